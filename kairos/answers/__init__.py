@@ -1,0 +1,1 @@
+"""Read an answer from a reply, and grade it."""

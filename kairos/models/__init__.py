@@ -1,0 +1,1 @@
+"""Language models: local, served, and the wrappers around them."""

@@ -1,0 +1,32 @@
+"""Which model answers, and how it is reached."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from kairos.settings import Settings
+
+
+class ModelSettings(Settings):
+    """These decide the replies, so they are fixed for the life of a run folder."""
+
+    model: str = Field("smollm2-135m", description="An alias, a Hub id, a folder, a PEFT adapter, or openai:NAME.")
+    revision: str | None = Field(None, description="The Hub branch, tag or commit of a local model.")
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field("auto", description="A local model's precision.")
+    thinking: bool | None = Field(None, description="Switch thinking on or off, for models such as Qwen3.")
+
+
+class Runtime(Settings):
+    """These decide only speed and cost, so they may change when a run is resumed."""
+
+    device: str = Field("auto", description="cpu, mps, cuda, cuda:N, or auto (every GPU).")
+    batch_tokens: int | None = Field(None, ge=1, description="Tokens in one forward pass; halved on out-of-memory.")
+    trust_remote_code: bool = Field(False, description="Run code that comes with a model.")
+    base_url: list[str] = Field([], description="An OpenAI-compatible server. Repeat to spread the load.")
+    api_key_env: str | None = Field(None, description="The environment variable that holds the server's key.")
+    concurrency: int = Field(16, ge=1, le=4096, description="Requests in flight at once.")
+    rpm: float | None = Field(None, gt=0, description="The most requests a minute.")
+    timeout: float = Field(600, gt=0, description="Seconds to wait for one reply.")
+    retries: int = Field(10, ge=0, description="Further tries after a transient fault.")
+    cache: bool = Field(True, description="Share served replies between runs.")
+    max_tokens_total: int | None = Field(None, ge=1, description="Stop, resumably, after spending this many tokens.")

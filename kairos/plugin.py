@@ -1,0 +1,25 @@
+"""The parts that this package provides by name."""
+
+from kairos.registry import Command, Plugin
+
+PLUGIN = Plugin(
+    agents={
+        "plain": "kairos.agents.prompted:Plain",
+        "empowered": "kairos.agents.prompted:Empowered",
+        "reflection": "kairos.agents.prompted:Reflection",
+        "solo": "kairos.agents.prompted:Solo",
+        "peers": "kairos.agents.prompted:Peers",
+    },
+    protocols={
+        "kairos": "kairos.protocols.grid.protocol:Grid",
+    },
+    models={},
+    trainers={},
+    commands={
+        "run": Command("kairos.cli.benchmark:run_app", "Build a model's benchmark, evaluate it and write the report."),
+        "build": Command("kairos.cli.benchmark:build_app", "Build a benchmark from a model's own beliefs."),
+        "evaluate": Command("kairos.cli.benchmark:evaluate_app", "Run an agent on a built benchmark."),
+        "report": Command("kairos.cli.results:report_app", "Write a run's report again, without the model."),
+        "rescore": Command("kairos.cli.results:rescore_app", "Read a run's saved replies again, without the model."),
+    },
+)

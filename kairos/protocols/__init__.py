@@ -1,0 +1,1 @@
+"""Protocols turn questions into episodes."""

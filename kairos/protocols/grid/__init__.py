@@ -1,0 +1,1 @@
+"""The KAIROS grid: rapport by peer behaviour, built from a model's own beliefs."""

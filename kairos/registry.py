@@ -1,0 +1,55 @@
+"""Find agents, protocols, models, trainers and commands, here and in other installed packages.
+
+A package exposes one `Plugin` under the entry-point group `kairos.plugins`. It names its parts as
+"module:attribute", so that nothing heavy is imported until it is used.
+"""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from kairos.errors import KairosError, unknown_name
+
+Part = Literal["agents", "protocols", "models", "trainers"]
+
+
+@dataclass(frozen=True)
+class Command:
+    target: str
+    """A `typer.Typer`."""
+    help: str
+
+
+@dataclass(frozen=True)
+class Plugin:
+    agents: dict[str, str] = field(default_factory=dict)
+    """`Agent` subclasses."""
+    protocols: dict[str, str] = field(default_factory=dict)
+    """`Protocol` subclasses."""
+    models: dict[str, str] = field(default_factory=dict)
+    """Functions of (ModelSettings, Runtime), chosen by `--model NAME` or `--model NAME:anything`."""
+    trainers: dict[str, str] = field(default_factory=dict)
+    commands: dict[str, Command] = field(default_factory=dict)
+
+    def load(self, part: Part, name: str) -> Any:
+        targets: dict[str, str] = getattr(self, part)
+        if name not in targets:
+            raise unknown_name(part.removesuffix("s"), name, targets)
+        return resolve_name(targets[name])
+
+
+@cache
+def registry() -> Plugin:
+    """Merge this package's parts with those of every installed plugin."""
+    from kairos.plugin import PLUGIN
+
+    merged = Plugin()
+    for plugin in [PLUGIN, *(point.load() for point in entry_points(group="kairos.plugins"))]:
+        for part in fields(Plugin):
+            known = getattr(merged, part.name)
+            for name, target in getattr(plugin, part.name).items():
+                if known.setdefault(name, target) != target:
+                    raise KairosError(f"Two installed packages both define '{name}'. Rename or uninstall one.")
+    return merged
