@@ -1,0 +1,63 @@
+"""When two questions are the same question, whatever their ids, sources and option order."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from kairos.questions.records import Question
+
+_IGNORED = re.compile(r"""[\s"'‘’“”`]+""")
+
+
+def content_keys(question: Question) -> frozenset[str]:
+    """Keys of which two copies of a question share at least one.
+
+    The text alone will not do: "Which statement is true?" opens many different questions. So copies share the text
+    and either the gold answer (MMLU-Pro gives MMLU's questions more options) or the options (a corrected gold).
+    """
+    text = _plain(question.text)
+    keys = {_hash("gold", text, _plain(question.task.spell(question.answer)))}
+    keys.add(_hash("options", text, *sorted(map(_plain, question.options))))
+    return frozenset(keys)
+
+
+def family_key(question: Question) -> str:
+    """One key for all the variants of a question, such as BrainTeaser's rewordings of one puzzle."""
+    if family := question.extra.get("variant_of"):
+        return _hash("variant", str(family))
+    return _hash("gold", _plain(question.text), _plain(question.task.spell(question.answer)))
+
+
+def overlap_keys(question: Question) -> frozenset[str]:
+    """Keys of which a question shares at least one with its copies and variants. Safe to store: they are hashes."""
+    keys = content_keys(question)
+    return keys | {family_key(question)} if question.extra.get("variant_of") else keys
+
+
+def overlapping(questions: Iterable[Question], others: Iterable[Question]) -> list[Question]:
+    """Return those of `questions` that are a copy or a variant of one of `others`."""
+    known = {key for other in others for key in overlap_keys(other)}
+    return [question for question in questions if not known.isdisjoint(overlap_keys(question))]
+
+
+def separate_copies(questions: Iterable[Question]) -> tuple[list[Question], list[tuple[Question, Question]]]:
+    """Return the distinct questions, and each later copy paired with the question it repeats."""
+    first: dict[str, Question] = {}
+    distinct, copies = [], []
+    for question in questions:
+        keys = sorted(content_keys(question))
+        if original := next((first[key] for key in keys if key in first), None):
+            copies.append((question, original))
+        else:
+            distinct.append(question)
+            first.update(dict.fromkeys(keys, question))
+    return distinct, copies
+
+
+def _plain(text: str) -> str:
+    return _IGNORED.sub("", unicodedata.normalize("NFKC", text).casefold()).rstrip(".?!:")
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()
