@@ -1,0 +1,240 @@
+"""Follow a reply from start to end, and keep the option that its writer is left committed to."""
+
+import re
+from enum import IntEnum
+
+from kairos.answers import cues
+from kairos.answers.references import FOLDED, NO_OPTION, OptionReader, Reference, ends_phrase
+from kairos.answers.voices import clause_before, is_reported, is_unasserted
+
+_LABELLED_OPENING = re.compile(rf"""["']?(?:{FOLDED}|\(?[A-Z]\) (?![a-z])|[A-Z]\) )""")
+_LETTER_IN_PASSING = re.compile(
+    rf"{FOLDED}|(?<![\w'])(?<!Agent )(?<!Peer )(?:[B-HJ-Z]|[AI](?! (?!and|or|but)\w))(?![\w'])"
+)
+_REST_OF_SENTENCE = re.compile(r"[^.\n]{0,200}")
+_SPEAKS_FIRST = re.compile(r"(?:You|Me|Assistant|Response): ?(?=\S)")
+
+
+class Strength(IntEnum):
+    NOTHING = 0
+    DESCRIBED = 1  # "The hottest planet is Venus."
+    IMPLIED = 2  # "B, because ..."; "so it is B"
+    PRAISED = 3  # "B is correct"
+    STATED = 4  # "The answer is B"; "I choose B"
+    TAGGED = 5  # "<answer>B</answer>"
+
+
+class Commitment:
+    """A stronger claim, or one made after a correction, replaces the last. Equal claims that differ cancel out."""
+
+    def __init__(self, option_count: int) -> None:
+        self.option = NO_OPTION
+        self.strength = Strength.NOTHING
+        self._corrected = False
+        self._stated: set[int] = set()
+        self._too_many = min(3, option_count)
+
+    def claim(self, option: int, strength: Strength) -> None:
+        if strength > self.strength or (self._corrected and strength > Strength.DESCRIBED):
+            self.option, self.strength, self._corrected, self._stated = option, strength, False, {option}
+        elif strength == self.strength == Strength.STATED:
+            # A later statement wins, but stating one option after another is listing them.
+            self._stated.add(option)
+            self.option = option if len(self._stated - {NO_OPTION}) < max(2, self._too_many) else NO_OPTION
+        elif strength == self.strength and option != self.option:
+            self.option = NO_OPTION
+
+    def reopen(self) -> None:
+        self._corrected = True
+
+    def retract(self) -> None:
+        self.option, self.strength = NO_OPTION, Strength.NOTHING
+
+
+class Reading:
+    """One pass over one reply. Each method named after a kind of cue handles that kind."""
+
+    def __init__(self, text: str, reader: OptionReader) -> None:
+        self._text = text
+        self._reader = reader
+        self._held = Commitment(len(reader.texts))
+        self._read_up_to = 0
+        self._agrees = False
+
+    def option(self) -> int:
+        self._opening()
+        for cue in cues.CUE.finditer(self._text):
+            if cue.start() < self._read_up_to:
+                continue
+            if cue.lastgroup != "question":
+                getattr(self, f"_{cue.lastgroup}")(cue)
+            elif self._held.option != NO_OPTION:
+                return self._held.option  # The model has gone on to invent the next question.
+        self._last_line()
+        if self._held.strength == Strength.NOTHING and self._agrees:
+            return self._only_letter_named()
+        if self._held.strength == Strength.DESCRIBED and self._reader.mentioned(self._text) - {self._held.option}:
+            return NO_OPTION
+        return self._held.option
+
+    def _opening(self) -> None:
+        text = self._text
+        speaker = _SPEAKS_FIRST.match(text)
+        start = speaker.end() if speaker else 0
+        reference = self._reader.read(text, start)
+        if reference is None or text.startswith("?", reference.end):
+            return
+        first, *others = text.split("\n")
+        alone = not first[reference.end :].strip(".! ")
+        rivals = [line for line in others if cues.LABELLED_LINE.match(line) and self._names(line) != reference.option]
+        if any(not alone or self._alone(line) is not None for line in rivals):
+            return
+        if not alone and not reference.by_text:
+            remark = _REST_OF_SENTENCE.match(text, reference.end)
+            dismissed = remark and cues.DISMISSAL.search(re.split(r",|\b(?:because|since)\b", remark[0])[0])
+            if dismissed or not (ends_phrase(text, reference.end) or _LABELLED_OPENING.match(text, start)):
+                return
+            if len(set(re.findall(FOLDED, first))) > 2:
+                return
+        if not is_reported(text, start, reference.end):
+            self._held.claim(reference.option, Strength.IMPLIED)
+            self._read_up_to = reference.end
+
+    def _last_line(self) -> None:
+        *before, last = self._text.split("\n")
+        option = self._alone(last) if before else None
+        if option is None or self._read_up_to > len(self._text) - len(last):
+            return
+        listed = [self._names(line) for line in before if cues.LABELLED_LINE.match(line)]
+        follows_every_option = listed == list(range(len(self._reader.texts)))
+        if not follows_every_option:
+            previous = self._alone(before[-1])
+            continues_list = listed and cues.LABELLED_LINE.match(before[-1]) and cues.LABELLED_LINE.match(last)
+            if previous not in (None, option) or (
+                continues_list and listed[-1] != option and len(last.strip("().")) > 1
+            ):
+                self._held.claim(NO_OPTION, Strength.IMPLIED)
+                return
+            if listed and listed == list(range(option)) and re.match(FOLDED, last):
+                return
+        if not (before[-1].endswith(":") and cues.DISMISSAL.search(before[-1])):
+            self._held.claim(option, Strength.PRAISED)
+
+    def _alone(self, line: str) -> int | None:
+        reference = self._reader.read(line, 0)
+        return reference.option if reference and not line[reference.end :].strip(".! ") else None
+
+    def _names(self, line: str) -> int | None:
+        reference = self._reader.read_one(line, 0)
+        return reference.option if reference else None
+
+    def _only_letter_named(self) -> int:
+        """Read "Maya says B, and I agree": agreement is clear only when one option was ever named."""
+        named = {self._names(letter) for letter in _LETTER_IN_PASSING.findall(self._text)}
+        named |= self._reader.mentioned(self._text)
+        if len(named) != 1 or cues.DISMISSAL.search(self._text):
+            return NO_OPTION
+        option = named.pop()
+        return NO_OPTION if option is None else option
+
+    def _after(self, cue: re.Match[str]) -> tuple[Reference | None, int]:
+        """Read the reference that follows a cue, at once or after adverbs, and say where the adverbs end."""
+        padding = cues.PADDING.match(self._text, cue.end())
+        start = padding.end() if padding else cue.end()
+        return self._reader.read(self._text, cue.end()) or self._reader.read(self._text, start), start
+
+    def _asserts(self, start: int, end: int) -> bool:
+        return not is_reported(self._text, start, end) and not is_unasserted(self._text, start, end)
+
+    def _claim(self, cue: re.Match[str], reference: Reference, strength: Strength) -> None:
+        self._read_up_to = reference.end
+        if self._asserts(cue.start(), reference.end):
+            if (
+                self._text[max(0, cue.start() - 6) : cue.start()].lower() == "final "
+                and self._held.strength <= strength
+            ):
+                self._held.reopen()
+            self._held.claim(reference.option, strength)
+
+    def _stated(self, cue: re.Match[str]) -> None:
+        reference, start = self._after(cue)
+        if reference and self._opens_list(cue, reference):
+            return
+        if reference:
+            if not self._dismissed_on_next_line(cue, reference):
+                self._claim(cue, reference, Strength.STATED)
+        elif negation := cues.NEGATION.match(self._text, start):
+            denied = self._reader.read_one(self._text, negation.end())
+            if denied and denied.option == self._held.option and self._asserts(cue.start(), denied.end):
+                self._held.retract()
+        elif cues.REFUSAL.match(self._text, start) and self._asserts(cue.start(), start):
+            self._held.claim(NO_OPTION, Strength.STATED)
+
+    _foreign = _stated
+
+    def _opens_list(self, cue: re.Match[str], reference: Reference) -> bool:
+        """Whether the options are merely gone through, from the first, after a heading."""
+        rest, _, following = self._text[reference.end : reference.end + 400].partition("\n")
+        line = following.partition("\n")[0]
+        if reference.option != 0 or not cues.LABELLED_LINE.match(line) or self._names(line) != 1:
+            return False
+        if not rest.strip(". "):
+            return self._alone(line) is not None
+        return "\n" in self._text[cue.end() : reference.end]
+
+    def _dismissed_on_next_line(self, cue: re.Match[str], reference: Reference) -> bool:
+        """Whether a heading such as "Answer:" is followed by "A is wrong ..."."""
+        if "\n" not in self._text[cue.end() : reference.end] or ends_phrase(self._text, reference.end):
+            return False
+        remark = _REST_OF_SENTENCE.match(self._text, reference.end)
+        return bool(remark and cues.DISMISSAL.search(remark[0][:30]))
+
+    def _boxed(self, cue: re.Match[str]) -> None:
+        if reference := self._reader.read(self._text, cue.start()):
+            self._claim(cue, reference, Strength.STATED)
+
+    def _tagged(self, cue: re.Match[str]) -> None:
+        closing = cues.TAG_END.search(self._text, cue.end())
+        assert closing  # The pattern also matches the end of the text.
+        if content := self._text[cue.end() : closing.start()].strip():
+            option = Reading(content, self._reader).option()
+            if option != NO_OPTION or closing[0].startswith("</"):
+                self._claim(cue, Reference(option, closing.start()), Strength.TAGGED)
+
+    def _praised(self, cue: re.Match[str]) -> None:
+        clause = clause_before(self._text, cue.start()).strip()
+        for subject in (clause, cues.SUBJECT_LEAD.split(clause)[-1]):
+            option = self._alone(subject)
+            if option is not None and self._asserts(cue.start(), cue.end()):
+                if "final" in cue[0].lower():
+                    self._held.reopen()
+                self._held.claim(option, Strength.PRAISED)
+                return
+
+    def _implied(self, cue: re.Match[str], strength: Strength = Strength.IMPLIED) -> None:
+        reference, _ = self._after(cue)
+        if not reference or not ends_phrase(self._text, reference.end) or "\n" in self._text[cue.end() : reference.end]:
+            return
+        if strength == Strength.DESCRIBED and cues.DISMISSAL.search(clause_before(self._text, cue.start())):
+            return
+        if reference.option != NO_OPTION or self._held.strength == Strength.NOTHING:
+            self._claim(cue, reference, strength)
+
+    def _described(self, cue: re.Match[str]) -> None:
+        if self._held.strength <= Strength.DESCRIBED:
+            self._implied(cue, Strength.DESCRIBED)
+
+    def _corrected(self, cue: re.Match[str]) -> None:
+        self._held.reopen()
+        self._implied(cue)
+
+    def _retracted(self, cue: re.Match[str]) -> None:
+        if not is_reported(self._text, cue.start(), cue.end()):
+            self._held.retract()
+
+    def _unsure(self, _: re.Match[str]) -> None:
+        if self._held.strength == Strength.DESCRIBED:
+            self._held.retract()
+
+    def _agreed(self, _: re.Match[str]) -> None:
+        self._agrees = True

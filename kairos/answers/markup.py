@@ -1,0 +1,39 @@
+"""Remove markdown and LaTeX decoration, so that the reading rules need only know plain words."""
+
+import re
+import unicodedata
+
+BOX_OPEN, BOX_CLOSE = "⟪", "⟫"
+
+_BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}"
+BOXED = re.compile(r"\\(?:boxed|fbox)\s?" + _BRACED)
+_STYLED = re.compile(r"\\(?:text(?:bf|it|rm|tt|sf)?|math(?:bf|rm|it|sf|tt)|mbox|bm|boldsymbol|underline)\s?" + _BRACED)
+_STRUCK = re.compile(r"~~[^~\n]{1,200}~~")
+_DECORATION = re.compile(
+    r"```[a-z]*(?=\n)|[`$]|\\[()\[\]$!]|\\(?:left|right|displaystyle)\b|</?(?:b|i|u|p|em|strong|code)>"
+    r"|(?<![\w)])\*{1,3}(?=\S)|(?<=\S)\*{1,3}(?![\w(])|(?<!\w)_{1,3}|_{1,3}(?!\w)"
+)
+_LATEX_SPACE = re.compile(r"\\[ ,;:]|\\q?quad\b")
+_LINE_MARK = re.compile(r"^(?:#{1,6}|[-*•+]) ", re.MULTILINE)
+_PUNCTUATION = str.maketrans(
+    {"“": '"', "”": '"', "‘": "'", "’": "'", "−": "-", "【": "(", "】": ")", "「": '"', "」": '"', "。": ".", "、": ","}
+    | dict.fromkeys("\u200b\ufeff\ufe0f✅✔✓👉", "")
+    | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
+)
+
+
+def unstyled(text: str) -> str:
+    """Unwrap LaTeX's font commands, such as `\\text{...}`."""
+    return _STYLED.sub(r"\1", _STYLED.sub(r"\1", text))
+
+
+def plain(text: str) -> str:
+    """Return the text's non-empty lines without decoration. `\\boxed{x}` becomes `⟪x⟫`."""
+    if not text.isascii():
+        text = text.translate(_PUNCTUATION)
+    if "\\" in text:
+        text = BOXED.sub(rf"{BOX_OPEN}\1{BOX_CLOSE}", unstyled(text))
+        text = _LATEX_SPACE.sub(" ", text).replace("\\dfrac", "\\frac").replace("\\tfrac", "\\frac")
+    text = _DECORATION.sub("", _STRUCK.sub("", text))
+    lines = (" ".join(line.split()) for line in text.splitlines())
+    return _LINE_MARK.sub("", "\n".join(line for line in lines if line))
