@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
 from itertools import islice, permutations
 from typing import Literal
 
@@ -109,4 +110,5 @@ def _stream(split: str, seed: int, family: str, level: int, form: Form) -> Itera
 
 
 def _split_of(text: str) -> str:
-    return _SPLITS[int(digest(text)[0], 16) % 2]
+    # Runs about twice a question, where `digest` would spend most of its time encoding JSON.
+    return _SPLITS[blake2b(text.encode()).digest()[0] % 2]
