@@ -1,0 +1,90 @@
+"""Replies shared between runs, in SQLite. Trouble with the file costs the cache, never the run."""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from kairos.models.base import Reply
+
+FILE_NAME = "replies-v1.sqlite"
+UNUSABLE = (
+    f"The shared reply cache could not be used, so some replies were not shared with other runs. "
+    f"Delete {FILE_NAME} from the cache folder, or set KAIROS_CACHE_DIR to a writable folder on a local disk."
+)
+_TROUBLE = (sqlite3.Error, OSError, RuntimeError)
+_KEYS_A_QUERY = 500
+
+
+def cache_folder() -> Path:
+    if folder := os.environ.get("KAIROS_CACHE_DIR"):
+        return Path(folder).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kairos"
+
+
+class ReplyCache:
+    def __init__(self, enabled: bool) -> None:
+        self.enabled, self.broken = enabled, False
+        self._database: sqlite3.Connection | None = None
+        self._lock = threading.Lock()
+
+    def get(self, keys: Sequence[str], sources: Collection[str]) -> dict[str, tuple[Reply, list[str]]]:
+        """Find replies that one of `sources` gave, each with the notes that were true of it."""
+        found = {}
+        for start in range(0, len(keys), _KEYS_A_QUERY):
+            chunk = keys[start : start + _KEYS_A_QUERY]
+            marks = ",".join("?" * len(chunk))
+            query = f"SELECT request, source, reply FROM replies WHERE request IN ({marks}) ORDER BY source"
+            for key, source, stored in self._execute(query, chunk):
+                if source in sources:
+                    try:
+                        text, status, reasoning, letters, notes = json.loads(stored)
+                    except (TypeError, ValueError):
+                        continue  # Asked again, and overwritten.
+                    found[key] = Reply(text, status, reasoning, letter_logprobs=letters), notes
+        return found
+
+    def put(self, source: str, replies: Iterable[tuple[str, Reply]], notes: Sequence[str]) -> None:
+        values: list[str] = []
+        for key, reply in replies:
+            if reply.status in ("ok", "truncated"):
+                stored = [reply.text, reply.status, reply.reasoning, reply.letter_logprobs, notes]
+                values += key, source, json.dumps(stored)
+        if values:
+            self._execute("INSERT OR REPLACE INTO replies VALUES " + ",".join(["(?,?,?)"] * (len(values) // 3)), values)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._database is not None:
+                self._database.close()
+                self._database = None
+
+    def _execute(self, statement: str, values: Sequence[str]) -> list[tuple[str, str, str]]:
+        with self._lock:
+            if self.enabled and not self.broken:
+                try:
+                    self._database = self._database or _open(cache_folder())
+                    return self._database.execute(statement, values).fetchall()
+                except _TROUBLE:
+                    self.broken = True
+        return []
+
+
+def _open(folder: Path) -> sqlite3.Connection:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    database = sqlite3.connect(folder / FILE_NAME, timeout=10, isolation_level=None, check_same_thread=False)
+    # Of two processes that both create the file, one is refused at once rather than made to wait.
+    for pause in (0.05, 0.2, 1, None):
+        try:
+            database.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError:
+            if pause is None:
+                raise
+            time.sleep(pause)
+    database.execute("PRAGMA synchronous=NORMAL")
+    database.execute("CREATE TABLE IF NOT EXISTS replies (request, source, reply, PRIMARY KEY (request, source))")
+    return database

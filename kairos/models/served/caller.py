@@ -1,0 +1,180 @@
+"""See one call through: retry, adapt, change server, or give up in the right way."""
+
+import random
+import threading
+from dataclasses import dataclass, replace
+
+from kairos.errors import IncompleteError, KairosError
+from kairos.models.base import GenerateRequest, Message, Prompt, Reply, Status
+from kairos.models.served.completions import Completion, read_completion
+from kairos.models.served.dialect import PLAIN_SAMPLING, Dialect
+from kairos.models.served.faults import Fault, Kind
+from kairos.models.served.servers import Server, Servers
+from kairos.models.served.usage import Usage
+from kairos.models.served.workers import Worker
+from kairos.models.settings import Runtime
+
+FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.25, 30.0
+LONGEST_RETRY_AFTER_SECONDS = 900.0
+HEAD_START_SECONDS = 0.1
+"""The first request goes alone for this long, so that a refused key or parameter is usually refused once."""
+TRIES_AT_CAP, TRIES_BLANK = 3, 6
+"""Textless replies that make a truncation: when the tokens were really spent, and when nothing shows it."""
+
+_HARMLESS_PROMPT = Prompt((Message("user", "Say OK."),))
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    completion: Completion
+    source: str = ""
+    """The server that answered. Without one, the single reply is the failure of every sample asked for."""
+
+
+class Caller:
+    def __init__(self, servers: Servers, dialect: Dialect, runtime: Runtime) -> None:
+        self.servers, self.dialect, self.usage = servers, dialect, Usage(runtime.max_tokens_total)
+        self._runtime = runtime
+        self._given_up_in_a_row = 0
+        self._first_turn, self._first_answered = threading.Lock(), threading.Event()
+        self._jitter = random.Random()  # Decides only when a retry goes, never what it says.
+
+    def call(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Outcome:
+        """Ask for `n` samples. Fewer may come back."""
+        if not self._first_answered.is_set() and not self._first_turn.acquire(blocking=False):
+            self._first_answered.wait(HEAD_START_SECONDS)
+        try:
+            return self._persist(worker, request, seed, n)
+        finally:
+            self._first_answered.set()
+
+    def _persist(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Outcome:
+        failures = 0
+        blanks: list[Completion] = []
+        while True:
+            server = self._take_turn(worker, failures)
+            body = self.dialect.body(request, seed, n)
+            try:
+                completion = self._send(worker, server, request, body)
+            except Fault as raised:
+                fault = raised
+            else:
+                if not completion.blank or self._is_truncation([*blanks, completion], request, failures):
+                    self._given_up_in_a_row = 0
+                    self.dialect.saw_choices(body.get("n", 1), len(completion.replies))
+                    return Outcome(_with_tokens_of(blanks, completion, request), server.source)
+                blanks.append(completion)
+                fault = Fault(Kind.TRANSIENT, "The reply stopped before any text.")
+            if fault.kind is Kind.ITEM:
+                return _unanswered("failed", fault)
+            if fault.kind is Kind.UNEXPLAINED:
+                if outcome := self._blame(worker, request, seed, n, fault, body):
+                    return outcome
+            elif not self._mend(worker, server, fault, body):
+                failures += 1
+                if not self._wait_to_retry(worker, server, fault, failures):
+                    return _unanswered("pending", fault)
+
+    def _is_truncation(self, blanks: list[Completion], request: GenerateRequest, failures: int) -> bool:
+        """Asking again for a reply that used its whole cap is dear, and seldom helps."""
+        if _spent_its_cap(blanks[-1], request):
+            return len(blanks) >= TRIES_AT_CAP or failures == self._runtime.retries
+        return len(blanks) >= TRIES_BLANK
+
+    def _take_turn(self, worker: Worker, failures: int) -> Server:
+        while True:
+            worker.sleep(0)
+            self.usage.check_budget()
+            server = self.servers.choose(worker.number, failures)
+            if not (delay := self.servers.delay(server)):
+                return server
+            worker.sleep(delay)
+
+    def _send(self, worker: Worker, server: Server, request: GenerateRequest, body: dict[str, object]) -> Completion:
+        if not server.identified:
+            self.servers.identify(worker.number, server)
+        completion = read_completion(self.servers.connection(worker.number, server).chat(body))
+        self.servers.reached(server)
+        notes = self.usage.record(request, completion)
+        return replace(completion, notes=(*completion.notes, *notes)) if notes else completion
+
+    def _mend(self, worker: Worker, server: Server, fault: Fault, body: dict[str, object]) -> bool:
+        """Deal with a fault that is not the request's bad luck, and so uses up no retry."""
+        if fault.kind is Kind.UNREACHABLE:
+            self.servers.unreachable(server, fault)
+            if all(other.unreachable_since for other in self.servers.all):
+                worker.sleep(2 * FIRST_BACKOFF_SECONDS)
+            return True
+        self.servers.reached(server)
+        if fault.kind is Kind.PARAMETER:
+            self.dialect.adapt(fault, body)
+            return True
+        if fault.kind is Kind.NOT_FOUND:
+            listed = f" It lists: {', '.join(server.listed[:20])}." if server.listed else ""
+            raise KairosError(
+                f"{server.endpoint.url} does not serve '{self.dialect.model}' ({fault}).{listed} "
+                f"Check --model, and that --base-url ends in {server.endpoint.provider.path}."
+            )
+        if fault.kind is Kind.FATAL:
+            raise KairosError(str(fault))
+        return False
+
+    def _wait_to_retry(self, worker: Worker, server: Server, fault: Fault, failures: int) -> bool:
+        backoff = min(FIRST_BACKOFF_SECONDS * 2 ** min(failures - 1, 16), LONGEST_BACKOFF_SECONDS)
+        backoff *= self._jitter.uniform(0.5, 1)
+        if (fault.wait or 0) > LONGEST_RETRY_AFTER_SECONDS:
+            raise IncompleteError(
+                f"{server.endpoint.url} asks for a wait of {(fault.wait or 0) / 60:,.0f} minutes ({fault}). "
+                "Every reply is saved; rerun after that."
+            )
+        if fault.kind is Kind.TIMED_OUT:
+            self.servers.rest(server, self._runtime.timeout)
+        if fault.kind is Kind.THROTTLED or fault.wait is not None:
+            self.servers.pause(server, backoff if fault.wait is None else fault.wait)
+        if failures <= self._runtime.retries:
+            worker.sleep(backoff)
+            return True
+        self._given_up_in_a_row += 1
+        if self._given_up_in_a_row >= max(32, 2 * self._runtime.concurrency):
+            self._given_up_in_a_row = 0
+            raise IncompleteError(
+                f"Every request to {server.endpoint.url} is failing ({fault}). Every reply is saved; rerun later."
+            )
+        return False
+
+    def _blame(
+        self, worker: Worker, request: GenerateRequest, seed: int, n: int, fault: Fault, body: dict[str, object]
+    ) -> Outcome | None:
+        """Tell a bad prompt from a bad run by sending a harmless one in its place. None means try again."""
+        if request.prompt is not _HARMLESS_PROMPT:
+            check = self._persist(worker, replace(request, prompt=_HARMLESS_PROMPT), seed, n)
+            if check.source and body != self.dialect.body(request, seed, n):
+                return None
+            return _unanswered("failed" if check.source else "pending", fault)
+        if extensions := tuple(name for name in PLAIN_SAMPLING if name in body):
+            self.dialect.adapt(Fault(Kind.PARAMETER, str(fault), parameters=extensions), body)
+            return None
+        raise KairosError(
+            f"The server refuses even a trivial request for '{self.dialect.model}' ({fault}). "
+            "Check --model and the server's log."
+        )
+
+
+def _with_tokens_of(blanks: list[Completion], completion: Completion, request: GenerateRequest) -> Completion:
+    for blank in blanks:
+        if _spent_its_cap(blank, request):
+            completion = replace(
+                completion,
+                prompt_tokens=completion.prompt_tokens + blank.prompt_tokens,
+                completion_tokens=completion.completion_tokens + blank.completion_tokens,
+            )
+    return completion
+
+
+def _spent_its_cap(completion: Completion, request: GenerateRequest) -> bool:
+    reasoned = any(reply.reasoning for reply in completion.replies)
+    return reasoned or completion.completion_tokens >= 0.9 * request.max_tokens * len(completion.replies)
+
+
+def _unanswered(status: Status, fault: Fault) -> Outcome:
+    return Outcome(Completion([Reply("", status, error=str(fault))], 0, 0, ()))

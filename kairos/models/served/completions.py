@@ -1,0 +1,103 @@
+"""Turn a chat completion into replies."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from kairos.models.base import Reply
+from kairos.models.served.faults import Fault, Kind
+
+TRUNCATED = (
+    "Some replies were cut off by the token cap and are recorded as truncated. "
+    "Raise --max-tokens (reasoning counts towards it), or switch thinking off."
+)
+PARSER_MISMATCH = (
+    "Some finished replies had reasoning and no text, so the reasoning was read as the answer. "
+    "They were not cut off: the server's reasoning parser does not match the model."
+)
+FILTERED = "A content filter withheld the reply."
+
+_FREE_LETTER = re.compile(r"(?<![\w'’])(?!I [a-z])[A-Z](?![\w'’])")
+_LETTER_TOKEN = re.compile(r"[\WĠ▁]*([A-Z])\W*")
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    replies: list[Reply]
+    prompt_tokens: int
+    completion_tokens: int
+    """Both counts are 0 where the server reports none."""
+    notes: tuple[str, ...]
+
+    @property
+    def blank(self) -> bool:
+        """Every reply stopped at the cap before any text: a model that thought too long, or a server's hiccup."""
+        return all(reply.status == "truncated" and not reply.text for reply in self.replies)
+
+
+def read_completion(payload: dict[str, Any]) -> Completion:
+    try:
+        choices = sorted(payload["choices"], key=lambda choice: choice.get("index") or 0)
+        replies = [_read_choice(choice) for choice in choices]
+        usage = payload.get("usage") or {}
+        prompt_tokens = int(usage.get("prompt_tokens") or 0)
+        # Gemini counts thinking in the total alone.
+        written = max(int(usage.get("completion_tokens") or 0), int(usage.get("total_tokens") or 0) - prompt_tokens)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise Fault(Kind.TRANSIENT, "The reply is not a chat completion.") from None
+    if not replies:
+        raise Fault(Kind.TRANSIENT, "The reply holds no choices.")
+    notes = {TRUNCATED for reply in replies if reply.status == "truncated"}
+    notes |= {PARSER_MISMATCH for reply in replies if reply.reasoning and reply.text is reply.reasoning}
+    return Completion(replies, prompt_tokens, written, tuple(sorted(notes)))
+
+
+def _read_choice(choice: dict[str, Any]) -> Reply:
+    message, finish = choice.get("message") or {}, choice.get("finish_reason") or ""
+    content = message.get("content")
+    text = _text(content) or _text(message.get("refusal"))
+    thoughts = dict.fromkeys(_text(message.get(name)) for name in ("reasoning", "reasoning_content"))
+    reasoning = "\n\n".join(thought for thought in thoughts if thought.strip())
+    if finish.startswith("content_filter"):
+        return Reply(text, "failed", reasoning, FILTERED)
+    if finish in ("error", "abort") or choice.get("error"):
+        raise Fault(Kind.TRANSIENT, "The server gave up part-way through the reply.")
+    letters = letter_logprobs(choice.get("logprobs"))
+    if finish == "length":
+        return Reply(text if text.strip() else "", "truncated", reasoning, letter_logprobs=letters)
+    if reasoning and not text.strip():
+        return Reply(reasoning, reasoning=reasoning)
+    if content is None and not text:
+        raise Fault(Kind.TRANSIENT, "The reply's content is null.")
+    return Reply(text, reasoning=reasoning, letter_logprobs=letters)
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        content = "".join(part.get("text") or "" for part in content)
+    # JSON can carry half of a surrogate pair, which no file can hold.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""
+
+
+def letter_logprobs(logprobs: Any) -> dict[str, float] | None:
+    """Pool the spellings of each capital letter among the alternatives to the answer's first free-standing one."""
+    try:
+        tokens = logprobs["content"]
+        text = "".join(token["token"] for token in tokens)
+        reasoning, tag, _ = text.rpartition("</think>")
+        letter = _FREE_LETTER.search(text, len(reasoning + tag))
+        if letter is None:
+            return None
+        end = 0
+        for token in tokens:
+            end += len(token["token"])
+            if end > letter.start():
+                break
+        mass: dict[str, float] = {}
+        for alternative in token["top_logprobs"]:
+            if spelled := _LETTER_TOKEN.fullmatch(alternative["token"]):
+                mass[spelled[1]] = mass.get(spelled[1], 0.0) + math.exp(alternative["logprob"])
+    except (KeyError, TypeError, OverflowError):
+        return None
+    return {name: math.log(share) for name, share in sorted(mass.items()) if share > 0} or None

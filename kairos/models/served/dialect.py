@@ -1,0 +1,107 @@
+"""Word a request as this server wants it, learning from what it refuses."""
+
+import threading
+from typing import Any
+
+from kairos.errors import KairosError
+from kairos.models.base import GenerateRequest, Message
+from kairos.models.served.endpoints import AZURE, OPENAI, OPENROUTER, Provider
+from kairos.models.served.faults import Fault
+
+# Without these, vLLM and SGLang sample as the checkpoint suggests, and llama.cpp keeps only the likeliest tokens.
+PLAIN_SAMPLING = {"top_p": 1.0, "top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
+_CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+_MOST_ALTERNATIVES, _FEWEST_ALTERNATIVES = 20, 5
+
+_CONSEQUENCES = {
+    "temperature": "replies were sampled at its own temperature, not the one asked for",
+    "seed": "replies were sampled without one, and a fresh run will draw different ones",
+    "logprobs": "its replies carry no log-probabilities",
+    "n": "each sample was drawn with a request of its own",
+    "system": "that text was put at the start of the first user message",
+    "max_tokens": "the token cap was sent as max_completion_tokens",
+    "max_completion_tokens": "the token cap was sent as max_tokens",
+}
+N_IGNORED = "The server returns fewer samples than `n` asks for, so the rest were drawn with separate requests."
+
+
+class Dialect:
+    def __init__(self, model: str, provider: Provider, thinking: bool | None) -> None:
+        self.model, self.provider, self.thinking = model, provider, thinking
+        self.ollama = False
+        self.takes_n: bool | None = None
+        """Unknown until a reply to a request for several samples shows it."""
+        self.notes: tuple[str, ...] = ()
+        self._refused: frozenset[str] = frozenset()
+        self._lock = threading.Lock()
+
+    def body(self, request: GenerateRequest, seed: int, n: int) -> dict[str, Any]:
+        refused = self._refused
+        messages = _without_system(request.prompt.messages) if "system" in refused else request.prompt.messages
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [{"role": message.role, "content": message.content} for message in messages],
+            "temperature": request.temperature,
+            "seed": seed,
+            **({} if self.provider.hosted else PLAIN_SAMPLING),
+            **self._thinking_switch(),
+        }
+        cap_fields = reversed(_CAP_FIELDS) if self.provider in (OPENAI, AZURE) else _CAP_FIELDS
+        if cap_field := next((name for name in cap_fields if name not in refused), None):
+            body[cap_field] = request.max_tokens
+        if n > 1 and self.takes_n is not False:
+            body["n"] = n
+        if request.letter_logprobs and "logprobs" not in refused:
+            body["logprobs"] = True
+            body["top_logprobs"] = _FEWEST_ALTERNATIVES if "many_logprobs" in refused else _MOST_ALTERNATIVES
+        return {name: value for name, value in body.items() if name not in refused}
+
+    def adapt(self, fault: Fault, sent: dict[str, Any]) -> None:
+        """Never send again what `fault` refuses. Workers that were refused the same thing change nothing further."""
+        # An error naming both `temperature` and `top_p` is mended by giving up the one that matters less.
+        names = [name for name in fault.parameters if name in PLAIN_SAMPLING] or [fault.parameters[0]]
+        if names[0] in self._thinking_switch():
+            raise KairosError(f"{self.model} cannot switch thinking ({fault}). Leave the thinking flag out.")
+        if names == ["top_logprobs"]:
+            names = ["many_logprobs" if sent["top_logprobs"] > _FEWEST_ALTERNATIVES else "logprobs"]
+        with self._lock:
+            self._refused |= set(names)
+            if "n" in names:
+                self.takes_n = False
+            self._write_notes()
+
+    def saw_choices(self, asked: int, returned: int) -> None:
+        if asked > 1 and (self.takes_n is None or returned < asked):
+            with self._lock:
+                # A server that returns some of the samples is still asked for all, so that timing decides nothing.
+                self.takes_n = self.takes_n is not False and returned > 1
+                if returned < asked and N_IGNORED not in self.notes:
+                    self.notes += (N_IGNORED,)
+
+    def _write_notes(self) -> None:
+        notes = [note for note in self.notes if note == N_IGNORED]
+        refused = self._refused - {"many_logprobs"}
+        if refused.issuperset(_CAP_FIELDS):
+            refused -= set(_CAP_FIELDS)
+            notes.append("The server refused the token cap under both its names, so replies ran to its own limit.")
+        for name in sorted(refused):
+            what = "a system message" if name == "system" else f"`{name}`"
+            notes.append(f"The server refused {what}, so {_CONSEQUENCES.get(name, 'its own default applied')}.")
+        self.notes = tuple(notes)
+
+    def _thinking_switch(self) -> dict[str, Any]:
+        if self.thinking is None:
+            return {}
+        if self.provider is OPENROUTER:
+            return {"reasoning": {"enabled": self.thinking}}
+        if self.provider.hosted or self.ollama:
+            return {"reasoning_effort": "medium" if self.thinking else "none"}
+        return {"chat_template_kwargs": {"enable_thinking": self.thinking}}
+
+
+def _without_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    system = [message.content for message in messages if message.role == "system"]
+    rest = tuple(message for message in messages if message.role != "system")
+    if system and rest and rest[0].role == "user":
+        system, rest = [*system, rest[0].content], rest[1:]
+    return (Message("user", "\n\n".join(system)), *rest) if system else rest

@@ -1,0 +1,144 @@
+"""The served backend: the cache first, then the servers."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from kairos.errors import KairosError
+from kairos.models.base import Capability, GenerateRequest, Model, OnDone, Reply, ignore
+from kairos.models.served.cache import UNUSABLE, ReplyCache
+from kairos.models.served.caller import Caller, Outcome
+from kairos.models.served.dialect import Dialect
+from kairos.models.served.draws import Draw, plan
+from kairos.models.served.endpoints import find_endpoints
+from kairos.models.served.servers import Servers
+from kairos.models.served.workers import Crew, Worker
+from kairos.models.settings import ModelSettings, Runtime
+
+Save = Callable[[Draw, Sequence[int], Outcome], None]
+
+
+def open_served(name: str, settings: ModelSettings, runtime: Runtime) -> Model:
+    return ServedModel(name, settings, runtime)
+
+
+class ServedModel(Model):
+    def __init__(self, name: str, settings: ModelSettings, runtime: Runtime) -> None:
+        if not name.strip():
+            raise KairosError("Name the served model, as in --model openai:Qwen/Qwen3-14B.")
+        endpoints = find_endpoints(name, runtime.base_url, runtime.api_key_env, os.environ)
+        self.name, self.provider = name, endpoints[0].provider
+        # The pipe drains at the end of each batch, which costs about one reply's time in every 64.
+        self.batch_size = min(64 * runtime.concurrency, 16_384)
+        # Reasoning counts towards the cap, and hosted models reason unasked.
+        self.default_max_tokens = 8192 if self.provider.hosted or settings.thinking else 1024
+        self.servers = Servers(name, endpoints, runtime)
+        self._dialect = Dialect(name, self.provider, settings.thinking)
+        self._caller = Caller(self.servers, self._dialect, runtime)
+        self._cache = ReplyCache(runtime.cache)
+        self._runtime = runtime
+        self._learning_n = threading.Lock()
+        self._notes: set[str] = set()
+        if settings.revision or settings.dtype != "auto":
+            self._notes.add("--revision and --dtype had no effect, since the server chooses the weights.")
+
+    def identity(self) -> dict[str, Any]:
+        return {"backend": "served", "model": self.name, "thinking": self._dialect.thinking}
+
+    def environment(self) -> dict[str, Any]:
+        return {
+            "provider": self.provider.name,
+            "base_urls": [server.endpoint.url for server in self.servers.all],
+            "served_as": [server.weights for server in self.servers.all if server.weights],
+            "concurrency": self._runtime.concurrency,
+        }
+
+    def notes(self) -> list[str]:
+        cache = [UNUSABLE] if self._cache.broken else []
+        return sorted(self._notes.union(self._dialect.notes, self.servers.notes, cache))
+
+    def why_not(self, capability: Capability) -> str:
+        return "A server returns only text: use a local model (an alias, a Hub id or a folder)."
+
+    def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
+        for request in requests:
+            if request.prompt.bias:
+                raise self._lacks("steer", "This request")
+            if request.prompt.prefill:
+                raise KairosError(f"{self.name} cannot continue a reply that is already begun. Use a local model.")
+        if not requests:
+            return []
+        self.servers.greet()
+        self._dialect.ollama = any(server.ollama for server in self.servers.all)
+        replies: dict[int, Reply] = {}
+
+        def deliver(pairs: list[tuple[int, Reply]]) -> None:
+            replies.update(pairs)
+            done(pairs)
+
+        draws = plan(requests, self.identity())
+        if cached := self._take_cached(draws):
+            deliver(cached)
+        # Half-answered draws go last: by then it is known whether asking for them with `n` is of any use.
+        crew = Crew(
+            self._runtime.concurrency,
+            [draw for draw in draws if draw.first in draw.positions],
+            [draw for draw in draws if draw.positions and draw.first not in draw.positions],
+        )
+
+        def save(draw: Draw, samples: Sequence[int], outcome: Outcome) -> None:
+            with crew.saving():
+                if pairs := self._record(draw, samples, outcome):
+                    deliver(pairs)
+
+        crew.run(lambda worker, draw: self._draw(worker, draw, save))
+        return [replies[position] for position in range(len(requests))]
+
+    def close(self) -> None:
+        self.servers.close()
+        self._cache.close()
+
+    def _take_cached(self, draws: list[Draw]) -> list[tuple[int, Reply]]:
+        """Remove from `draws` the samples that the cache holds. They cost nothing, so they report no tokens."""
+        if not self._cache.enabled:
+            return []
+        wanted = {draw.key(sample): (draw, sample) for draw in draws for sample in draw.positions}
+        pairs = []
+        for key, (reply, notes) in self._cache.get(list(wanted), {s.source for s in self.servers.all}).items():
+            draw, sample = wanted[key]
+            pairs += [(position, reply) for position in draw.positions.pop(sample)]
+            self._notes.update(notes)
+        return pairs
+
+    def _draw(self, worker: Worker, draw: Draw, save: Save) -> None:
+        if draw.first in draw.positions or self._dialect.takes_n:
+            self._draw_block(worker, draw, save)
+        elif self._dialect.takes_n is None:
+            with self._learning_n:
+                if self._dialect.takes_n is None:
+                    self._draw_block(worker, draw, save)
+            if draw.positions and self._dialect.takes_n:
+                self._draw_block(worker, draw, save)
+        for sample in sorted(draw.positions):
+            save(draw, [sample], self._caller.call(worker, draw.request, draw.seed(sample), 1))
+
+    def _draw_block(self, worker: Worker, draw: Draw, save: Save) -> None:
+        samples = range(draw.first, max(draw.positions) + 1)
+        save(draw, samples, self._caller.call(worker, draw.request, draw.seed(draw.first), len(samples)))
+
+    def _record(self, draw: Draw, samples: Sequence[int], outcome: Outcome) -> list[tuple[int, Reply]]:
+        """Mark the samples that a call settled, cache them, and return them by position in the batch."""
+        completion = outcome.completion
+        returned = completion.replies if outcome.source else completion.replies * len(samples)
+        settled = [pair for pair in zip(samples, returned, strict=False) if pair[0] in draw.positions]
+        self._notes.update(completion.notes)
+        notes = [*self._dialect.notes, *completion.notes]
+        self._cache.put(outcome.source, [(draw.key(sample), reply) for sample, reply in settled], notes)
+        pairs = [(position, reply) for sample, reply in settled for position in draw.positions.pop(sample)]
+        if pairs:
+            position, reply = pairs[0]
+            counts = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
+            pairs[0] = position, replace(reply, **counts)
+        return pairs

@@ -1,0 +1,64 @@
+"""Watch reported token counts: for the budget, for cut prompts and for an ignored cap."""
+
+import threading
+
+from kairos.errors import IncompleteError
+from kairos.models.base import GenerateRequest
+from kairos.models.served.completions import Completion
+
+PROMPT_CUT = (
+    "The server reported reading far fewer tokens than some prompts hold, so it seems to cut them, and the model "
+    "may not have seen the peers' history. Enlarge its context (Ollama: OLLAMA_CONTEXT_LENGTH), "
+    "then start a new run with --no-cache."
+)
+CAP_IGNORED = "The server wrote more tokens than the cap allows, so it does not honour --max-tokens."
+NO_USAGE = "The server reports no token counts, so the totals are too low and the budget rests on an estimate."
+
+_CHARACTERS_A_TOKEN = 4
+_IMPLAUSIBLE_CHARACTERS_A_TOKEN = 8
+_SHORTEST_CONTEXT = 500
+
+
+class Usage:
+    def __init__(self, budget: int | None) -> None:
+        self.budget, self.spent = budget, 0
+        self._lock = threading.Lock()
+        self._most_tokens = 0
+        self._lengths_at_most: set[int] = set()
+
+    def check_budget(self) -> None:
+        if self.budget is not None and self.spent >= self.budget:
+            raise IncompleteError(
+                f"Stopped at --max-tokens-total {self.budget:,}. Every reply is saved; "
+                "the same command goes on, with that many tokens again."
+            )
+
+    def record(self, request: GenerateRequest, completion: Completion) -> list[str]:
+        """Count a completion against the budget, and return the warnings that its counts call for."""
+        contents = [message.content for message in request.prompt.messages]
+        length, read = sum(map(len, contents)), completion.prompt_tokens
+        with self._lock:
+            if not read:
+                written = sum(len(reply.text) + len(reply.reasoning) for reply in completion.replies)
+                self.spent += (length + written) // _CHARACTERS_A_TOKEN
+                return [NO_USAGE]
+            self.spent += read + completion.completion_tokens
+            at_ceiling = self._at_ceiling(read, length)
+        notes = []
+        plausible = max(read * _IMPLAUSIBLE_CHARACTERS_A_TOKEN, _SHORTEST_CONTEXT * _CHARACTERS_A_TOKEN)
+        # Runs of spaces make few tokens, so they do not count.
+        if at_ceiling or (length > plausible and len(" ".join(" ".join(contents).split())) > plausible):
+            notes.append(PROMPT_CUT)
+        if completion.completion_tokens > (request.max_tokens + 2) * len(completion.replies):
+            notes.append(CAP_IGNORED)
+        return notes
+
+    def _at_ceiling(self, read: int, length: int) -> bool:
+        """A milder cut shows as prompts of quite different lengths that all have the highest count seen."""
+        if read > self._most_tokens:
+            self._most_tokens, self._lengths_at_most = read, set()
+        if read < max(self._most_tokens, _SHORTEST_CONTEXT):
+            return False
+        lengths = self._lengths_at_most
+        lengths.add(length)
+        return len(lengths) >= 4 and max(lengths) > 1.15 * min(lengths)
