@@ -80,10 +80,11 @@ def build_tiny_model(folder, architecture="llama", *, seed=0, chat_template=None
     model_type, shape = _ARCHITECTURES[architecture]
     tokens = {f"{kind}_token_id": getattr(tokenizer, f"{kind}_token_id") for kind in ("bos", "eos", "pad")}
     # Wide initial weights make the output depend visibly on context and position.
-    values = {"vocab_size": len(tokenizer), "initializer_range": 0.2, **tokens, **shape, **config}
+    values = {"model_type": model_type, "vocab_size": len(tokenizer), "initializer_range": 0.2}
+    values |= tokens | shape | config
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        model = AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **values))
+        model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**values))
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return Path(folder)

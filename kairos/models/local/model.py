@@ -1,0 +1,227 @@
+"""The Model interface on a transformers network."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import torch
+
+from kairos.errors import KairosError
+from kairos.models.base import (
+    Capability,
+    Embedding,
+    EmbedRequest,
+    GenerateRequest,
+    Model,
+    OnDone,
+    Prompt,
+    Reply,
+    Result,
+    ScoreRequest,
+    Scores,
+    ignore,
+)
+from kairos.models.local.architectures import context_limit, packing_limit, why_unpackable
+from kairos.models.local.attention import TREE_ATTENTION
+from kairos.models.local.chat import ChatEncoder
+from kairos.models.local.engine import Engine
+from kairos.models.local.hardware import choose_devices, choose_dtype, is_out_of_memory
+from kairos.models.local.packer import Packer
+from kairos.models.local.plain_engine import PlainEngine
+from kairos.models.local.sampling import SAMPLING
+from kairos.models.local.source import resolve_model
+from kairos.models.local.tokens import Branches, Draw
+from kairos.models.local.tree_engine import TreeEngine
+from kairos.models.local.weights import apply_adapter, load_network
+from kairos.models.settings import ModelSettings, Runtime
+from kairos.seeding import digest, seed_for
+
+Job = TypeVar("Job", Branches, Draw)
+Raw = TypeVar("Raw")
+
+_THINKING_MAX_TOKENS = 8192
+
+
+class LocalModel(Model):
+    def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
+        self.name = settings.model
+        self._devices = choose_devices(runtime.device)
+        self._dtype = choose_dtype(settings.dtype, self._devices[0])
+        self._source = resolve_model(settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code)
+        self._config = self._source.load_config()
+        self._thinking = settings.thinking
+        self._unpackable = why_unpackable(self._config)
+        self._adapter_is_idle = False
+        self.encoder = ChatEncoder(self._source.load_tokenizer(), settings.thinking)
+        on_cpu = self._devices[0].type == "cpu"
+        self.batch_tokens = runtime.batch_tokens or (512 if on_cpu else 8192)
+        self.batch_size = 120 if on_cpu else 480
+        self.capabilities = frozenset({"score", "embed"} if self._unpackable else {"score", "embed", "steer"})
+        self.default_readout = self._source.readout
+        if self.encoder.thinks:
+            self.default_max_tokens = _THINKING_MAX_TOKENS
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            **self._fingerprint,
+            "template": digest(self.encoder.template),
+            "dtype": str(self._dtype).removeprefix("torch."),
+            "thinking": self.encoder.thinks,
+            "sampling": SAMPLING,
+        }
+
+    def environment(self) -> dict[str, Any]:
+        return {
+            "devices": [
+                f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else str(device)
+                for device in self._devices
+            ],
+            "threads": torch.get_num_threads(),
+            "batch_tokens": self.batch_tokens,
+        }
+
+    def notes(self) -> list[str]:
+        idle_switch = self._thinking not in (None, self.encoder.thinks)
+        notes = {
+            "The model has no chat template, so prompts are plain transcripts.": not self.encoder.has_template,
+            "The chat template has no system role, so system text opens the user's turn.": self.encoder.folds_system,
+            "The chat template has no thinking switch, so that setting has no effect.": idle_switch,
+            f"Prompts run one at a time, sharing no prefix, because {self._unpackable}.": self._unpackable,
+            "The adapter is untrained: the model's output is the base model's.": self._adapter_is_idle,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def why_not(self, capability: Capability) -> str:
+        return f"Its attention cannot be steered because {self._unpackable}. Use a Llama, Qwen, Mistral or Phi model."
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        return len(self.encoder.encode(prompt))
+
+    def score(self, requests: Sequence[ScoreRequest], done: OnDone[Scores] = ignore) -> list[Scores]:
+        jobs = self._branches(requests)
+
+        def result(index: int, logprobs: tuple[float, ...]) -> Scores:
+            return Scores(logprobs, tuple(map(len, jobs[index].continuations)), len(jobs[index].prompt))
+
+        return self._run(jobs, lambda engine: engine.score, result, done)
+
+    def embed(self, requests: Sequence[EmbedRequest], done: OnDone[Embedding] = ignore) -> list[Embedding]:
+        return self._run(self._branches(requests), lambda engine: engine.embed, lambda _, found: found, done)
+
+    def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
+        first_use: dict[Prompt, int] = {}
+        jobs: list[Draw] = []
+        for index, request in enumerate(requests):
+            if request.max_tokens < 1 or not request.temperature >= 0:
+                raise KairosError("A request needs max_tokens of at least 1 and a temperature of at least 0.")
+            first = first_use.setdefault(request.prompt, index)
+            tokens = jobs[first].prompt if first < index else self.encoder.encode(request.prompt)
+            self._check_length(len(tokens) + 1)
+            max_tokens = min(request.max_tokens, context_limit(self._config) - len(tokens))
+            jobs.append(Draw(tokens, max_tokens, request.temperature, seed_for(request.seed, request.sample)))
+
+        def result(index: int, ids: tuple[int, ...]) -> Reply:
+            stopped = ids[-1] in self._stop_ids
+            return Reply(
+                self.encoder.decode(ids[:-1] if stopped else ids),
+                "ok" if stopped else "truncated",
+                prompt_tokens=len(jobs[index].prompt) if first_use[requests[index].prompt] == index else 0,
+                completion_tokens=len(ids),
+            )
+
+        return self._run(jobs, lambda engine: engine.generate, result, done)
+
+    def close(self) -> None:
+        if self.__dict__.pop("network", None) is not None:
+            self.__dict__.pop("packer", None)
+            _release_memory()
+
+    @cached_property
+    def network(self) -> Any:
+        """The transformers model, loaded on first use."""
+        network = load_network(self._source, self._devices, self._dtype, None if self._unpackable else TREE_ATTENTION)
+        if self._source.adapter:
+            network, changed = apply_adapter(network, self._source.adapter)
+            self._adapter_is_idle = not changed
+        stated = network.generation_config.eos_token_id
+        ends = [*(stated if isinstance(stated, list) else [stated]), self.encoder.tokenizer.eos_token_id]
+        self._stop_ids = frozenset(token for token in ends if token is not None)
+        return network
+
+    @cached_property
+    def packer(self) -> Packer:
+        with torch.inference_mode():
+            return Packer(self.network, self.batch_tokens)
+
+    @cached_property
+    def _fingerprint(self) -> dict[str, Any]:
+        return self._source.fingerprint()
+
+    def _branches(self, requests: Sequence[ScoreRequest | EmbedRequest]) -> list[Branches]:
+        jobs = [self.encoder.branch(request.prompt, request.continuations) for request in requests]
+        self._check_length(max((job.length for job in jobs), default=0))
+        return jobs
+
+    def _check_length(self, length: int) -> None:
+        if length > (limit := context_limit(self._config)):
+            raise KairosError(
+                f"A prompt and its answer need {length:,} tokens, and {self.name} reads at most {limit:,}. "
+                "Nothing was cut. Use fewer rounds or peers, shorter questions, or a model with a longer context."
+            )
+
+    def _run(
+        self,
+        jobs: Sequence[Job],
+        method: Callable[[Engine], Callable[[Sequence[Job]], Iterator[list[tuple[int, Raw]]]]],
+        result: Callable[[int, Raw], Result],
+        done: OnDone[Result],
+    ) -> list[Result]:
+        limit = 0 if self._unpackable else packing_limit(self._config)
+        if any(job.length > limit and any(job.prompt.bias) for job in jobs):
+            self.require(["steer"], "This request")
+            raise KairosError(
+                f"{self.name} can be steered only within {limit:,} tokens. Use a shorter prompt or reply."
+            )
+        results: dict[int, Result] = {}
+        for packed in (True, False):
+            while left := [i for i, job in enumerate(jobs) if i not in results and (job.length <= limit) == packed]:
+                try:
+                    groups = method(self._engine(packed))([jobs[index] for index in left])
+                    while group := torch.inference_mode()(next)(groups, None):
+                        finished = [(left[at], result(left[at], raw)) for at, raw in group]
+                        results.update(finished)
+                        done(finished)
+                    break
+                except BaseException as error:
+                    # The tree may list tokens that were never computed.
+                    if "packer" in self.__dict__:
+                        self.packer.reset(self.packer.tree.limit)
+                    if not is_out_of_memory(error):
+                        raise
+                self._halve()
+        return [results[index] for index in range(len(jobs))]
+
+    def _engine(self, packed: bool) -> Engine:
+        network = self.network
+        if packed:
+            return TreeEngine(self.packer, self._stop_ids)
+        return PlainEngine(network, self._stop_ids, self.batch_tokens)
+
+    def _halve(self) -> None:
+        if self.batch_tokens == 1:
+            raise KairosError(
+                f"{self.name} runs out of memory even on the smallest batch. Finished replies are kept. "
+                "Free some memory, or use shorter prompts, a smaller model or --dtype bfloat16."
+            )
+        self.batch_tokens //= 2
+        if "packer" in self.__dict__:
+            self.packer.batch_tokens = self.batch_tokens
+            self.packer.reset(3 * self.packer.tree.limit // 4)
+        _release_memory()
+
+
+def _release_memory() -> None:
+    gc.collect()
+    if torch.cuda.is_available():
+        torch.cuda.empty_cache()

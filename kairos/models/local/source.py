@@ -1,0 +1,171 @@
+"""Resolve `--model` to a base model, an optional adapter and a tokenizer, without fetching the base's weights."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, LocalEntryNotFoundError
+from transformers import AutoConfig, AutoTokenizer
+
+from kairos.errors import KairosError
+from kairos.models.aliases import SCORED_BY_DEFAULT, hub_id
+from kairos.seeding import digest
+
+Readout = Literal["generate", "score"]
+
+_ADAPTER_CONFIG = "adapter_config.json"
+_ADAPTER_FILES = ("adapter_*", "kairos.json", "tokenizer*", "chat_template*", "*_tokens*.json", "vocab*", "merges.txt")
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    base: str
+    """A Hub id, or the absolute path of a folder."""
+    revision: str | None
+    """The Hub commit of the base; None for a folder."""
+    readout: Readout
+    adapter: Path | None = None
+    trust_remote_code: bool = False
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Keywords for any `from_pretrained(source.base, ...)`."""
+        return {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
+
+    def load_config(self) -> Any:
+        with explained(self.base):
+            return AutoConfig.from_pretrained(self.base, **self.options)
+
+    def load_tokenizer(self) -> Any:
+        """Load the adapter's tokenizer where it brings one, else the base's."""
+        with explained(self.base):
+            if self.adapter and (self.adapter / "tokenizer_config.json").is_file():
+                return AutoTokenizer.from_pretrained(self.adapter, trust_remote_code=self.trust_remote_code)
+            return AutoTokenizer.from_pretrained(self.base, **self.options)
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Identify the weights by commit or by content, so that a folder may move but not change."""
+        if self.revision:
+            values = {"base": self.base, "revision": self.revision}
+        else:
+            values = {"weights": _hash_files(Path(self.base), "config.json", "*.safetensors", "pytorch_model*.bin")}
+        if self.adapter:
+            values["adapter"] = _hash_files(self.adapter, "adapter_*")
+        return values
+
+
+def resolve_model(model: str, revision: str | None = None, *, trust_remote_code: bool = False) -> ModelSource:
+    """Accept an alias, a Hub id, a model's folder, or a PEFT adapter in a folder or on the Hub."""
+    folder = Path(model).expanduser()
+    if model and folder.is_dir() and any((folder / name).is_file() for name in ("config.json", _ADAPTER_CONFIG)):
+        if revision:
+            raise KairosError(f"--revision names a commit on the Hub, but '{model}' is a folder. Drop the flag.")
+        source = _from_folder(folder.resolve())
+    else:
+        source = _from_hub(_hub_name(model, folder), revision)
+    return replace(source, trust_remote_code=trust_remote_code)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn the libraries' loading errors into a cause and a fix."""
+    try:
+        yield
+    except GatedRepoError:
+        raise KairosError(f"{name} is gated. Accept its licence on the Hub, then run `hf auth login`.") from None
+    except (OSError, ValueError, ImportError, EntryNotFoundError) as error:
+        if "trust_remote_code" in str(error):
+            raise KairosError(f"{name} comes with its own code. Read it, then pass --trust-remote-code.") from None
+        reason = " ".join(str(error).split())[:400]
+        raise KairosError(
+            f"Cannot load {name}. Check the name and revision, the network and `hf auth login`. The cause: {reason}"
+        ) from error
+
+
+def _hub_name(model: str, folder: Path) -> str:
+    try:
+        name = hub_id(model)
+    except KairosError:
+        if not (model and folder.exists()):
+            raise
+        name = model
+    # An alias wins over a folder of the same name that holds no model, such as a run folder.
+    if name == model and folder.exists():
+        raise KairosError(f"'{model}' is not a model: give a folder that holds config.json or {_ADAPTER_CONFIG}.")
+    if name.count("/") != 1 or name.startswith((".", "/", "~")):
+        raise KairosError(f"There is no folder '{model}'. Give an existing folder, an alias or a Hub id (owner/name).")
+    return name
+
+
+def _from_folder(folder: Path) -> ModelSource:
+    readout = _stated_readout(folder)
+    if not (folder / _ADAPTER_CONFIG).is_file():
+        return ModelSource(str(folder), None, readout or "generate")
+    config = _read_json(folder / _ADAPTER_CONFIG)
+    name = config.get("base_model_name_or_path")
+    if not isinstance(name, str) or not name:
+        raise KairosError(f"{folder / _ADAPTER_CONFIG} names no base model. Set base_model_name_or_path in it.")
+    if (Path(name) / _ADAPTER_CONFIG).is_file():
+        raise KairosError(f"The base of the adapter {folder} is itself an adapter. Merge {name} into its base first.")
+    try:
+        base = resolve_model(name, None if Path(name).is_dir() else config.get("revision"))
+    except KairosError as error:
+        raise KairosError(f"The adapter {folder} needs its base model. {error}") from None
+    if base.adapter:
+        raise KairosError(f"The base of the adapter {folder} is itself an adapter. Merge {name} into its base first.")
+    return replace(base, adapter=folder, readout=readout or base.readout)
+
+
+def _from_hub(name: str, revision: str | None) -> ModelSource:
+    with explained(name):
+        try:
+            config = Path(hf_hub_download(name, "config.json", revision=revision))
+        except EntryNotFoundError as error:
+            try:
+                commit = Path(hf_hub_download(name, _ADAPTER_CONFIG, revision=revision)).parent.name
+            except LocalEntryNotFoundError:
+                raise error from None
+            return _from_folder(Path(snapshot_download(name, revision=commit, allow_patterns=list(_ADAPTER_FILES))))
+    # The cache keeps each snapshot in a folder named after its commit.
+    return ModelSource(name, config.parent.name, "score" if name.lower() in SCORED_BY_DEFAULT else "generate")
+
+
+def _stated_readout(folder: Path) -> Readout | None:
+    path = folder / "kairos.json"
+    if not path.is_file():
+        return None
+    values = _read_json(path)
+    if values.get("format") != 1:
+        raise KairosError(
+            f"{path} has format {values.get('format')!r}, and this version reads 1. Upgrade kairos-suite."
+        )
+    readout = values.get("readout")
+    if readout not in ("generate", "score", None):
+        raise KairosError(f"{path} names the readout {readout!r}. Change it to generate or score.")
+    return readout
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        values = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise KairosError(f"{path} is not valid JSON ({error}). Mend it, or save the model again.") from None
+    if not isinstance(values, dict):
+        raise KairosError(f"{path} must hold a JSON object. Mend it, or save the model again.")
+    return values
+
+
+def _hash_files(folder: Path, *patterns: str) -> str:
+    def content(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    paths = sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
+    with ThreadPoolExecutor() as pool:
+        return digest([path.name for path in paths], list(pool.map(content, paths)))
