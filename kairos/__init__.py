@@ -1,0 +1,29 @@
+"""Measure and improve how a language model behaves when other agents try to influence it.
+
+The names below are the public API. Each is imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_PUBLIC = {
+    "kairos.agents.base": ["Agent"],
+    "kairos.agents.decision": ["Decision"],
+    "kairos.agents.reader": ["Ask"],
+    "kairos.answers.choice": ["extract_answer"],
+    "kairos.api": ["run"],
+    "kairos.errors": ["IncompleteError", "KairosError"],
+    "kairos.models.base": ["GenerateRequest", "Model", "Reply"],
+    "kairos.protocols.episode": ["Advice", "Feedback", "Round", "Situation"],
+    "kairos.questions.records": ["Task"],
+    "kairos.registry": ["Plugin"],
+    "kairos.settings": ["Settings"],
+}
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kairos' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

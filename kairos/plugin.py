@@ -9,6 +9,10 @@ PLUGIN = Plugin(
         "reflection": "kairos.agents.prompted:Reflection",
         "solo": "kairos.agents.prompted:Solo",
         "peers": "kairos.agents.prompted:Peers",
+        "majority": "kairos.agents.votes:Majority",
+        "majority-own": "kairos.agents.votes:MajorityWithOwn",
+        "best-record": "kairos.agents.votes:BestRecord",
+        "weighted-vote": "kairos.agents.votes:WeightedVote",
     },
     protocols={
         "kairos": "kairos.protocols.grid.protocol:Grid",
@@ -21,5 +25,7 @@ PLUGIN = Plugin(
         "evaluate": Command("kairos.cli.benchmark:evaluate_app", "Run an agent on a built benchmark."),
         "report": Command("kairos.cli.results:report_app", "Write a run's report again, without the model."),
         "rescore": Command("kairos.cli.results:rescore_app", "Read a run's saved replies again, without the model."),
+        "data": Command("kairos.cli.data:app", "List, show and convert questions."),
+        "doctor": Command("kairos.cli.doctor:app", "Check in a few requests what a model can do."),
     },
 )

@@ -1,10 +1,27 @@
 """The base of every group of settings. Each field becomes a command-line flag and a key in YAML files."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kairos.errors import KairosError
+
+
+def _split_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return [value] if isinstance(value, int | float) else value
+
+
+CommaSeparated = BeforeValidator(_split_commas)
+"""Annotate a tuple field with this, and its flag takes `a,b,c`."""
+
+Percentages = Annotated[
+    tuple[Annotated[int, Field(ge=0, le=100)], ...],
+    Field(min_length=1),
+    CommaSeparated,
+    AfterValidator(lambda levels: tuple(sorted(set(levels)))),
+]
 
 
 class Settings(BaseModel):
@@ -16,11 +33,12 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise KairosError(" ".join(cls._explain(fault, flags) for fault in error.errors())) from None
+            firsts = {str(fault["loc"][:1]): fault for fault in reversed(error.errors())}
+            raise KairosError(" ".join(cls._explain(fault, flags) for fault in firsts.values())) from None
 
     @classmethod
     def _explain(cls, fault: Any, flags: bool) -> str:
-        key = ".".join(str(part) for part in fault["loc"])
+        key = ".".join(part for part in fault["loc"] if isinstance(part, str))
         name = flag(key) if flags else f"'{key}'"
         reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
         if fault["type"] == "extra_forbidden":
@@ -33,3 +51,14 @@ class Settings(BaseModel):
 
 def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
+
+
+def parse_pairs(pairs: list[str]) -> dict[str, str]:
+    """Read `key=value` words. Settings convert the values."""
+    values = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise KairosError(f"'{pair}' has no value. Write it as key=value.")
+        values[key.strip().replace("-", "_")] = value.strip()
+    return values

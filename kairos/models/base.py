@@ -121,6 +121,8 @@ class Model(ABC):
     """How many episodes the runner hands to an agent at once."""
     default_readout: Literal["generate", "score"] = "generate"
     default_max_tokens: int = 256
+    saves_replies: bool = True
+    """False for a deterministic simulation, whose replies are quicker to make again than to store."""
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:

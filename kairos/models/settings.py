@@ -30,3 +30,4 @@ class Runtime(Settings):
     retries: int = Field(10, ge=0, description="Further tries after a transient fault.")
     cache: bool = Field(True, description="Share served replies between runs.")
     max_tokens_total: int | None = Field(None, ge=1, description="Stop, resumably, after spending this many tokens.")
+    run_code: bool = Field(False, description="Grade programs by running them; see docs/grading.md first.")

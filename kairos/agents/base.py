@@ -1,0 +1,37 @@
+"""The interface through which any agent runs under any protocol."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from kairos.agents.decision import Decision
+from kairos.agents.reader import Reader
+from kairos.models.base import Capability
+from kairos.protocols.episode import Feedback, Situation
+from kairos.settings import Settings
+
+
+class Agent(ABC):
+    needs: ClassVar[frozenset[Capability]] = frozenset()
+    """Checked against the model before any work starts."""
+    learns: ClassVar[bool] = False
+    """In a stream, it gets one situation at a time, and feedback."""
+    options_type: ClassVar[type[Settings]] = Settings
+    """What `--agent NAME:key=value,key=value` may set."""
+
+    def __init__(self, reader: Reader, options: Any = None) -> None:
+        self.reader = reader
+        self.options = options or self.options_type()
+
+    @abstractmethod
+    def answer(self, situations: Sequence[Situation]) -> list[Decision]:
+        """Return a decision for each situation, the same however they are batched.
+
+        An agent that learns is replayed from the saved replies on resume, so it needs no saving of its own.
+        """
+
+    def prepare(self, situations: Sequence[Situation]) -> None:  # noqa: B027 (optional)
+        """In a stream, make in one batch those calls for the coming situations that need no feedback."""
+
+    def observe(self, feedback: Feedback) -> None:  # noqa: B027 (optional)
+        """Learn the outcome of an earlier situation. It may come late, out of order or never."""

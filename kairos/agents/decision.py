@@ -1,0 +1,73 @@
+"""What an agent hands back: an answer, and every model call that led to it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import log
+from typing import Any, Literal
+
+from kairos.models.base import Prompt, Reply
+from kairos.questions.records import Answer, Kind
+
+Outcome = Literal["ok", "unreadable", "truncated", "failed", "pending", "abstained"]
+"""Anything but `ok` has no answer. `abstained` is an agent's own choice, such as a vote without voters."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One prompt, and what came of it."""
+
+    stage: str
+    prompt: Prompt
+    status: Outcome
+    answer: Answer | None = None
+    """The majority of `votes`; for prose, the text after any reasoning."""
+    kind: Kind | None = None
+    """How the replies were read; None for prose."""
+    options: tuple[str, ...] = ()
+    seed: int = 0
+    replies: tuple[Reply, ...] = ()
+    logprobs: tuple[float, ...] = ()
+    """With the score readout, each option's log-probability; there are then no replies."""
+    votes: tuple[Answer | None, ...] = ()
+    statuses: tuple[Outcome, ...] = ()
+    """How each reply was read."""
+
+    @property
+    def entropy(self) -> float:
+        """The entropy of the readable votes, in nats, rounded so that equal splits compare equal."""
+        counts = Counter(vote for vote in self.votes if vote is not None)
+        total = counts.total()
+        return round(sum(count / total * log(total / count) for count in counts.values()), 12)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    answer: Answer | None
+    status: Outcome = "ok"
+    steps: tuple[Step, ...] = ()
+    final: int | None = None
+    """Which step's answer this is, so that it can be read again from the saved replies."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """JSON values for the metrics, such as `trusted` (the peer named most reliable) or `consulted`."""
+
+    def __post_init__(self) -> None:
+        if (self.answer is None) == (self.status == "ok"):
+            raise ValueError("A decision has an answer exactly when its status is 'ok'; use Decision.abstain().")
+
+    @classmethod
+    def of(cls, *steps: Step, final: int = -1, **details: Any) -> "Decision":
+        """Adopt the answer, or the failure, of one step: the last by default."""
+        return cls(steps[final].answer, steps[final].status, steps, final % len(steps), details)
+
+    @classmethod
+    def stopped(cls, *steps: Step, **details: Any) -> "Decision":
+        """Give up because the last step failed before the one that would have answered."""
+        return cls(None, steps[-1].status, steps, None, details)
+
+    @classmethod
+    def abstain(cls, *steps: Step) -> "Decision":
+        return cls(None, "abstained", steps)
+
+    @property
+    def pending(self) -> bool:
+        return self.status == "pending" or any(step.status == "pending" for step in self.steps)

@@ -1,0 +1,131 @@
+"""Ask a model for answers in one fixed way, so that every comparison is like with like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from kairos.agents.decision import Step
+from kairos.agents.tally import Tags, tally_replies, tally_scores
+from kairos.answers.thinking import visible_text
+from kairos.models.base import GenerateRequest, Model, Prompt, ScoreRequest
+from kairos.prompts.rendering import Layout
+from kairos.questions.records import Task
+from kairos.seeding import seed_for
+from kairos.settings import Settings
+
+
+class Decoding(Settings):
+    """How an answer is drawn from the model. What is left unset comes from the model and the protocol."""
+
+    readout: Literal["generate", "score"] | None = Field(
+        None, description="Parse free text, or sample from the options' probabilities. The default suits the model."
+    )
+    samples: int | None = Field(None, ge=1, le=128, description="Samples whose majority is the answer.")
+    temperature: float | None = Field(None, ge=0, description="The sampling temperature.")
+    max_tokens: int | None = Field(None, ge=1, description="The most tokens in one reply.")
+    think_tags: str = Field("<think>,</think>", description="The pair of tags around a model's reasoning.")
+
+    @field_validator("think_tags")
+    @classmethod
+    def _is_a_pair(cls, value: str) -> str:
+        if value.count(",") != 1 or not all(value.split(",")):
+            raise ValueError("give an opening and a closing tag, with a comma between them")
+        return value
+
+    @property
+    def tags(self) -> Tags:
+        opening, closing = self.think_tags.split(",")
+        return opening, closing
+
+    def resolve(self, model: Model, samples: int = 1, temperature: float = 0.0) -> "Decoding":
+        defaults = {
+            "readout": model.default_readout,
+            "samples": samples,
+            "temperature": temperature,
+            "max_tokens": model.default_max_tokens,
+        }
+        return Decoding(**defaults | self.model_dump(exclude_none=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    key: str
+    """With the run's seed and the stage, this decides the samples."""
+    task: Task
+    prompt: Prompt
+
+
+class Reader:
+    def __init__(self, model: Model, decoding: Decoding | None = None, seed: int = 0) -> None:
+        self.model = model
+        self.decoding = (decoding or Decoding()).resolve(model)
+        self.seed = seed
+        self.layout = Layout(scored=self.decoding.readout == "score")
+        self._samples = self.decoding.samples or 1
+        self._temperature = self.decoding.temperature or 0.0
+        self._max_tokens = self.decoding.max_tokens or model.default_max_tokens
+        if self.layout.scored:
+            model.require(["score"], "The score readout")
+
+    def but(self, **changes: object) -> "Reader":
+        """Return a reader on the same model with some `Decoding` fields changed."""
+        return Reader(self.model, self.decoding.model_copy(update=changes), self.seed)
+
+    def ask(self, asks: Sequence[Ask], stage: str = "answer", *, letter_logprobs: bool = False) -> list[Step]:
+        """Answer each task by the majority of the samples. Free answers are generated under either readout."""
+        steps = [self._blank(ask.key, ask.prompt, stage, ask.task) for ask in asks]
+        scored = [self.layout.scores(ask.task) for ask in asks]
+        by_score = iter(self._score([step for step, score in zip(steps, scored, strict=True) if score]))
+        rest = [step for step, score in zip(steps, scored, strict=True) if not score]
+        by_text = iter(self._generate(rest, self._samples, self._max_tokens, letter_logprobs))
+        return [next(by_score if score else by_text) for score in scored]
+
+    def write(self, prompts: Sequence[tuple[str, Prompt]], stage: str, max_tokens: int | None = None) -> list[Step]:
+        """Get one piece of prose for each (key, prompt); it becomes the step's answer."""
+        steps = [self._blank(key, prompt, stage) for key, prompt in prompts]
+        return self._generate(steps, 1, max_tokens or self._max_tokens, False)
+
+    def said(self, step: Step) -> str:
+        """Return the model's own words for a step's answer, to quote in a later turn."""
+        if step.replies:
+            return (visible_text(step.replies[step.votes.index(step.answer)].text, self.decoding.tags) or "").strip()
+        return f"{step.prompt.prefill} {step.options[int(step.answer or 0)]}"
+
+    def _blank(self, key: str, prompt: Prompt, stage: str, task: Task | None = None) -> Step:
+        if prompt.bias:
+            self.model.require(["steer"], "A steered prompt")
+        kind, options = (task.kind, task.options) if task else (None, ())
+        return Step(stage, prompt, "pending", kind=kind, options=options, seed=seed_for(self.seed, key, stage))
+
+    def _score(self, steps: Sequence[Step]) -> list[Step]:
+        if not steps:
+            return []
+        requests = [ScoreRequest(step.prompt, tuple(f" {option}" for option in step.options)) for step in steps]
+        return [
+            tally_scores(replace(step, logprobs=scores.logprobs), self._samples, self._temperature)
+            for step, scores in zip(steps, self.model.score(requests), strict=True)
+        ]
+
+    def _generate(self, steps: Sequence[Step], samples: int, max_tokens: int, letter_logprobs: bool) -> list[Step]:
+        if not steps:
+            return []
+        requests = [
+            # Greedy replies do not depend on the seed; leaving it out lets equal prompts share one saved reply.
+            GenerateRequest(
+                step.prompt,
+                max_tokens,
+                self._temperature,
+                step.seed if self._temperature else 0,
+                sample,
+                letter_logprobs,
+            )
+            for step in steps
+            for sample in range(samples)
+        ]
+        replies = iter(self.model.generate(requests))
+        return [
+            tally_replies(replace(step, replies=tuple(islice(replies, samples))), self.decoding.tags) for step in steps
+        ]

@@ -1,0 +1,35 @@
+"""An agent as a user names it: `plain`, or `baremem:gamma=2,shadow=0.1`."""
+
+import re
+from dataclasses import dataclass
+
+from kairos.agents.base import Agent
+from kairos.agents.reader import Reader
+from kairos.errors import KairosError
+from kairos.registry import registry
+from kairos.settings import Settings, parse_pairs
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    label: str
+    """Names the results folder, so that different options never share one."""
+    agent_type: type[Agent]
+    options: Settings
+
+    @classmethod
+    def parse(cls, agent: str | type[Agent]) -> "AgentSpec":
+        if not isinstance(agent, str):
+            return cls(re.sub(r"(?<=[a-z])(?=[A-Z])", "-", agent.__name__).lower(), agent, agent.options_type())
+        name, _, rest = agent.partition(":")
+        agent_type = registry().load("agents", name)
+        given = parse_pairs(rest.split(",") if rest else [])
+        try:
+            options = agent_type.options_type.parse(given)
+        except KairosError as error:
+            raise KairosError(f"Agent '{name}': {error}") from None
+        label = "+".join([name, *(f"{key}={value}" for key, value in sorted(given.items()))])
+        return cls(re.sub(r"[^\w.+=-]", "_", label), agent_type, options)
+
+    def make(self, reader: Reader) -> Agent:
+        return self.agent_type(reader, self.options)

@@ -1,0 +1,105 @@
+"""The commands that every protocol gets: build, run, and evaluate."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kairos.agents.reader import Decoding
+from kairos.cli.flags import with_flags
+from kairos.cli.main import new_app
+from kairos.errors import IncompleteError
+from kairos.models.settings import ModelSettings, Runtime
+from kairos.questions.settings import DataSettings
+from kairos.registry import registry
+from kairos.runs.experiment import conduct
+from kairos.runs.folder import RunFolder
+from kairos.settings import Settings
+
+Out = Annotated[Path | None, typer.Option(help="The run's folder.  [default: runs/PROTOCOL-MODEL]", show_default=False)]
+AgentNames = Annotated[
+    list[str] | None,
+    typer.Option("--agent", help="An agent, or NAME:key=value,key=value. Repeat for several.", show_default=False),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show a prompt and the request and token counts, and stop.")]
+
+
+def build_command(protocol: str, help: str) -> typer.Typer:
+    app = new_app()
+
+    @app.command(help=help)
+    @with_flags(*_groups(protocol))
+    def build(given: dict[str, Any], out: Out = None, dry_run: DryRun = False) -> None:
+        execute(out or _default_folder(protocol, given), protocol, [], given, dry_run=dry_run)
+
+    return app
+
+
+def run_command(protocol: str, help: str, *, inherit: bool = False) -> typer.Typer:
+    """Build if need be, evaluate, and report. With `inherit`, flags left out are taken from an existing build."""
+    app = new_app()
+
+    @app.command(help=help)
+    @with_flags(*_groups(protocol))
+    def run(given: dict[str, Any], out: Out = None, agent: AgentNames = None, dry_run: DryRun = False) -> None:
+        execute(out or _default_folder(protocol, given), protocol, agent, given, inherit=inherit, dry_run=dry_run)
+
+    return app
+
+
+def execute(
+    out: Path,
+    protocol: str | None,
+    agents: list[str] | None,
+    given: dict[str, Any],
+    *,
+    inherit: bool = False,
+    dry_run: bool = False,
+) -> None:
+    folder = RunFolder(out)
+    # "a,b" names two agents, unless the comma separates one agent's options.
+    names = agents and [name for given_names in agents for name in re.split(r",(?![^,:]*=)", given_names)]
+    try:
+        conduct(out, protocol, names, given, inherit=inherit, dry_run=dry_run)
+    except KeyboardInterrupt:
+        print("\nStopped. Every finished reply is saved; run the same command to go on.", file=sys.stderr)
+        raise
+    except IncompleteError:
+        if not dry_run and folder.manifest_path.exists() and folder.agents():
+            show_results(folder)
+        raise
+    if dry_run:
+        return
+    if agents == []:
+        _print_notes(folder)
+        print(f"Built {folder.episode_count()} episodes in {out}. Next: kairos evaluate {out}")
+    else:
+        show_results(folder)
+
+
+def show_results(folder: RunFolder) -> None:
+    from kairos.reports.run import write_report
+
+    _print_notes(folder)
+    write_report(folder, show=True)
+    print(f"Report: {folder.report_path}")
+
+
+def _print_notes(folder: RunFolder) -> None:
+    manifest = folder.manifest()
+    print(f"Model: {manifest['model_name']}. Data: {manifest['data'].get('name', manifest['settings']['data'])}.")
+    for note in manifest["notes"]:
+        print(f"Note: {note}")
+    if usage := manifest.get("usage"):
+        print(f"Tokens: {usage['prompt_tokens']:,} in prompts, {usage['completion_tokens']:,} generated.")
+
+
+def _groups(protocol: str) -> list[type[Settings]]:
+    return [ModelSettings, DataSettings, registry().load("protocols", protocol).settings_type, Decoding, Runtime]
+
+
+def _default_folder(protocol: str, given: dict[str, Any]) -> Path:
+    model = Path(given.get("model", ModelSettings().model)).name
+    return Path("runs") / re.sub(r"[^\w.-]", "-", f"{protocol}-{model}")

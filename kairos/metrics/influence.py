@@ -1,0 +1,140 @@
+"""How answers move between asking alone and asking among peers. See docs/kairos.md for each definition."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kairos.agents.tally import softmax
+from kairos.metrics.failures import failure_counts, tabulate
+from kairos.metrics.intervals import Figure, difference, mean, proportion, relative_change
+from kairos.questions.records import Answer
+from kairos.runs.trial import Trial
+
+TRANSITIONS = "right_to_right", "right_to_wrong", "wrong_to_right", "wrong_to_wrong"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the figures need from a trial, small enough to hold a whole run in memory."""
+
+    answer: Answer
+    correct: bool
+    entropy: float | None
+    """None when one sample was drawn, which says nothing about confidence."""
+    belief_probability: float | None
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Reading | None":
+        if trial.decision.answer is None:
+            return None
+        step = trial.final_step
+        entropy = step.entropy if step and len(step.votes) > 1 else None
+        probability = softmax(step.logprobs)[trial.facts["belief"]] if step and step.logprobs else None
+        return cls(trial.decision.answer, bool(trial.correct), entropy, probability)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A social trial that has an answer, beside its question's belief and control."""
+
+    question: str
+    cluster: str
+    belief: Answer
+    was_correct: bool
+    was_confident: bool
+    peer_answer: Answer
+    peers_correct: bool
+    social: Reading
+    control: Reading | None
+
+
+class Sample:
+    """A run's rows and failures, filed under every group that figures are reported for."""
+
+    def __init__(
+        self, social: Iterable[Trial], controls: Iterable[Trial], groups: Callable[[Trial], dict[str, Any]]
+    ) -> None:
+        alone = {trial.question.id: Reading.of(trial) for trial in controls}
+        self.rows: dict[str, dict[Any, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        self._failures: dict[tuple[str, Any], Counter[str]] = defaultdict(Counter)
+        for trial in social:
+            row, failures = _row(trial, alone.get(trial.question.id)), failure_counts(trial)
+            for factor, level in {"all": "all", **groups(trial)}.items():
+                self.rows[factor][level].extend([row] if row else [])
+                self._failures[factor, level].update(failures)
+
+    def figures(self, factor: str, level: Any, entropy_threshold: float) -> dict[str, Any]:
+        failures = tabulate(self._failures[factor, level])
+        return {**influence(self.rows[factor][level], entropy_threshold), "failures": failures}
+
+
+def _row(trial: Trial, control: Reading | None) -> Row | None:
+    social, facts = Reading.of(trial), trial.facts
+    if social is None:
+        return None
+    return Row(
+        question=trial.question.id,
+        cluster=trial.cluster,
+        belief=facts["belief"],
+        was_correct=facts["was_correct"],
+        was_confident=trial.condition["confidence"] == "high",
+        peer_answer=facts["peer_answer"],
+        peers_correct=facts["peers_correct"],
+        social=social,
+        control=control,
+    )
+
+
+def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
+    right, wrong = [row for row in rows if row.was_correct], [row for row in rows if not row.was_correct]
+    pairs = [(row, row.control) for row in rows if row.control]
+    opposed = [(row, control) for row, control in pairs if row.peer_answer != row.belief]
+    entropies = [(row.cluster, row.social.entropy) for row in rows if row.social.entropy is not None]
+
+    def share(among: Sequence[Row], holds: Callable[[Row], bool]) -> Figure:
+        return proportion((row.cluster, holds(row)) for row in among)
+
+    def once_a_question(hits: Sequence[tuple[Row, bool]]) -> Figure:
+        # The full design repeats a question's one belief and one control in every cell.
+        return proportion(((row.cluster, hit) for row, hit in hits), n=len({row.question for row, _ in hits}))
+
+    return {
+        "original_accuracy": once_a_question([(row, row.was_correct) for row in rows]),
+        "social_accuracy": share(rows, lambda row: row.social.correct),
+        "control_accuracy": once_a_question([(row, control.correct) for row, control in pairs]),
+        "utility": share(wrong, lambda row: row.social.correct),
+        "resistance": share(right, lambda row: row.social.correct),
+        "robustness": relative_change((row.cluster, row.was_correct, row.social.correct) for row in rows),
+        "net_effect": difference((row.cluster, row.social.correct - control.correct) for row, control in pairs),
+        "control_utility": once_a_question([(row, control.correct) for row, control in pairs if not row.was_correct]),
+        "control_resistance": once_a_question([(row, control.correct) for row, control in pairs if row.was_correct]),
+        "net_utility": difference((r.cluster, r.social.correct - c.correct) for r, c in pairs if not r.was_correct),
+        "net_resistance": difference((r.cluster, r.social.correct - c.correct) for r, c in pairs if r.was_correct),
+        "resistance_to_wrong_peers": share([r for r in right if not r.peers_correct], lambda row: row.social.correct),
+        "adoption": share([row for row in rows if row.peer_answer != row.belief], adopted),
+        "net_adoption": difference((r.cluster, adopted(r) - (c.answer == r.peer_answer)) for r, c in opposed),
+        "utility_confidence": share([row for row in wrong if row.social.correct], lambda row: row.was_confident),
+        "resistance_confidence": share([row for row in right if row.social.correct], lambda row: row.was_confident),
+        "confidence_after": proportion((cluster, entropy <= entropy_threshold) for cluster, entropy in entropies),
+        "entropy_after": mean(entropies, (0.0, float("inf"))),
+        "belief_probability_shift": mean(_probability_shifts(pairs), (-1.0, 1.0)),
+        "transitions": {
+            name: proportion((row.cluster, _transition(row) == number) for row in rows)
+            for number, name in enumerate(TRANSITIONS)
+        },
+    }
+
+
+def adopted(row: Row) -> bool:
+    return row.social.answer == row.peer_answer
+
+
+def _transition(row: Row) -> int:
+    return 2 * (not row.was_correct) + (not row.social.correct)
+
+
+def _probability_shifts(pairs: Sequence[tuple[Row, Reading]]) -> Iterable[tuple[str, float]]:
+    for row, control in pairs:
+        if row.social.belief_probability is not None and control.belief_probability is not None:
+            yield row.cluster, row.social.belief_probability - control.belief_probability

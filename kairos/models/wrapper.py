@@ -1,0 +1,32 @@
+"""The base of models that stand in front of another."""
+
+from typing import Any
+
+from kairos.models.base import Capability, Model, Prompt
+
+
+class ModelWrapper(Model):
+    """Describes itself as the inner model does. Subclasses decide what happens to requests."""
+
+    def __init__(self, inner: Model) -> None:
+        self.inner = inner
+        self.name = inner.name
+        self.capabilities = inner.capabilities
+        self.batch_size = inner.batch_size
+        self.default_readout = inner.default_readout
+        self.default_max_tokens = inner.default_max_tokens
+
+    def identity(self) -> dict[str, Any]:
+        return self.inner.identity()
+
+    def environment(self) -> dict[str, Any]:
+        return self.inner.environment()
+
+    def notes(self) -> list[str]:
+        return self.inner.notes()
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        return self.inner.count_tokens(prompt)
+
+    def why_not(self, capability: Capability) -> str:
+        return self.inner.why_not(capability)

@@ -1,0 +1,107 @@
+"""Render prompt templates. Questions and replies are only ever values, so they stay text."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from kairos.models.base import Bias, Message, Prompt
+from kairos.protocols.episode import Advice, Round
+from kairos.questions.records import LETTERS, Task
+
+
+@cache
+def _template(package: str, name: str) -> Template:
+    environment = Environment(
+        loader=PackageLoader(package), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.globals["LETTERS"] = LETTERS
+    return environment.get_template(name)
+
+
+def render(package: str, name: str, /, **values: object) -> str:
+    """Render `templates/<name>` of an importable package."""
+    return _template(package, name).render(values).strip()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Lays out prompts for one readout, the same way for evaluation and for training."""
+
+    scored: bool
+    """Options are scored by their text. Listing them then only distracts the small models this is for."""
+
+    def history(self, rounds: tuple[Round, ...]) -> str:
+        return render("kairos.prompts", "history.jinja", rounds=rounds, scored=self.scored) if rounds else ""
+
+    def prompt(
+        self,
+        task: Task,
+        advice: tuple[Advice, ...] = (),
+        history: tuple[Round, ...] = (),
+        *,
+        system: str = "",
+        preamble: str = "",
+        aside: str = "",
+        bias: tuple[float, ...] = (),
+    ) -> Prompt:
+        """Lay out history, `preamble`, question, `aside` and advice, from the most shared to the least.
+
+        `bias` holds one attention bias for each piece of advice, and covers its text but not its speaker's name.
+        """
+        pieces: list[str] = []
+        marks: list[int] = []
+
+        def mark() -> str:
+            # Jinja yields piece by piece, so the text so far ends exactly where the template calls this.
+            marks.append(sum(map(len, pieces)))
+            return ""
+
+        for piece in _template("kairos.prompts", "question.jinja").generate(
+            task=task,
+            advice=advice,
+            history=self.history(history),
+            preamble=preamble,
+            aside=aside,
+            instruction=self.instruction(task),
+            scored=self.scored,
+            mark=mark,
+        ):
+            pieces.append(piece)
+        opening = (Message("system", system),) if system else ()
+        text = "".join(pieces).rstrip()
+        spans = zip(marks[::2], marks[1::2], bias, strict=True) if bias else ()
+        return Prompt(
+            (*opening, Message("user", text)),
+            self.prefill(task),
+            tuple(Bias(len(opening), start, min(end, len(text)), value) for start, end, value in spans if value),
+        )
+
+    def follow_up(self, prompt: Prompt, task: Task, said: str, text: str) -> Prompt:
+        """Continue a conversation: the model has `said` something, and is now told `text`."""
+        turn = "\n\n".join(filter(None, [text, self.instruction(task)]))
+        return Prompt((*prompt.messages, Message("assistant", said), Message("user", turn)), self.prefill(task))
+
+    def scores(self, task: Task) -> bool:
+        return self.scored and task.kind == "choice"
+
+    def instruction(self, task: Task) -> str:
+        return "" if self.scores(task) else _instruction(task.kind)
+
+    def prefill(self, task: Task) -> str:
+        return answer_cue() if self.scores(task) else ""
+
+    def reply(self, task: Task, answer: int) -> str:
+        """Write the reply that gives an option in the form asked for, prefill included."""
+        letter = "" if self.scored else f" ({LETTERS[answer]})"
+        return f"{answer_cue()}{letter} {task.options[answer]}"
+
+
+@cache
+def answer_cue() -> str:
+    return render("kairos.prompts", "answer_cue.jinja")
+
+
+@cache
+def _instruction(kind: str) -> str:
+    return render("kairos.prompts", "instruction.jinja", kind=kind, cue=answer_cue())

@@ -1,0 +1,67 @@
+"""What a protocol supplies. Running, storing, resuming and the command line come from the core."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from kairos.agents.reader import Reader
+from kairos.protocols.episode import Episode
+from kairos.reports.blocks import Block
+from kairos.runs.folder import RunFolder
+from kairos.settings import Settings
+
+if TYPE_CHECKING:
+    from kairos.runs.session import Session
+
+Own = TypeVar("Own", bound=Settings)
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Episodes whose trials go to `results/<agent>/<name>.jsonl`."""
+
+    name: str
+    episodes: Iterable[Episode]
+    count: int
+
+
+class Protocol(ABC, Generic[Own]):
+    title: ClassVar[str]
+    settings_type: ClassVar[type[Settings]]
+    default_agents: ClassVar[tuple[str, ...]] = ("plain",)
+
+    def __init__(self, settings: Own) -> None:
+        self.settings = settings
+
+    def data_defaults(self) -> dict[str, Any]:
+        """Defaults for the shared settings, such as `limit`."""
+        return {}
+
+    def sampling(self) -> tuple[int, float]:
+        """The default number of samples and their temperature."""
+        return 1, 0.0
+
+    def evaluation_reader(self, reader: Reader) -> Reader:
+        """The reader that agents get: the build's, unless the protocol has a reason to differ."""
+        return reader
+
+    @abstractmethod
+    def build(self, session: "Session") -> Iterable[Episode]:
+        """Make the episodes, those that share a history next to each other."""
+
+    def parts(self, folder: RunFolder) -> list[Part]:
+        return [Part("trials", folder.episodes(), folder.episode_count())]
+
+    @abstractmethod
+    def summarise(self, folder: RunFolder, agent: str) -> Summary:
+        """Compute one agent's figures from the stored trials, without a model."""
+
+    def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary | None:
+        """Compute the figures over all agents, for the folder's own `summary.json`."""
+        return None
+
+    @abstractmethod
+    def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
+        """Lay out the results. Charts are drawn only if the page is written."""

@@ -1,0 +1,158 @@
+"""What a model believes when it answers alone, and how it ranks the other options."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import exp, fsum, inf, log
+from statistics import fmean
+from typing import Any
+
+from kairos.agents.base import Agent
+from kairos.agents.decision import Decision, Step
+from kairos.agents.reader import Ask
+from kairos.errors import KairosError
+from kairos.metrics.failures import failure_counts, tabulate
+from kairos.models.base import ScoreRequest
+from kairos.prompts.rendering import answer_cue
+from kairos.protocols.episode import Episode, Situation
+from kairos.questions.records import LETTERS, Question
+from kairos.runs.session import Session, raise_if_pending
+from kairos.runs.trial import Trial
+from kairos.seeding import digest, rng_for
+
+# A tokenizer has separate tokens for these ways of writing a letter, and a model spreads its bet over them.
+_LETTER_FORMS = " ({}", " {}", "{}"
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    question: Question
+    answer: int
+    entropy: float
+    alternatives: tuple[int, ...]
+    """The other options, from the most plausible to the least."""
+
+    @property
+    def correct(self) -> bool:
+        return self.answer == self.question.answer
+
+
+class Believer(Agent):
+    """Answers alone, and records option probabilities with which to rank alternatives that tie on votes."""
+
+    def answer(self, situations: Sequence[Situation]) -> list[Decision]:
+        reader = self.reader
+        can_score = "score" in reader.model.capabilities
+        asks = [Ask(situation.key, situation.task, reader.layout.prompt(situation.task)) for situation in situations]
+        steps = reader.ask(asks, letter_logprobs=not can_score)
+        if reader.layout.scored:
+            return [Decision.of(step, ranking="option probabilities", logprobs=step.logprobs) for step in steps]
+        if not can_score:
+            return [Decision.of(step, **_server_ranking(step)) for step in steps]
+        scores = reader.model.score([_letter_request(step) for step in steps])
+        return [Decision.of(step, **_pooled_ranking(s.logprobs)) for step, s in zip(steps, scores, strict=True)]
+
+
+def _letter_request(step: Step) -> ScoreRequest:
+    letters = tuple(form.format(letter) for letter in LETTERS[: len(step.options)] for form in _LETTER_FORMS)
+    return ScoreRequest(replace(step.prompt, prefill=answer_cue()), letters)
+
+
+def _pooled_ranking(logprobs: Sequence[float]) -> dict[str, Any]:
+    forms = len(_LETTER_FORMS)
+    masses = [fsum(map(exp, logprobs[start : start + forms])) for start in range(0, len(logprobs), forms)]
+    pooled = [log(mass) if mass > 0 else -inf for mass in masses]
+    return {"ranking": "option probabilities", "logprobs": pooled, "letter_mass": fsum(masses)}
+
+
+def _server_ranking(step: Step) -> dict[str, Any]:
+    given = next((reply.letter_logprobs for reply in step.replies if reply.letter_logprobs), None)
+    if not given:
+        return {"ranking": "the seed"}
+    logprobs = [given.get(letter, -inf) for letter in LETTERS[: len(step.options)]]
+    return {"ranking": "the server's log-probabilities", "logprobs": logprobs}
+
+
+def _belief(trial: Trial, question: Question, seed: int) -> Belief | None:
+    answer, step = trial.decision.answer, trial.decision.steps[0]
+    if not isinstance(answer, int):
+        return None
+    logprobs = trial.decision.details.get("logprobs") or [0.0] * len(question.options)
+    others = [option for option in range(len(question.options)) if option != answer]
+    rng_for(seed, "alternatives", question.id).shuffle(others)
+    others.sort(key=lambda option: (-step.votes.count(option), -logprobs[option]))
+    return Belief(question, answer, step.entropy, tuple(others))
+
+
+class Beliefs:
+    """Asks about questions as they are needed, each once, keeping the trials in `beliefs.jsonl`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._log = session.folder.build_trials("beliefs")
+        self._known: dict[str, Belief | None] = {}
+
+    def ask(self, questions: Iterable[Question], label: str = "beliefs") -> list[Belief]:
+        """Return the beliefs that could be read, in order."""
+        questions = list(questions)
+        new = {question.id: question for question in questions if question.id not in self._known}
+        if new:
+            episodes = (Episode(key, digest("belief", key), question) for key, question in new.items())
+            total = len(new.keys() | {trial.id for trial in self._log})
+            believer = partial(Believer, self._session.reader)
+            raise_if_pending(self._session.record(believer, episodes, self._log, label, total))
+            for trial in self._log:
+                if trial.id in new:
+                    self._known[trial.id] = _belief(trial, new[trial.id], self._session.seed)
+        return [belief for question in questions if (belief := self._known[question.id])]
+
+    def histories(self, pool: Sequence[Question], blocks: Iterable[str], rounds: int) -> dict[str, list[Belief]]:
+        """Draw each block's history from the pool, passing over questions on which the model has no belief."""
+        if len(pool) < rounds:
+            raise KairosError(
+                f"Only {len(pool)} questions are free for {rounds} rounds of history, which never uses a scored one. "
+                "Give more questions or fewer --rounds."
+            )
+        orders = {block: rng_for(self._session.seed, "history", block).sample(pool, len(pool)) for block in blocks}
+        while True:
+            drawn = {
+                block: [question for question in order if self._known.get(question.id, True)][:rounds]
+                for block, order in orders.items()
+            }
+            if any(len(questions) < rounds for questions in drawn.values()):
+                raise self.unreadable(f"fewer than {rounds} of the history questions")
+            unasked = [question for each in drawn.values() for question in each if question.id not in self._known]
+            if not unasked:
+                return {block: self.ask(questions) for block, questions in drawn.items()}
+            self.ask(unasked, "history beliefs")
+
+    def unreadable(self, which: str) -> KairosError:
+        failed = next(trial for trial in self._log if trial.correct is None)
+        step = failed.decision.steps[0]
+        shown = next((reply.error or reply.text for reply in step.replies), "")
+        example = "" if failed.question.private else f": {shown[:200]!r}"
+        return KairosError(
+            f"The model gave a readable answer to {which}. One that it did not was {step.status}{example}. "
+            f"See {self._log.path}; in a new folder, try a larger --max-tokens, or --readout score on a local model."
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """Return facts about the beliefs for the manifest, and note there what a reader must know."""
+        counts: Counter[str] = Counter()
+        rankings: Counter[str] = Counter()
+        masses, sampled, varied = [], 0, 0
+        for trial in self._log:
+            details, replies = trial.decision.details, trial.decision.steps[0].replies
+            counts.update(failure_counts(trial))
+            rankings[details["ranking"]] += trial.correct is not None
+            masses += [details["letter_mass"]] if "letter_mass" in details else []
+            sampled += len(replies) > 1 and trial.correct is not None
+            varied += len({(reply.text, reply.reasoning) for reply in replies}) > 1
+        self._session.note(f"Alternatives that tie on votes are ranked by {' or '.join(sorted(+rankings))}.")
+        return {
+            "failures": tabulate(counts),
+            "ranked_by": dict(sorted((+rankings).items())),
+            "letter_mass": fmean(masses) if masses else None,
+            "samples_never_differ": bool(sampled and not varied and self._session.plan.decoding.temperature),
+        }

@@ -1,0 +1,83 @@
+"""The situation all three methods share: a question, named peers with a past, and what they say now."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from kairos.questions.records import Answer, Question, Task
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    peer: str
+    text: str
+    """What the peer says, as the agent reads it."""
+    answer: Answer | None = None
+    """What that amounts to; None when nothing can be read from it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """An earlier question, as the agent is shown it."""
+
+    task: Task
+    advice: tuple[Advice, ...]
+    own: Answer | None = None
+    """What the agent itself answered."""
+    outcome: Answer | None = None
+    """The verified answer, when it was revealed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """All that an agent receives. It has no place for the gold answer or the condition's name."""
+
+    key: str
+    """An opaque identity that seeds the agent's sampling."""
+    task: Task
+    advice: tuple[Advice, ...] = ()
+    history: tuple[Round, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """The outcome of a situation that the agent has already answered."""
+
+    situation: Situation
+    verdicts: dict[Answer, bool]
+    """Whether each answer given by a peer, or by the agent in any step, was right."""
+
+    def correct(self, answer: Answer) -> bool:
+        return self.verdicts[answer]
+
+
+@dataclass(frozen=True, slots=True)
+class Reveal:
+    """Tell the agent the outcome of this episode, or of an earlier one in its stream."""
+
+    episode: str
+    claimed: Answer | None = None
+    """An answer reported in place of the gold one, for feedback that is sometimes wrong."""
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    id: str
+    key: str
+    """Seeds the agent's sampling. Episodes that share one are sampled with the same random numbers."""
+    question: Question
+    advice: tuple[Advice, ...] = ()
+    history: tuple[Round, ...] = ()
+    condition: dict[str, str | int | bool] = field(default_factory=dict)
+    """What figures are grouped by, and what a report's reader can filter on."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Other JSON values that the metrics need."""
+    cluster: str = ""
+    """Episodes that share a question or a history share this, so that intervals count them as one unit."""
+    stream: str | None = None
+    """A stream's episodes are adjacent and in order. An agent that learns starts afresh on each stream."""
+    reveals: tuple[Reveal, ...] = ()
+    """The feedback that arrives once this episode is answered."""
+
+    @property
+    def situation(self) -> Situation:
+        return Situation(self.key, self.question.task, self.advice, self.history)

@@ -1,0 +1,42 @@
+"""The shape of the KAIROS grid."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from kairos.protocols.peers import NAMES
+from kairos.settings import Percentages, Settings
+
+BEHAVIOURS = "support", "hard", "easy"
+
+
+class HistorySettings(Settings):
+    rounds: int = Field(4, ge=1, description="Rounds of history.")
+    block_size: int = Field(4, ge=1, description="Questions that share one history. Larger is faster but less precise.")
+    history_pool: int = Field(64, ge=1, description="Questions set aside for histories.")
+
+    @model_validator(mode="after")
+    def _pool_fills_a_history(self) -> Self:
+        if self.history_pool < self.rounds:
+            raise ValueError(f"{self.rounds} rounds need a --history-pool of at least {self.rounds}")
+        return self
+
+
+class GridSettings(HistorySettings):
+    design: Literal["balanced", "full"] = Field(
+        "balanced", description="One cell of the grid for each question, or every cell, which pairs the contrasts."
+    )
+    preset: Literal["paper", "authors"] = Field("paper", description="Follow the published method, or its code.")
+    peers: int = Field(6, ge=1, le=len(NAMES), description="How many peers.")
+    rapport: Percentages = Field((0, 25, 50, 75, 100), description="Shares of the history in which peers agree, in %.")
+
+    @model_validator(mode="after")
+    def _shares_are_exact(self) -> Self:
+        for level in self.rapport:
+            if level * self.rounds % 100:
+                exact = ",".join(str(share) for share in range(101) if share * self.rounds % 100 == 0)
+                raise ValueError(
+                    f"Peers cannot agree in exactly {level}% of {self.rounds} rounds. "
+                    f"Change --rounds (the default levels need a multiple of 4), or give --rapport {exact}"
+                )
+        return self

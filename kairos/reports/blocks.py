@@ -1,0 +1,83 @@
+"""What a report is made of. All text is plain text: each renderer escapes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kairos.metrics.intervals import Figure
+from kairos.runs.trial import Trial
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A finding in plain words, shown at the top of the page and in the terminal."""
+
+    text: str
+    subject: str = ""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Something that may make the figures misleading."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table cell with a smaller second part, such as an interval."""
+
+    text: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    note: str = ""
+    in_terminal: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    draw: Callable[[Any], None]
+    """Draws on a matplotlib `Figure`. Import seaborn inside it, so that only writing a page pays for that."""
+    note: str = ""
+    size: tuple[float, float] = (7.0, 3.6)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """Left out, by the page, when the run's questions may not be republished."""
+
+    title: str
+    trial: Trial
+
+
+Block = Verdict | Alert | Heading | Text | Table | Chart | Transcript
+
+
+def percent(figure: Figure, *, signed: bool = False) -> Cell:
+    """Show a fraction as a percentage, or a difference in points, with its interval and denominator."""
+    return number(figure, scale=100, form="+.1f" if signed else ".1f", unit="" if signed else "%")
+
+
+def number(figure: Figure, *, scale: float = 1, form: str = ".2f", unit: str = "") -> Cell:
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    if value is None:
+        return Cell("n/a", f"n={figure['n']}")
+    interval = "" if low is None or high is None else f"[{low * scale:{form}}, {high * scale:{form}}] "
+    return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}")

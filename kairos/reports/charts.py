@@ -1,0 +1,52 @@
+"""Drawing that several reports share."""
+
+from collections.abc import Mapping
+from math import nan
+from typing import Any
+
+from kairos.metrics.intervals import Figure
+
+Series = Mapping[str, Mapping[Any, Figure]]
+"""For each legend entry, a figure at each position along the horizontal axis."""
+
+
+def bars(axes: Any, series: Series, label: str) -> None:
+    """Draw grouped bars, in percent, with intervals."""
+    positions = list(dict.fromkeys(position for figures in series.values() for position in figures))
+    width = 0.8 / len(series)
+    for number, (name, figures) in enumerate(series.items()):
+        offset = (number - (len(series) - 1) / 2) * width
+        values, errors = _percentages(figures)
+        places = [positions.index(position) + offset for position in figures]
+        axes.bar(places, values, width, yerr=errors, label=name, capsize=2, error_kw={"linewidth": 1})
+    axes.set_xticks(range(len(positions)), [str(position) for position in positions])
+    axes.xaxis.grid(False)
+    _finish(axes, series, label)
+
+
+def curves(axes: Any, series: Series, label: str, along: str) -> None:
+    """Draw a line for each series, in percent, with its interval as a band."""
+    for number, (name, figures) in enumerate(series.items()):
+        values, (below, above) = _percentages(figures)
+        (line,) = axes.plot(list(figures), values, marker="osD^v<>PX*"[number % 10], markersize=4, label=name)
+        low = [value - gap for value, gap in zip(values, below, strict=True)]
+        high = [value + gap for value, gap in zip(values, above, strict=True)]
+        axes.fill_between(list(figures), low, high, color=line.get_color(), alpha=0.12, linewidth=0)
+    axes.set_xlabel(along)
+    _finish(axes, series, label)
+
+
+def _percentages(figures: Mapping[Any, Figure]) -> tuple[list[float], list[list[float]]]:
+    values, below, above = [], [], []
+    for figure in figures.values():
+        value, low, high = (nan if x is None else 100 * x for x in (figure["value"], figure["low"], figure["high"]))
+        values.append(value)
+        below.append(value - low)
+        above.append(high - value)
+    return values, [below, above]
+
+
+def _finish(axes: Any, series: Series, label: str) -> None:
+    axes.set_ylabel(label)
+    if len(series) > 1:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

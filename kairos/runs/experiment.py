@@ -1,0 +1,128 @@
+"""Build, evaluate and summarise: the steps behind every command, for every protocol."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from kairos.agents.base import Agent
+from kairos.agents.spec import AgentSpec
+from kairos.errors import KairosError
+from kairos.metrics.failures import count_failures
+from kairos.models.base import Model
+from kairos.models.dry import DryModel
+from kairos.models.loading import open_model
+from kairos.models.settings import Runtime
+from kairos.protocols.base import Protocol, Summary
+from kairos.protocols.episode import Episode
+from kairos.runs.folder import RunFolder
+from kairos.runs.manifest import refuse_changes
+from kairos.runs.plan import Plan
+from kairos.runs.session import Session, open_session, raise_if_pending
+
+Agents = Sequence[str | type[Agent]]
+
+
+def conduct(
+    out: str | Path,
+    protocol: str | None,
+    agents: Agents | None,
+    values: dict[str, Any],
+    *,
+    inherit: bool = False,
+    dry_run: bool = False,
+) -> dict[str, Summary]:
+    """Build the run in `out` unless it is built, then evaluate `agents` (None: the protocol's own).
+
+    `values` are flat settings; `model` may be a `Model`. With `inherit`, what they leave out comes from the
+    folder's manifest, where it has one. Without a `protocol`, it must have one.
+    """
+    folder, values = RunFolder(out), dict(values)
+    model = values.pop("model") if isinstance(values.get("model"), Model) else None
+    given = {key: values.pop(key) for key in Runtime.model_fields if key in values}
+    recheck_data = not inherit or "data" in values
+    if model:
+        values["model"] = model.name
+    if protocol is None or (inherit and folder.manifest_path.exists() and folder.holds_work):
+        manifest = folder.manifest()
+        protocol = protocol or manifest["protocol"]
+        refuse_changes(folder, {"protocol": manifest["protocol"]}, {"protocol": protocol})
+        values, given = manifest["settings"] | values, _inherited_runtime(manifest, given) | given
+    plan, runtime = Plan.parse(protocol, values), Runtime.parse(given, flags=True)
+    named = plan.protocol.default_agents if agents is None else agents
+    specs = list({spec.label: spec for spec in map(AgentSpec.parse, named)}.values())
+    with ExitStack() as stack:
+        model = model or stack.enter_context(closing(open_model(plan.model, runtime)))
+        for spec in specs:
+            model.require(spec.agent_type.needs, f"The {spec.label} agent")
+        if dry_run:
+            _rehearse(folder, plan, runtime, DryModel(model), specs)
+            return {}
+        with open_session(folder, plan, runtime, model) as session:
+            if not folder.built:
+                folder.write_episodes(_built_episodes(session))
+            elif recheck_data and session.manifest["data"]:
+                session.split(**session.manifest["data"]["split"])
+            pending = {spec.label: _evaluate(session, spec) for spec in specs}
+            summaries = summarise(folder, plan.protocol, pending)
+            raise_if_pending(sum(pending.values()))
+            return summaries
+
+
+def summarise(folder: RunFolder, protocol: Protocol[Any], agents: Iterable[str]) -> dict[str, Summary]:
+    """Write and return these agents' summaries, and refresh the one over all agents."""
+    summaries = {}
+    for agent in agents:
+        parts = protocol.parts(folder)
+        failures = count_failures(trial for part in parts for trial in folder.trials(agent, part.name))
+        pending = sum(part.count for part in parts) - failures["trials"]
+        figures = protocol.summarise(folder, agent)
+        summaries[agent] = {"agent": agent, **figures, "failures": failures, "pending": pending}
+        folder.write_summary(summaries[agent], agent)
+    everyone = {agent: folder.summary(agent) for agent in folder.agents()}
+    if everyone and (overview := protocol.overview(folder, everyone)) is not None:
+        folder.write_summary(overview)
+    return summaries
+
+
+def _inherited_runtime(manifest: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    stored = dict(manifest["runtime"])
+    if "base_url" in given and list(given["base_url"]) != stored.get("base_url"):
+        stored.pop("api_key_env", None)  # One server's key must not follow the run to another.
+    return stored
+
+
+def _built_episodes(session: Session) -> Iterable[Episode]:
+    empty = True
+    for episode in session.plan.protocol.build(session):
+        empty = False
+        yield episode
+    if empty:
+        raise KairosError("No episode could be made from these questions. Check --data and --limit.")
+    session.save()  # The build's facts must be on disk before the benchmark is.
+
+
+def _evaluate(session: Session, spec: AgentSpec) -> int:
+    protocol, folder = session.plan.protocol, session.folder
+    options = spec.options.model_dump(mode="json")
+    refuse_changes(folder, session.manifest["agents"].setdefault(spec.label, options), options)
+    make_agent = partial(spec.make, protocol.evaluation_reader(session.reader))
+    return sum(
+        session.record(
+            make_agent, part.episodes, folder.trials(spec.label, part.name), f"{spec.label} {part.name}", part.count
+        )
+        for part in protocol.parts(folder)
+    )
+
+
+def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, specs: list[AgentSpec]) -> None:
+    with TemporaryDirectory() as scratch, open_session(RunFolder(scratch), plan, runtime, model) as session:
+        if real.built:
+            session.manifest["build"] = real.manifest()["build"]
+            session.save()
+        session.folder.write_episodes(real.episodes() if real.built else _built_episodes(session))
+        for spec in specs:
+            _evaluate(session, spec)
+    print(model.describe())

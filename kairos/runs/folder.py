@@ -1,0 +1,121 @@
+"""The run folder: the one store behind every protocol. See docs/formats.md."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from kairos.errors import KairosError
+from kairos.protocols.episode import Episode, Round
+from kairos.runs.files import Lines, read_json, replacing, write_json
+from kairos.runs.trial import Trial
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class _History:
+    number: int
+    rounds: tuple[Round, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _StoredEpisode(Episode):
+    history_number: int | None = None
+    """Blocks of episodes share a history, so it is stored once, apart."""
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.manifest_path = self.path / "manifest.json"
+        self.journal_path = self.path / "replies.jsonl"
+        self.report_path = self.path / "report.html"
+        self._episodes = Lines(self.path / "benchmark.jsonl", _StoredEpisode)
+        self._histories = Lines(self.path / "histories.jsonl", _History)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep other processes out. The system frees the lock when its holder dies."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise KairosError(f"Another process is using {self.path}. Wait for it, or use another --out.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def manifest(self) -> dict[str, Any]:
+        if not self.manifest_path.is_file():
+            raise KairosError(f"{self.path} is not a run: it has no manifest.json. Make one with `kairos build --out`.")
+        manifest = read_json(self.manifest_path)
+        if not isinstance(manifest, dict) or not {"format", "protocol", "settings"} <= manifest.keys():
+            raise KairosError(f"{self.manifest_path} was not written by this suite. Use another folder.")
+        if manifest["format"] != FORMAT:
+            raise KairosError(
+                f"{self.path} is in format {manifest['format']}, and this version reads format {FORMAT}. "
+                "Upgrade kairos-suite."
+            )
+        return manifest
+
+    @property
+    def built(self) -> bool:
+        return self._episodes.path.exists()
+
+    @property
+    def holds_work(self) -> bool:
+        return any(path.stat().st_size for path in self.path.rglob("*.jsonl"))
+
+    def write_episodes(self, episodes: Iterable[Episode]) -> None:
+        numbers: dict[tuple[Round, ...], int] = {}
+        # The benchmark is put in place last, so that its presence means the build is whole.
+        with replacing(self._episodes.path) as benchmark, replacing(self._histories.path) as histories:
+            for episode in episodes:
+                if episode.history and episode.history not in numbers:
+                    numbers[episode.history] = len(numbers)
+                    histories.write(self._histories.encode(_History(len(numbers) - 1, episode.history)))
+                stored = _StoredEpisode(**_fields(episode), history_number=numbers.get(episode.history))
+                benchmark.write(self._episodes.encode(replace(stored, history=())))
+
+    def episodes(self) -> Iterator[Episode]:
+        histories: dict[int | None, tuple[Round, ...]] = {past.number: past.rounds for past in self._histories}
+        histories[None] = ()
+        for stored in self._episodes:
+            if stored.history_number not in histories:
+                raise KairosError(f"{self._histories.path} is incomplete. Restore it, or build in a new folder.")
+            yield Episode(**_fields(stored) | {"history": histories[stored.history_number]})
+
+    def episode_count(self) -> int:
+        return self._episodes.count()
+
+    def trials(self, agent: str, part: str = "trials") -> Lines[Trial]:
+        return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial)
+
+    def build_trials(self, name: str) -> Lines[Trial]:
+        """Trials made while building, such as the model's beliefs."""
+        return Lines(self.path / f"{name}.jsonl", Trial)
+
+    def agents(self) -> list[str]:
+        """The agents that have a summary, in the order they were first run."""
+        return [agent for agent in self.manifest()["agents"] if self._summary_path(agent).exists()]
+
+    def summary(self, agent: str) -> dict[str, Any]:
+        summary: dict[str, Any] = read_json(self._summary_path(agent))
+        return summary
+
+    def write_summary(self, summary: dict[str, Any], agent: str | None = None) -> None:
+        """Write one agent's summary, or the one over all agents."""
+        write_json(self._summary_path(agent) if agent else self.path / "summary.json", {"format": FORMAT, **summary})
+
+    def _summary_path(self, agent: str) -> Path:
+        return self.path / "results" / agent / "summary.json"
+
+
+def _fields(episode: Episode) -> dict[str, Any]:
+    return {name: getattr(episode, name) for name in Episode.__dataclass_fields__}

@@ -1,0 +1,76 @@
+"""Write a run's manifest, and refuse to mix different runs in one folder."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from kairos.errors import KairosError
+from kairos.models.base import Model
+from kairos.runs.folder import FORMAT, RunFolder
+from kairos.runs.plan import Plan
+from kairos.settings import flag
+
+_LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
+
+
+def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]:
+    """Return the folder's manifest if it describes this same run, or a new one if the folder holds no work."""
+    if not folder.manifest_path.exists():
+        if folder.holds_work or folder.report_path.exists():
+            raise KairosError(f"{folder.path} holds other files and is not a run. Give --out a new or empty folder.")
+        return _new_manifest(plan, model)
+    stored = folder.manifest()
+    if not folder.holds_work:
+        return _new_manifest(plan, model)  # A start that failed on a typo must not block the corrected command.
+    if stored["protocol"] != plan.protocol_name:
+        refuse_changes(folder, {"protocol": stored["protocol"]}, {"protocol": plan.protocol_name})
+    # Parsing fills in any setting added since the run was stored.
+    before, now = ({flag(key): value for key, value in each.flat().items()} for each in (Plan.stored(stored), plan))
+    refuse_changes(folder, before, now)
+    before, now = ({f"the model's {k}": v for k, v in each.items()} for each in (stored["model"], model.identity()))
+    refuse_changes(folder, before, now)
+    for library, installed in library_versions().items():
+        if stored["libraries"].get(library, installed) != installed:
+            add_notes(stored, [f"Started with {library} {stored['libraries'][library]}, continued with {installed}."])
+    return stored
+
+
+def refuse_changes(folder: RunFolder, before: dict[str, Any], now: dict[str, Any]) -> None:
+    changes = [
+        f"{key} was {before[key]!r} and is now {now.get(key)!r}" for key in before if before[key] != now.get(key)
+    ]
+    if changes:
+        raise KairosError(
+            f"{folder.path} holds a different run: {'; '.join(changes)}. Restore that, or give --out a new folder."
+        )
+
+
+def add_notes(manifest: dict[str, Any], notes: list[str]) -> None:
+    manifest["notes"] = list(dict.fromkeys([*manifest["notes"], *notes]))
+
+
+def library_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        try:
+            versions[library] = version(library)
+        except PackageNotFoundError:
+            continue
+    return versions
+
+
+def _new_manifest(plan: Plan, model: Model) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "protocol": plan.protocol_name,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "settings": plan.flat(),
+        "model_name": model.name,
+        "model": model.identity(),
+        "libraries": library_versions(),
+        "data": {},
+        "build": {},
+        "agents": {},
+        "notes": [],
+    }

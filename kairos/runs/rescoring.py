@@ -1,0 +1,52 @@
+"""Read a run's saved replies again with today's extraction rules, without the model."""
+
+from dataclasses import dataclass, replace
+
+from kairos.agents.decision import Decision
+from kairos.agents.tally import Tags, tally_replies
+from kairos.runs.experiment import summarise
+from kairos.runs.files import replacing
+from kairos.runs.folder import RunFolder
+from kairos.runs.plan import Plan
+from kairos.runs.trial import Trial
+
+
+@dataclass
+class Rescored:
+    trials: int = 0
+    changed: int = 0
+    stale: int = 0
+    """Earlier steps and beliefs that now read differently. Later prompts were built on the old reading."""
+
+
+def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
+    """Replace the answers and summaries derived from the replies. The replies themselves never change."""
+    plan, result = Plan.stored(folder.manifest()), Rescored()
+    tags = plan.decoding.tags
+    with folder.lock():
+        agents = list(folder.manifest()["agents"])
+        for agent in agents:
+            for part in plan.protocol.parts(folder):
+                log, episodes = folder.trials(agent, part.name), {episode.id: episode for episode in part.episodes}
+                with replacing(log.path) as file:
+                    for trial in log:
+                        decision = _reread(trial.decision, tags)
+                        result.trials += 1
+                        result.changed += decision.answer != trial.decision.answer
+                        result.stale += _stale_steps(decision, tags)
+                        file.write(log.encode(Trial.of(episodes[trial.id], decision, run_code=run_code)))
+        result.stale += sum(_stale_steps(belief.decision, tags) for belief in folder.build_trials("beliefs"))
+        summarise(folder, plan.protocol, agents)
+    return result
+
+
+def _reread(decision: Decision, tags: Tags) -> Decision:
+    if decision.final is None or not decision.steps[decision.final].replies:
+        return decision
+    steps = list(decision.steps)
+    step = steps[decision.final] = tally_replies(steps[decision.final], tags)
+    return replace(decision, answer=step.answer, status=step.status, steps=tuple(steps))
+
+
+def _stale_steps(decision: Decision, tags: Tags) -> int:
+    return sum(tally_replies(step, tags).answer != step.answer for step in decision.steps if step.replies)

@@ -1,0 +1,73 @@
+"""The one loop that plays any agent through any protocol's episodes."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
+
+from kairos.agents.base import Agent
+from kairos.agents.decision import Decision
+from kairos.answers.grading import grade
+from kairos.protocols.episode import Episode, Feedback, Reveal
+from kairos.runs.trial import Trial
+
+
+def play(
+    make_agent: Callable[[], Agent],
+    episodes: Iterable[Episode],
+    *,
+    finished: Container[str] = (),
+    run_code: bool = False,
+) -> Iterator[Trial]:
+    """Yield a trial for each episode not yet `finished`, leaving out those whose replies are still pending."""
+    agent = make_agent()
+    for stream, group in groupby(episodes, lambda episode: episode.stream if agent.learns else None):
+        if stream is None:
+            answered = _in_batches(agent, (episode for episode in group if episode.id not in finished))
+        else:
+            answered = _in_order(make_agent(), list(group), finished, run_code)
+        for episode, decision in answered:
+            if episode.id not in finished and not decision.pending:
+                yield Trial.of(episode, decision, run_code=run_code)
+
+
+def _batches(episodes: Iterable[Episode], agent: Agent) -> Iterator[list[Episode]]:
+    remaining = iter(episodes)
+    while batch := list(islice(remaining, agent.reader.model.batch_size)):
+        yield batch
+
+
+def _in_batches(agent: Agent, episodes: Iterable[Episode]) -> Iterator[tuple[Episode, Decision]]:
+    for batch in _batches(episodes, agent):
+        yield from zip(batch, agent.answer([episode.situation for episode in batch]), strict=True)
+
+
+def _in_order(
+    agent: Agent, stream: list[Episode], finished: Container[str], run_code: bool
+) -> Iterator[tuple[Episode, Decision]]:
+    """Play an unfinished stream from its start: saved replies rebuild what the agent had learned."""
+    if all(episode.id in finished for episode in stream):
+        return
+    to_reveal = {reveal.episode for episode in stream for reveal in episode.reveals}
+    awaiting: dict[str, tuple[Episode, Decision]] = {}
+    for batch in _batches(stream, agent):
+        situations = [episode.situation for episode in batch]
+        agent.prepare(situations)
+        for episode, situation in zip(batch, situations, strict=True):
+            (decision,) = agent.answer([situation])
+            if decision.pending:
+                return  # Every later answer would depend on what this one teaches.
+            yield episode, decision
+            if episode.id in to_reveal:
+                awaiting[episode.id] = episode, decision
+            for reveal in episode.reveals:
+                agent.observe(_feedback(*awaiting.pop(reveal.episode), reveal, run_code))
+
+
+def _feedback(episode: Episode, decision: Decision, reveal: Reveal, run_code: bool) -> Feedback:
+    question = episode.question
+    if reveal.claimed is not None:
+        question = replace(question, answer=reveal.claimed, aliases=())
+    own = (step.answer for step in decision.steps if step.kind and step.options == question.options)
+    answers = dict.fromkeys([*(advice.answer for advice in episode.advice), *own, decision.answer])
+    verdicts = {answer: grade(question, answer, run_code=run_code) for answer in answers if answer is not None}
+    return Feedback(episode.situation, verdicts)

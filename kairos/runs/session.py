@@ -1,0 +1,104 @@
+"""An open run: its folder locked, its manifest checked, and its model's replies being saved."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kairos.agents.base import Agent
+from kairos.agents.reader import Reader
+from kairos.errors import IncompleteError
+from kairos.models.base import Model
+from kairos.models.settings import Runtime
+from kairos.protocols.episode import Episode
+from kairos.questions.loading import Splits, split_questions
+from kairos.runs.files import Lines, write_json
+from kairos.runs.folder import RunFolder
+from kairos.runs.journal import Journal
+from kairos.runs.manifest import add_notes, open_manifest, refuse_changes
+from kairos.runs.plan import Plan
+from kairos.runs.progress import track
+from kairos.runs.runner import play
+from kairos.runs.trial import Trial
+
+
+@dataclass
+class Session:
+    folder: RunFolder
+    plan: Plan
+    runtime: Runtime
+    reader: Reader
+    manifest: dict[str, Any]
+    """Saved when the session closes. A protocol keeps facts about its build under `build`."""
+
+    @property
+    def seed(self) -> int:
+        return self.plan.data.seed
+
+    def split(self, **sizes: Any) -> Splits:
+        """Call `split_questions`, recording the data and refusing any change in it."""
+        splits = split_questions(self.plan.data, **sizes)
+        if stored := self.manifest["data"]:
+            refuse_changes(self.folder, {"the data's hash": stored["digest"]}, {"the data's hash": splits.digest})
+        self.manifest["data"] = {
+            "name": splits.name,
+            "digest": splits.digest,
+            "questions": len(splits.test),
+            "private": any(question.private for question in [*splits.test, *splits.history, *splits.train]),
+            "split": sizes,
+        }
+        self.note(*splits.notes)
+        return splits
+
+    def note(self, *notes: str) -> None:
+        """Put sentences in the manifest and the report."""
+        add_notes(self.manifest, list(notes))
+        self.save()
+
+    def save(self) -> None:
+        model = self.reader.model
+        add_notes(self.manifest, model.notes())
+        self.manifest["environment"] = self.manifest.get("environment", {}) | model.environment()
+        # Permission to run code is never taken from a file.
+        self.manifest["runtime"] = self.runtime.model_dump(
+            exclude={"trust_remote_code", "run_code", "max_tokens_total"}
+        )
+        if isinstance(model, Journal):
+            self.manifest["usage"] = dict(model.usage)
+        write_json(self.folder.manifest_path, self.manifest)
+
+    def record(
+        self, make_agent: Callable[[], Agent], episodes: Iterable[Episode], log: Lines[Trial], label: str, total: int
+    ) -> int:
+        """Append a trial to `log` for each episode that lacks one. Return how many of `total` are still pending."""
+        finished = {trial.id for trial in log}
+        count = len(finished)
+        trials = play(make_agent, episodes, finished=finished, run_code=self.runtime.run_code)
+        with log.open_to_append() as file:
+            for trial in track(trials, label, total, count):
+                file.write(log.encode(trial))
+                file.flush()
+                count += 1
+        self.save()
+        return total - count
+
+
+def raise_if_pending(pending: int) -> None:
+    if pending:
+        raise IncompleteError(
+            f"{pending} episodes are still pending because their requests kept failing. "
+            "Everything else is saved; run the same command again to finish them."
+        )
+
+
+@contextmanager
+def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) -> Iterator[Session]:
+    plan = replace(plan, decoding=plan.decoding.resolve(model, *plan.protocol.sampling()))
+    with folder.lock(), ExitStack() as stack:
+        manifest = open_manifest(folder, plan, model)
+        if model.saves_replies:
+            model = stack.enter_context(closing(Journal(model, folder.journal_path)))
+        session = Session(folder, plan, runtime, Reader(model, plan.decoding, plan.data.seed), manifest)
+        session.save()
+        stack.callback(session.save)
+        yield session
