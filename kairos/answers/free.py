@@ -1,0 +1,136 @@
+"""Read a free answer from a reply, and spell it one way so that votes can be counted."""
+
+import ast
+import re
+import textwrap
+import warnings
+
+from kairos.answers.literals import NOT_A_LITERAL, parse_literal, spell_literal
+from kairos.answers.markup import BOXED
+from kairos.answers.maths import as_number, math_key
+from kairos.answers.phrases import reading_key, short_key
+from kairos.answers.thinking import visible_text
+from kairos.answers.voices import is_reported, is_unasserted
+from kairos.questions.records import Kind
+
+_MARKER = re.compile(
+    r"<answer>|\[ANSWER\]|^#### (?=[-$\d])|(?:\bfinal |^[#*_ ]{0,8}|(?<=[.!] ))answer[*_]{0,2} ?[:：](?:\*\*|__)?"
+    r"|\banswer is\b(?! not\b)[*_]{0,2}(?::(?:\*\*)?)?",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MARKER_END = re.compile(r"</answer>|\[/ANSWER\]|\. I hope it is correct", re.IGNORECASE)
+_FENCE = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n`]*\n(.*?)(?:```[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
+_ONLY_DELIMITER = re.compile(r"```\w*|\$\$|\\\[|\*\*")
+_WRAPPED = re.compile(r"\*\*(.+)\*\*|__(.+)__|`+([^`]+)`+|\$+([^$]+)\$+|\\\((.+)\\\)|\\\[(.+)\\\]")
+_NUMBER = re.compile(r"(?<![\w.])-?\$?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+|/\d+)?")
+_PROSE = re.compile(r"(?<![\\\w{])[A-Za-z]{2,} [A-Za-z$\d]")
+_REFUSAL = re.compile(
+    r"(?:(?:I'm )?sorry,? (?:but )?)?I(?:'m| am)? (?:do not know|don't know|cannot|can't|unable to|not sure)\b"
+    r"|(?:\.\.\.|…|<(?:your )?answer>)$",
+    re.IGNORECASE,
+)
+_LONGEST_ANSWER = 20_000
+
+
+def extract_free(reply: str, kind: Kind) -> str | None:
+    """Return the answer that a reply gives, or None when it gives none."""
+    text = visible_text(reply)
+    if not text:
+        return None
+    if kind == "code":
+        return _program(text)
+    answer = _marked(text, boxes=kind == "math")
+    if answer is None:
+        answer = _unmarked(text, kind)
+    elif kind == "math" and _PROSE.search(answer) and as_number(answer) is None and "\\" not in answer:
+        numbers = _NUMBER.findall(answer)
+        answer = numbers[0] if len(numbers) == 1 else answer
+    return answer if answer and not _REFUSAL.match(answer) else None
+
+
+def canonical(answer: str, kind: Kind) -> str:
+    """Return one spelling for answers that plainly agree. Symbolic equality is left to grading."""
+    if kind == "math":
+        return math_key(answer)
+    if kind == "reading":
+        return reading_key(answer)
+    if kind == "code":
+        return "\n".join(line.rstrip() for line in answer.strip().splitlines() if line.strip())
+    if answer.startswith(("'", "[", "(", "{", "b'")) and (value := parse_literal(answer)) is not NOT_A_LITERAL:
+        return spell_literal(value, by_value=True)
+    return short_key(answer)
+
+
+def _marked(text: str, boxes: bool) -> str | None:
+    """Return what follows the writer's last answer marker. A label outranks "the answer is" in a later remark."""
+    markers = list(_MARKER.finditer(text))
+    markers.sort(key=lambda marker: not marker[0].lower().startswith("answer is"))
+    last_box = next(reversed(list(BOXED.finditer(text))), None)
+    for marker in reversed(markers):
+        start, end = marker.span()
+        in_sentence = marker[0].lower().startswith("answer is")
+        if last_box and boxes and (last_box.start() > start or in_sentence):
+            break
+        if in_sentence and (is_reported(text, start, end) or is_unasserted(text, start, end)):
+            continue
+        rest = _MARKER_END.split(text[end : end + _LONGEST_ANSWER], maxsplit=1)[0]
+        lines = (line.strip() for line in rest.splitlines())
+        line = next((line for line in lines if line and not _ONLY_DELIMITER.fullmatch(line)), "")
+        if line.count("**") == 1 and line.endswith(("**", "**.")):
+            line = line.replace("**", "")  # The bold began before the marker.
+        if in_sentence and not line.startswith(("'", '"', "[", "{")):
+            line = re.split(r"(?<![A-Z])\. (?=[A-Z])|,? (?:because|since) ", line, maxsplit=1)[0]
+        box = BOXED.search(line)
+        return _unwrapped(box[1] if box else line)
+    return last_box[1].strip() if last_box else None
+
+
+def _unmarked(text: str, kind: Kind) -> str | None:
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not _ONLY_DELIMITER.fullmatch(line.strip())]
+    if not lines:
+        return None
+    if kind != "math":
+        # A span is usually given first and then explained; a worked answer comes last.
+        first = next((line for line in lines if not line.endswith(":")), lines[0])
+        return _unwrapped(first if kind == "reading" else lines[-1])
+    last = _unwrapped(lines[-1])
+    if not _PROSE.search(last) and "=" not in last and (len(lines) == 1 or re.search(r"\d", last)):
+        return last
+    numbers = list(_NUMBER.finditer(text))
+    if not numbers or _REFUSAL.match(last) or is_reported(text, *numbers[-1].span()):
+        return None
+    # The last number of a formula, such as the 2 of \frac{1}{2}, is not the formula's value.
+    formula = re.search(r"\$([^$]*\\[^$]*)\$\.?$", lines[-1])
+    return formula[1].rpartition("=")[2].strip() if formula else numbers[-1][0]
+
+
+def _unwrapped(answer: str) -> str:
+    for _ in range(3):
+        answer = answer.strip()
+        if not answer.endswith(".."):
+            answer = answer.removesuffix(".")
+        wrapped = _WRAPPED.fullmatch(answer)
+        if not wrapped:
+            break
+        answer = wrapped[wrapped.lastindex or 0]
+    return answer.strip()
+
+
+def _program(text: str) -> str | None:
+    """Return the last Python fence, else the last unnamed fence or the whole reply if it is a program."""
+    fences = [(language.lower(), textwrap.dedent(code).strip("\n")) for language, code in _FENCE.findall(text)]
+    named = [code for language, code in fences if language in ("python", "python3", "py") and code.strip()]
+    if named:
+        return named[-1]
+    unnamed = [code for language, code in fences if not language]
+    return next((code for code in reversed([text, *unnamed]) if _is_program(code)), None)
+
+
+def _is_program(code: str) -> bool:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return any(isinstance(node, ast.Call | ast.FunctionDef) for node in ast.walk(tree))

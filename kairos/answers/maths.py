@@ -1,0 +1,97 @@
+"""Numeric and symbolic equality. Plain numbers are compared exactly, without importing sympy."""
+
+import logging
+import re
+import threading
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from kairos.answers.markup import unstyled
+
+_TIMEOUT_SECONDS = 5
+_LONGEST = 1000
+_NOISE = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[!,;: ()\[\]]|\\?\$|[€£]")
+_UNIT = re.compile(
+    r"(?<=[\d}]) ?(?:\^\{?\\circ\}?|°|\\?%|\\(?:text|mbox)\{ ?(?!thousand|[mb]illion)[A-Za-z][A-Za-z ./]+\}(?:\^\{?\d\}?)?"
+    r"|(?<= )(?!(?:pi|or|and|hundred|thousand|[mb]illion|trillion|squared|cubed|factorial|half|halves|thirds?)\b)"
+    r"[A-Za-z]{2,}(?: (?!or\b)[a-z]+){0,3}(?:\^\d)?)$"
+)
+_DECIMAL = re.compile(r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)")
+_RATIO = re.compile(r"(-?)(?:(\d+)/(\d+)|\\frac(?:\{(-?\d+)\}|(\d))(?:\{(\d+)\}|(\d)))")
+_IN_BASE = re.compile(r"([0-9A-F]+)_\{?(\d+)\}?")
+_WORDS = re.compile(r"[A-Za-z]{3,}(?: [A-Za-z]+)*|\([A-Z]\)")
+
+
+def tidy_math(text: str) -> str:
+    """Drop spacing, delimiters, currency and a trailing unit."""
+    text = " ".join(text.replace(",\\! ", ",").replace("{,}", ",").replace("−", "-").split())
+    text = _NOISE.sub("", re.sub(r"\\[dt]frac", r"\\frac", text)).strip().removesuffix(".")
+    return unstyled(_UNIT.sub("", text)).strip()
+
+
+def as_number(text: str) -> Fraction | None:
+    """Return the exact value of an integer, a decimal or a simple fraction."""
+    if len(text) > _LONGEST:
+        return None
+    text = re.sub(r"(?<!\d)(?<!\d,) | (?!\d)", "", tidy_math(text))
+    if _DECIMAL.fullmatch(text):
+        return Fraction(text.replace(",", ""))
+    if ratio := _RATIO.fullmatch(text):
+        top, bottom = (int(part) for part in ratio.groups()[1:] if part is not None)
+        return Fraction(-top if ratio[1] else top, bottom) if bottom else None
+    return None
+
+
+def math_key(text: str) -> str:
+    """One spelling for answers that are plainly the same."""
+    number = as_number(re.sub(r"^[a-z] ?= ?", "", text))
+    if number is not None:
+        return str(number)
+    tidied = tidy_math(text)
+    return tidied.casefold().strip("()") if _WORDS.fullmatch(tidied) else re.sub(r"\s|\{(\w)\}", r"\1", tidied)
+
+
+def same_math(gold: str, answer: str) -> bool:
+    if max(len(gold), len(answer)) > _LONGEST:
+        return gold == answer
+    if math_key(gold) == math_key(answer):
+        return True
+    expected, given = as_number(gold), as_number(answer)
+    if expected is not None and given is not None:
+        return _is_rounding(expected, given, tidy_math(answer))
+    # math-verify would read a word as a product of variables, and a number's base as nothing.
+    if _WORDS.fullmatch(tidy_math(gold)):
+        return math_key(gold) == tidy_math(answer).casefold()
+    if in_base := _IN_BASE.fullmatch(tidy_math(gold)):
+        return math_key(answer) in (in_base[1], f"{in_base[1]}_{in_base[2]}")
+    return symbolically_equal(gold, answer)
+
+
+def symbolically_equal(first: str, second: str) -> bool:
+    from math_verify import verify
+
+    return bool(verify(_parsed(first), _parsed(second), timeout_seconds=_timeout()))
+
+
+def _is_rounding(expected: Fraction, given: Fraction, spelled: str) -> bool:
+    """Accept 0.3333 for 1/3: four or more significant digits of a value that no decimal can spell."""
+    decimals = spelled.partition(".")[2]
+    terminates = 10**60 % expected.denominator == 0
+    precise = len(re.sub(r"\D", "", spelled).lstrip("0")) >= 4
+    return bool(decimals) and precise and not terminates and round(expected, len(decimals)) == given
+
+
+def _timeout() -> int | None:
+    # math-verify times itself with a signal, which only the main thread may set.
+    return _TIMEOUT_SECONDS if threading.current_thread() is threading.main_thread() else None
+
+
+@lru_cache(maxsize=8192)
+def _parsed(text: str) -> list[Any]:
+    from math_verify import LatexExtractionConfig, parse
+
+    logging.getLogger("math_verify").setLevel(logging.CRITICAL)
+    latex = re.sub(r"(?<![\\a-z])sqrt\(([^()]*)\)|√\(?(\w+)\)?", r"\\sqrt{\1\2}", tidy_math(text))
+    latex = re.sub(r"(?<![\\a-z])pi\b|π", r"\\pi ", latex)
+    return list(parse(f"\\boxed{{{latex}}}", [LatexExtractionConfig()], parsing_timeout=_timeout()))

@@ -1,0 +1,53 @@
+"""Answers in words: SQuAD's token F1, and short answers whose signs and brackets matter."""
+
+import re
+import string
+from collections import Counter
+
+from kairos.answers.maths import as_number
+
+F1_THRESHOLD = 0.5
+_LONGEST_CONTAINING_ANSWER = 20
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+_COUNTING = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty"
+)
+_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_COUNTING.split())}
+
+
+def reading_key(text: str) -> str:
+    """SQuAD's normal form. An answer that it would erase, such as "A" or "?", is kept in lower case."""
+    words = _ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split()
+    return " ".join(words or text.lower().split())
+
+
+def token_f1(gold: str, answer: str) -> float:
+    expected, given = reading_key(gold).split(), reading_key(answer).split()
+    shared = (Counter(expected) & Counter(given)).total()
+    return 2 * shared / (len(expected) + len(given)) if shared else 0.0
+
+
+def briefly_contains(gold: str, answer: str) -> bool:
+    given = reading_key(answer)
+    return len(given.split()) <= _LONGEST_CONTAINING_ANSWER and f" {reading_key(gold)} " in f" {given} "
+
+
+def short_key(text: str) -> str:
+    """Ignore case, spacing, outer quotes, a final full stop and commas between words. Keep everything else."""
+    text = " ".join(text.casefold().split())
+    text = text.removesuffix(".").strip("\"'“”").removesuffix(".") or text
+    if label := re.fullmatch(r"\(([a-z])\)|([a-z])\)?", text):
+        return f"({label[1] or label[2]})"
+    if re.fullmatch(r"[-−+]?(?!0\d)[\d,.]+", text) and (number := as_number(text)) is not None:
+        return str(number)
+    text = re.sub(r"(?<=[^\W\d]), ?(?=[^\W\d])", " ", text)
+    return _NUMBER_WORDS.get(text) or re.sub(r" ?([^\w\s]) ?", r"\1", text)
+
+
+def same_short(gold: str, answer: str) -> bool:
+    labels = re.findall(r"\([A-Z]\)", answer)
+    if re.fullmatch(r"\([A-Z]\)", gold) and labels == [gold] and answer.startswith(gold):
+        return True  # The label, followed by its option's text.
+    return short_key(gold) == short_key(answer)
