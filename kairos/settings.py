@@ -13,6 +13,9 @@ def _split_commas(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
 
 
+MAY_CHANGE: dict[str, Any] = {"may_change": True}
+"""The `json_schema_extra` of a protocol's field that only selects what to evaluate, so a built run may change it."""
+
 CommaSeparated = BeforeValidator(_split_commas)
 """Annotate a tuple field with this, and its flag takes `a,b,c`."""
 

@@ -9,7 +9,7 @@ from kairos.errors import KairosError
 from kairos.models.base import Model
 from kairos.runs.folder import FORMAT, RunFolder
 from kairos.runs.plan import Plan
-from kairos.settings import flag
+from kairos.settings import MAY_CHANGE, flag
 
 _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
 
@@ -27,7 +27,11 @@ def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]
         refuse_changes(folder, {"protocol": stored["protocol"]}, {"protocol": plan.protocol_name})
     # Parsing fills in any setting added since the run was stored.
     before, now = ({flag(key): value for key, value in each.flat().items()} for each in (Plan.stored(stored), plan))
+    for key, field in type(plan.protocol.settings).model_fields.items():
+        if field.json_schema_extra == MAY_CHANGE:
+            del before[flag(key)]
     refuse_changes(folder, before, now)
+    stored["settings"] = plan.flat()
     before, now = ({f"the model's {k}": v for k, v in each.items()} for each in (stored["model"], model.identity()))
     refuse_changes(folder, before, now)
     for library, installed in library_versions().items():
