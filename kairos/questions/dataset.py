@@ -51,5 +51,12 @@ def with_unique_ids(questions: list[Question]) -> list[Question]:
     return unique
 
 
+def side_by_side(parts: list[list[Question]]) -> list[Question]:
+    """Join several sources, putting each question's source before its id."""
+    return with_unique_ids(
+        [replace(question, id=f"{question.source}/{question.id}") for part in parts for question in part]
+    )
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,21 +1,30 @@
 """Which questions a run uses."""
 
-from typing import Literal
+from os import PathLike, fspath
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from kairos.settings import Settings
 
 AnswerFormat = Literal["auto", "letter", "index0", "index1", "text"]
+_Location = Annotated[str, BeforeValidator(lambda value: fspath(value) if isinstance(value, PathLike) else value)]
 
 
-class DataSettings(Settings):
-    data: str = Field("starter", description="A source or mixture by name (see `kairos data list`), a file or a folder.")
-    limit: int | None = Field(None, ge=1, description="How many questions are scored.")
-    seed: int = Field(0, description="Decides every random choice.")
-    data_root: str | None = Field(None, description="Take named sources from this folder instead of the Hub.")
+class ReadingSettings(Settings):
+    data_root: _Location | None = Field(None, description="Take named sources from this folder instead of the Hub.")
     columns: str | None = Field(None, description="Your file's column names, as question=Q,options=W+X+Y,answer=Key.")
     answer_format: AnswerFormat = Field(
         "auto", description="What your file's answers are: letters, indices from 0 or from 1, or the options' text."
     )
     skip_bad_rows: bool = Field(False, description="Go on without the rows of a file that cannot be read.")
+
+
+class _Choice(Settings):
+    data: _Location = Field("starter", description="A name from `kairos data list`, a file or a folder.")
+    limit: int | None = Field(None, ge=1, description="How many questions are scored.")
+    seed: int = Field(0, description="Decides every random choice.")
+
+
+class DataSettings(ReadingSettings, _Choice):
+    """Bases are listed last first: this order puts --data at the top of the help."""

@@ -1,0 +1,105 @@
+"""What every loaded question must satisfy, and what becomes of the rows that do not."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from kairos.errors import KairosError
+from kairos.questions.content import separate_copies
+from kairos.questions.dataset import counted
+from kairos.questions.files.tables import Row, Table
+from kairos.questions.files.values import BadRowError, quoted
+from kairos.questions.limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
+from kairos.questions.records import LETTERS, Question
+from kairos.seeding import digest
+
+_NAMED_IN_ERROR = 10
+_NAMED_IN_NOTE = 5
+
+
+def check_options(options: tuple[str, ...]) -> None:
+    if len(options) < 2:
+        raise BadRowError(f"it has {counted(len(options), 'option')}, and needs at least 2")
+    if len(options) > MAX_OPTIONS:
+        raise BadRowError(f"it has {len(options):,} options, over the limit of {MAX_OPTIONS}")
+    for letter, option in zip(LETTERS, options, strict=False):
+        if not option:
+            raise BadRowError(f"option {letter} is empty")
+        if len(option) > MAX_OPTION_CHARACTERS:
+            raise BadRowError(f"option {letter} is over the limit of {MAX_OPTION_CHARACTERS:,} characters")
+        if (first := LETTERS[options.index(option)]) != letter:
+            raise BadRowError(f"options {first} and {letter} are the same")
+
+
+def checked(question: Question) -> Question:
+    """Refuse a question that cannot be asked, and name one that has no id after its content."""
+    if not question.text:
+        raise BadRowError("the question is empty")
+    if len(question.text) > MAX_QUESTION_CHARACTERS:
+        raise BadRowError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters")
+    if isinstance(question.answer, int):
+        check_options(question.options)
+        if not 0 <= question.answer < len(question.options):
+            raise BadRowError("its answer is not one of its options")
+    elif not question.answer and question.kind != "code":
+        raise BadRowError("it has no answer")
+    return question if question.id else replace(question, id=f"q-{digest(question.text, question.options)[:10]}")
+
+
+@dataclass
+class Reading:
+    """The questions of one table, with the rows that gave none."""
+
+    table: Table
+    questions: list[Question] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
+    faults: list[tuple[int, str]] = field(default_factory=list)
+
+    def add(self, row: Row, parse: Callable[[Row], Question]) -> None:
+        try:
+            if row.fault:
+                raise BadRowError(row.fault)
+            self.questions.append(checked(parse(row)))
+            self.numbers.append(row.number)
+        except BadRowError as error:
+            self.faults.append((row.number, str(error)))
+
+    def refusal(self) -> KairosError:
+        listed = "".join(f"\n  {self._name(*fault)}" for fault in self.faults[:_NAMED_IN_ERROR])
+        more = f"\n  and {len(self.faults) - _NAMED_IN_ERROR:,} more" if self.faults[_NAMED_IN_ERROR:] else ""
+        fix = "Mend the file, or pass --skip-bad-rows to go on with the rest." if self.questions else "No row is left."
+        return KairosError(f"{self.table.label} has {counted(len(self.faults), 'bad row')}:{listed}{more}\n{fix}")
+
+    def notes(self) -> list[str]:
+        notes = [*self.table.notes]
+        if self.faults:
+            listed = _listed([self._name(*fault) for fault in self.faults])
+            notes.append(f"{self.table.label}: skipped {counted(len(self.faults), 'malformed row')} ({listed}).")
+        number = {id(question): number for question, number in zip(self.questions, self.numbers, strict=True)}
+        if copies := separate_copies(self.questions)[1]:
+            unit = self.table.unit
+            listed = _listed(
+                [
+                    f"{unit} {number[id(copy)]} repeats {unit} {number[id(first)]}{_disagreement(copy, first)}"
+                    for copy, first in copies
+                ]
+            )
+            notes.append(f"{self.table.label}: {counted(len(copies), 'duplicate')} ({listed}). Runs use the first.")
+        distinct = {question.id for question in self.questions} - {copy.id for copy, _ in copies}
+        uses = Counter(question.id for question in self.questions)
+        if repeated := [quoted(name) for name, count in uses.items() if count > 1 and name in distinct]:
+            notes.append(f"{self.table.label}: repeated ids ({_listed(repeated)}) were numbered, as in id#2.")
+        return notes
+
+    def _name(self, number: int, reason: str) -> str:
+        return f"{self.table.unit} {number}: {reason}"
+
+
+def _disagreement(copy: Question, first: Question) -> str:
+    same = copy.task.spell(copy.answer).casefold() == first.task.spell(first.answer).casefold()
+    return "" if same else " with another answer"
+
+
+def _listed(items: list[str]) -> str:
+    more = f"; and {len(items) - _NAMED_IN_NOTE:,} more" if items[_NAMED_IN_NOTE:] else ""
+    return "; ".join(items[:_NAMED_IN_NOTE]) + more

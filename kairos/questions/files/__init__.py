@@ -1,0 +1,1 @@
+"""File formats: each is read into tables of rows, with no knowledge of questions."""

@@ -1,0 +1,96 @@
+"""The many ways in which a row lists its options."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from kairos.questions.files.tables import plain_name
+from kairos.questions.files.values import BadRowError, as_text, structured
+from kairos.questions.records import LETTERS
+
+LABELLED = re.compile(r"(?:\(([A-Za-z])\)\s*|([A-Za-z])(?:\)\s*|[.:]\s+))(\S.*)", re.DOTALL)
+"""An option behind its letter: `(B) text`, `B) text`, `B. text` or `B: text`."""
+
+_FIRST_LISTED = re.compile(r"^[ \t]*(\(?)A([).:])[ \t]", re.MULTILINE)
+_LIST_HEADING = re.compile(r"\n[ \t]*(?:options|choices|answer choices)[ \t]*:\s*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Options:
+    texts: tuple[str, ...]
+    labels: tuple[str, ...] = ()
+    """The row's own names for its options, which its answer then uses."""
+
+
+def read_options(value: Any) -> Options:
+    """Read a list, `{label: text}`, `{text: [...], label: [...]}`, `[{text, label}]` or `one | two | three`."""
+    value = structured(value)
+    if isinstance(value, dict):
+        named = _by_plain_name(value)
+        if isinstance(named.get("text"), list):
+            return _labelled(named["text"], named.get("label") or [])
+        # Programs that sort or hash keys reorder them; the letters still say which option is which.
+        labels = sorted(value) if all(isinstance(label, str) and len(label) == 1 for label in value) else list(value)
+        return _labelled([value[label] for label in labels], labels)
+    if isinstance(value, list):
+        if value and all(isinstance(item, dict) for item in value):
+            items = [_by_plain_name(item) for item in value]
+            return _labelled([item.get("text") for item in items], [item["label"] for item in items if "label" in item])
+        return from_cells(value)
+    text = as_text(value)
+    if text.startswith("[") and text.endswith("]"):
+        raise BadRowError('its options are not a valid list: write them as ["first", "second"]')
+    separator = next((mark for mark in ("\n", " | ", "|", ";") if mark in text), "\n")
+    return from_cells(text.split(separator))
+
+
+def from_cells(cells: list[Any]) -> Options:
+    """Drop unused cells at the end, and the letters from `A) yes`, `B) no`, which shuffling would falsify."""
+    texts = _texts(cells)
+    matches = [match for text in texts if (match := LABELLED.fullmatch(text))]
+    if len(texts) > 1 and [(match[1] or match[2]).upper() for match in matches] == list(LETTERS[: len(texts)]):
+        texts = tuple(match[3] for match in matches)
+    return Options(texts)
+
+
+def split_listed_options(text: str) -> tuple[str, tuple[str, ...]]:
+    """Separate a question from the lettered options on its last lines. The options are empty if it has none."""
+    firsts = list(_FIRST_LISTED.finditer(text))
+    if not firsts:
+        return text, ()
+    first = firsts[-1]
+    rest, options = text[first.end() :], []
+    for letter in LETTERS[1:]:
+        mark = re.search(rf"\n[ \t]*{re.escape(first[1] + letter + first[2])}(?:[ \t]|$)", rest)
+        if not mark:
+            break
+        options.append(rest[: mark.start()].strip())
+        rest = rest[mark.end() :]
+    return without_heading(text[: first.start()]), (*options, rest.strip())
+
+
+def without_heading(stem: str) -> str:
+    return _LIST_HEADING.sub("", stem).strip()
+
+
+def _texts(cells: list[Any]) -> tuple[str, ...]:
+    texts = [as_text(cell) for cell in cells]
+    while texts and not texts[-1]:
+        texts.pop()
+    return tuple(texts)
+
+
+def _labelled(cells: list[Any], labels: Any) -> Options:
+    if not labels:
+        return from_cells(cells)
+    if not isinstance(labels, list) or len(labels) != len(cells):
+        raise BadRowError("its options and their labels differ in number")
+    names = tuple(as_text(label) for label in labels)
+    if len(set(names)) < len(names):
+        raise BadRowError("two of its options have the same label")
+    texts = _texts(cells)
+    return Options(texts, names[: len(texts)])
+
+
+def _by_plain_name(value: dict[Any, Any]) -> dict[str, Any]:
+    return {plain_name(str(name)): item for name, item in value.items()}

@@ -1,0 +1,1 @@
+"""Users' own questions: which columns hold what, and what the answers mean."""

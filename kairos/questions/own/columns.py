@@ -1,0 +1,130 @@
+"""Which of a file's columns hold the question, the options and the answer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kairos.errors import KairosError, unknown_name
+from kairos.questions.files.tables import NoQuestionsError, Table, plain_name
+from kairos.questions.files.values import quoted
+
+# Where a file has several names for one role, the earliest wins.
+_USUAL_NAMES = {
+    "question": "question questiontext questionstem stem prompt problem query input q text item",
+    "answer": "correctanswer correctoption correctchoice rightanswer goldanswer groundtruth gold answerkey correct "
+    "answer answerletter correctletter answerindex answeridx correctindex correctanswerindex answertext key ans "
+    "target targetidx label solution",
+    "options": "options choices answeroptions answerchoices alternatives endings candidates answers",
+    "distractors": "distractors incorrectanswers wronganswers wrongoptions",
+    "passage": "passage context paragraph article",
+    "id": "id questionid qid uid uuid itemid",
+    "category": "category subject topic domain",
+}
+_LISTS = {"options", "distractors"}
+_OPTION = re.compile(r"(option|opt|op|choice|answer|ans|alternative|alt|ending|sol|response|)([a-z]|[0-9]{1,3})")
+_DISTRACTOR = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|choice)?)(?:[a-z]|[0-9]{1,3})?")
+_EXAMPLE = "--columns question=Prompt,options=First+Second+Third,answer=Key"
+
+Mapping = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Column names, as the file spells them. A role that no column fills is empty."""
+
+    question: str
+    answer: str
+    options: list[str]
+    """One column that holds a list, or a column for each option."""
+    distractors: list[str]
+    """Wrong options only: the answer is then the remaining option."""
+    passage: str
+    id: str
+    category: str
+
+    @property
+    def used(self) -> list[str]:
+        return [self.question, self.answer, *self.options, *self.distractors, self.passage, self.id, self.category]
+
+
+def parse_mapping(flag: str | None) -> Mapping:
+    """Read `--columns`. Lists of columns are joined by `+`, or by commas."""
+    mapping: Mapping = {}
+    role = ""
+    for part in flag.split(",") if flag else ():
+        if "=" in part:
+            role, _, part = (piece.strip() for piece in part.partition("="))
+            role = role.lower()
+            if role not in _USUAL_NAMES:
+                raise KairosError(f"{unknown_name('role in --columns', role, _USUAL_NAMES)} For example: {_EXAMPLE}")
+        many = role in _LISTS
+        names = [name.strip() for name in (part.split("+") if many else [part])]
+        if not role or not all(names) or (role in mapping and not many):
+            raise KairosError(f"--columns cannot be {flag!r}. Write it like {_EXAMPLE}")
+        mapping.setdefault(role, []).extend(names)
+    return mapping
+
+
+def is_header(names: Sequence[str], mapping: Mapping) -> bool:
+    plain = {plain_name(name) for name in names if len(name) < 200}
+    for role in ("question", "answer"):
+        wanted = map(plain_name, mapping[role]) if role in mapping else _USUAL_NAMES[role].split()
+        if plain.isdisjoint(wanted) and not (role == "answer" and {"q", "a"} <= plain):
+            return False
+    return True
+
+
+def find_layout(table: Table, mapping: Mapping) -> Layout:
+    spelling = {plain_name(column): column for column in reversed(table.columns)}
+    known = ", ".join(quoted(column) for column in table.columns[:30]) or "none"
+    found: Mapping = {}
+    for role, names in mapping.items():
+        if missing := [name for name in names if plain_name(name) not in spelling]:
+            raise NoQuestionsError(f"--columns names '{missing[0]}', but the columns of {table.label} are: {known}.")
+        found[role] = [spelling[plain_name(name)] for name in names]
+    taken = {plain_name(name) for names in found.values() for name in names}
+    free = {name: column for name, column in spelling.items() if name not in taken}
+
+    if not found.keys() & _LISTS:
+        if lettered := _option_columns(table, free):
+            found["options"] = lettered
+        elif wrong := [column for name, column in reversed(free.items()) if _DISTRACTOR.fullmatch(name)]:
+            found["distractors"] = sorted(wrong, key=plain_name)
+    for role, usual in _USUAL_NAMES.items():
+        filled = found.keys() & (_LISTS if role in _LISTS else {role})
+        if not filled and (column := next((free[name] for name in usual.split() if name in free), None)):
+            found[role] = [column]
+    if "answer" not in found and "a" in free and "options" not in found:
+        found["answer"] = [free["a"]]
+    for role in ("question", "answer"):
+        if role not in found:
+            raise NoQuestionsError(
+                f"{table.label} has no {role} column that is known by name. Its columns are: {known}. "
+                f"Say which is which, as in {_EXAMPLE} (or by number, if the file has no header)."
+            )
+    single = {role: found.get(role, [""])[0] for role in ("question", "answer", "passage", "id", "category")}
+    return Layout(options=found.get("options", []), distractors=found.get("distractors", []), **single)
+
+
+def _option_columns(table: Table, free: dict[str, str]) -> list[str]:
+    """Find a series such as A, B, C or option_1, option_2, in its own order wherever the columns stand."""
+    series: dict[tuple[str, bool], dict[int, str]] = {}
+    for name, column in free.items():
+        if (match := _OPTION.fullmatch(name)) and name not in ("q", "ans", "options", "choices", "answers"):
+            numbered = match[2].isdigit()
+            position = int(match[2]) if numbered else ord(match[2]) - ord("a") + 1
+            series.setdefault((match[1], numbered), {})[position] = column
+    candidates = [columns for columns in series.values() if len(columns) > 1 and min(columns) <= 2]
+    if not candidates:
+        return []
+    longest = max(candidates, key=len)
+    ordered = [longest[position] for position in sorted(longest)]
+    gapless = sorted(longest) == list(range(min(1, *longest), max(longest) + 1))
+    continued = any(max(longest) + 1 in columns for columns in series.values())
+    if len(candidates) > 1 or not gapless or continued:
+        names = ", ".join(quoted(column) for columns in series.values() for column in reversed(columns.values()))
+        raise KairosError(
+            f"{table.label}: the columns {names} do not form one series of options. "
+            f"Name the options in order, as in --columns options={'+'.join(ordered)}"
+        )
+    return ordered

@@ -1,0 +1,165 @@
+"""Turn a table in no benchmark's layout into questions."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, cast, get_args
+
+from kairos.errors import KairosError
+from kairos.questions.checks import Reading, check_options
+from kairos.questions.files.reading import stem
+from kairos.questions.files.tables import NoQuestionsError, Row, Table, plain_name
+from kairos.questions.files.values import BadRowError, as_text, quoted, structured
+from kairos.questions.options import Options, from_cells, read_options, split_listed_options
+from kairos.questions.own.answers import FORMATS, Meanings, infer_format, meanings_of, resolve
+from kairos.questions.own.columns import find_layout, parse_mapping
+from kairos.questions.records import Kind, Question
+from kairos.questions.settings import DataSettings
+
+_TWO_WAY = (("Yes", "No"), ("True", "False"))
+_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+|/\d+)?")
+_A_LETTER = re.compile(r"\(?[A-Ja-j][).]?")
+_OWN_FIELDS = ("source", "kind", "aliases", "private", "extra", "answer_format")
+
+
+def read_own_table(table: Table, settings: DataSettings) -> Reading:
+    reading = Reading(table)
+    if table.rows and all(row.fault for row in table.rows) and not table.columns:
+        reading.faults = [(row.number, row.fault or "") for row in table.rows]
+        raise reading.refusal()
+    parser = _Parser(table, settings)
+    for row in table.rows:
+        reading.add(row, parser.parse)
+    if reading.faults and not (settings.skip_bad_rows and reading.questions):
+        raise reading.refusal()
+    if not reading.questions:
+        raise NoQuestionsError(f"{table.label} has a header but no questions.")
+    if parser.unused:
+        table.notes.append(f"{table.label}: ignored the columns {', '.join(map(quoted, parser.unused[:12]))}.")
+    return reading
+
+
+class _Parser:
+    def __init__(self, table: Table, settings: DataSettings) -> None:
+        self._table = table
+        self._layout = layout = find_layout(table, parse_mapping(settings.columns))
+        used = {plain_name(name) for name in (*layout.used, *_OWN_FIELDS)}
+        self.unused = [column for column in table.columns if plain_name(column) not in used]
+        self._source = stem(table.path)
+        answers = table.sample(layout.answer)
+        spoken = {answer.casefold() for answer in answers}
+        self._two_way = next((pair for pair in _TWO_WAY if spoken and spoken <= set(map(str.lower, pair))), ())
+        self._lettered = sum(bool(_A_LETTER.fullmatch(answer)) for answer in answers) > len(answers) / 2
+        self._stated = settings.answer_format != "auto"
+        evidence = self._evidence()
+        if not (evidence or layout.options or layout.distractors or "kind" in table.names):
+            self._refuse_hidden_options(answers)
+        self._format = settings.answer_format if self._stated else infer_format(table, evidence)
+
+    def parse(self, row: Row) -> Question:
+        layout = self._layout
+        text, options = self._text_and_options(row)
+        passage = row.optional(layout.passage) if layout.passage else ""
+        extra = _extra(row)
+        question = Question(
+            id=row.optional(layout.id) if layout.id else "",
+            text=f"{passage}\n\n{text}" if passage else text,
+            options=options.texts,
+            answer=0,
+            category=(row.optional(layout.category) if layout.category else "") or "general",
+            source=self._source_of(row),
+            private=row.optional("private").casefold() in ("true", "yes", "1"),
+            extra=extra,
+        )
+        kind = row.optional("kind") if row.optional("kind") in get_args(Kind) else ""
+        if layout.distractors:
+            return replace(question, extra=extra | {"unordered": True})
+        if options.texts or kind == "choice" or (layout.options and not kind):
+            check_options(options.texts)
+            answer = self._answer(row)
+            own = row.optional("answer_format")
+            if own and own not in FORMATS:
+                raise BadRowError(f"its answer_format is not one of {', '.join(FORMATS)}")
+            meanings = meanings_of(answer, options, layout.options)
+            return replace(
+                question, answer=resolve(answer, meanings, own or self._format, stated=self._stated or bool(own))
+            )
+        answer = row.optional(layout.answer) if kind == "code" else self._answer(row)
+        kind = kind or ("reading" if passage else "math" if _NUMBER.fullmatch(answer) else "short")
+        aliases = read_options(row.value("aliases")).texts
+        return replace(question, answer=answer, kind=cast(Kind, kind), aliases=aliases)
+
+    def _source_of(self, row: Row) -> str:
+        """A `source` column that holds citations or links would make every question a source of its own."""
+        source = row.cells.get("source")
+        return source if isinstance(source, str) and re.fullmatch(r"[\w.-]{1,40}", source) else self._source
+
+    def _answer(self, row: Row) -> str:
+        value = row.value(self._layout.answer)
+        if isinstance(value, list):
+            if len(value) != 1:
+                raise BadRowError(f"it has {len(value)} answers, and needs exactly 1")
+            value = value[0]
+        if answer := as_text(value):
+            return answer
+        raise BadRowError("it has no answer")
+
+    def _text_and_options(self, row: Row) -> tuple[str, Options]:
+        layout = self._layout
+        value = row.value(layout.question)
+        if isinstance(value, dict) and {"stem", "choices"} <= value.keys():
+            return as_text(value["stem"]), read_options(value["choices"])
+        if not (text := as_text(value)):
+            raise BadRowError("the question is empty")
+        columns = layout.options or layout.distractors
+        if columns:
+            cells = [row.value(column) for column in columns]
+            one_list = len(cells) == 1 and (layout.options or plain_name(columns[0]).endswith("s"))
+            options = read_options(cells[0]) if one_list else from_cells(cells)
+            return text, Options((self._answer(row), *options.texts)) if layout.distractors else options
+        if self._lettered:
+            text, listed = split_listed_options(text)
+            return text, Options(listed)
+        return text, Options(() if row.has("kind") and row.optional("kind") != "choice" else self._two_way)
+
+    def _evidence(self) -> list[tuple[int, str, Meanings]]:
+        """What each row's answer could mean. Bad rows give no evidence; they are reported when parsed."""
+        evidence = []
+        for row in [] if self._layout.distractors else self._table.rows:
+            with suppress(BadRowError):
+                _, options = self._text_and_options(row)
+                check_options(options.texts)
+                answer = self._answer(row)
+                meanings = {} if row.has("answer_format") else meanings_of(answer, options, self._layout.options)
+                evidence.append((row.number, answer, meanings))
+        return evidence
+
+    def _refuse_hidden_options(self, answers: list[str]) -> None:
+        """Options under unknown names must not turn a multiple-choice file into a free-answer one."""
+        table, answer = self._table, plain_name(self._layout.answer)
+        others = [plain_name(column) for column in self.unused]
+        echoed = sum(any(row.cells.get(answer) == row.cells.get(name) for name in others) for row in table.rows)
+        has_room = len(others) > 1 or any(
+            isinstance(structured(row.cells.get(name)), list | dict) for row in table.rows[:5] for name in others
+        )
+        indices = has_room and all(re.fullmatch(r"\d", answer) for answer in answers)
+        listed = any(
+            isinstance(cell := structured(row.cells.get(name)), list) and row.cells.get(answer) in cell
+            for row in table.rows[:5]
+            for name in others
+        )
+        if answers and (self._lettered or indices or listed or (len(others) > 1 and echoed > len(table.rows) / 2)):
+            raise KairosError(
+                f"{table.label} seems to be multiple choice, but no column of options is known by name. Its other "
+                f"columns are: {', '.join(map(quoted, self.unused)) or 'none'}. Name the options, as in "
+                "--columns options=First+Second+Third. For free answers, add a column 'kind' holding 'short'."
+            )
+
+
+def _extra(row: Row) -> dict[str, Any]:
+    extra = structured(row.value("extra"))
+    try:
+        return json.loads(json.dumps(extra)) if isinstance(extra, dict) else {}
+    except (TypeError, ValueError):
+        raise BadRowError("its 'extra' holds values that are not JSON") from None

@@ -1,0 +1,1 @@
+"""The public benchmarks, from the Hub or from local copies."""
