@@ -145,7 +145,7 @@ class ChatServer:
                 return completion(*[None] * count, finish="length", usage=(10, 0))
             case None:
                 texts = [self.sample(body, index) for index in range(count)]
-                prompt_tokens = sum(len(message["content"]) for message in body["messages"]) // 4
+                prompt_tokens = sum(len(message["content"]) for message in body["messages"]) // 4 or 1
                 return completion(*texts, usage=(prompt_tokens, 3 * count))
         return outcome
 

@@ -18,8 +18,8 @@ FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.25, 30.0
 LONGEST_RETRY_AFTER_SECONDS = 900.0
 HEAD_START_SECONDS = 0.1
 """The first request goes alone for this long, so that a refused key or parameter is usually refused once."""
-TRIES_AT_CAP, TRIES_BLANK = 3, 6
-"""Textless replies that make a truncation: when the tokens were really spent, and when nothing shows it."""
+TRIES_AT_CAP, TRIES_WORDLESS = 3, 6
+"""Cut replies that make a truncation: when the tokens were really spent, and when nothing shows it."""
 
 _HARMLESS_PROMPT = Prompt((Message("user", "Say OK."),))
 
@@ -36,6 +36,7 @@ class Caller:
         self.servers, self.dialect, self.usage = servers, dialect, Usage(runtime.max_tokens_total)
         self._runtime = runtime
         self._given_up_in_a_row = 0
+        self._cuts_repeat = False
         self._first_turn, self._first_answered = threading.Lock(), threading.Event()
         self._jitter = random.Random()  # Decides only when a retry goes, never what it says.
 
@@ -50,7 +51,7 @@ class Caller:
 
     def _persist(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Outcome:
         failures = 0
-        blanks: list[Completion] = []
+        cuts: list[Completion] = []
         while True:
             server = self._take_turn(worker, failures)
             body = self.dialect.body(request, seed, n)
@@ -59,12 +60,12 @@ class Caller:
             except Fault as raised:
                 fault = raised
             else:
-                if not completion.blank or self._is_truncation([*blanks, completion], request, failures):
+                if not completion.cut or self._is_truncation([*cuts, completion], request, failures):
                     self._given_up_in_a_row = 0
                     self.dialect.saw_choices(body.get("n", 1), len(completion.replies))
-                    return Outcome(_with_tokens_of(blanks, completion, request), server.source)
-                blanks.append(completion)
-                fault = Fault(Kind.TRANSIENT, "The reply stopped before any text.")
+                    return Outcome(_with_tokens_of(cuts, completion, request), server.source)
+                cuts.append(completion)
+                fault = Fault(Kind.TRANSIENT, "The reply stopped short.")
             if fault.kind is Kind.ITEM:
                 return _unanswered("failed", fault)
             if fault.kind is Kind.UNEXPLAINED:
@@ -75,11 +76,16 @@ class Caller:
                 if not self._wait_to_retry(worker, server, fault, failures):
                     return _unanswered("pending", fault)
 
-    def _is_truncation(self, blanks: list[Completion], request: GenerateRequest, failures: int) -> bool:
-        """Asking again for a reply that used its whole cap is dear, and seldom helps."""
-        if _spent_its_cap(blanks[-1], request):
-            return len(blanks) >= TRIES_AT_CAP or failures == self._runtime.retries
-        return len(blanks) >= TRIES_BLANK
+    def _is_truncation(self, cuts: list[Completion], request: GenerateRequest, failures: int) -> bool:
+        last = cuts[-1]
+        if not _spent_its_cap(last, request):
+            return len(cuts) >= TRIES_WORDLESS
+        if not last.wordless:
+            # Once a server has repeated a cut reply word for word, paying for second tries is pointless.
+            self._cuts_repeat |= len(cuts) > 1 and cuts[-2].replies == last.replies
+            if self._cuts_repeat:
+                return True
+        return len(cuts) >= TRIES_AT_CAP or failures == self._runtime.retries
 
     def _take_turn(self, worker: Worker, failures: int) -> Server:
         while True:
@@ -160,20 +166,19 @@ class Caller:
         )
 
 
-def _with_tokens_of(blanks: list[Completion], completion: Completion, request: GenerateRequest) -> Completion:
-    for blank in blanks:
-        if _spent_its_cap(blank, request):
+def _with_tokens_of(cuts: list[Completion], completion: Completion, request: GenerateRequest) -> Completion:
+    for cut in cuts:
+        if _spent_its_cap(cut, request):
             completion = replace(
                 completion,
-                prompt_tokens=completion.prompt_tokens + blank.prompt_tokens,
-                completion_tokens=completion.completion_tokens + blank.completion_tokens,
+                prompt_tokens=completion.prompt_tokens + cut.prompt_tokens,
+                completion_tokens=completion.completion_tokens + cut.completion_tokens,
             )
     return completion
 
 
 def _spent_its_cap(completion: Completion, request: GenerateRequest) -> bool:
-    reasoned = any(reply.reasoning for reply in completion.replies)
-    return reasoned or completion.completion_tokens >= 0.9 * request.max_tokens * len(completion.replies)
+    return not completion.wordless or completion.completion_tokens >= 0.9 * request.max_tokens * len(completion.replies)
 
 
 def _unanswered(status: Status, fault: Fault) -> Outcome:

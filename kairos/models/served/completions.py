@@ -31,9 +31,13 @@ class Completion:
     notes: tuple[str, ...]
 
     @property
-    def blank(self) -> bool:
-        """Every reply stopped at the cap before any text: a model that thought too long, or a server's hiccup."""
-        return all(reply.status == "truncated" and not reply.text for reply in self.replies)
+    def cut(self) -> bool:
+        """No reply finished: a model that wrote too much, or a server's hiccup."""
+        return all(reply.status == "truncated" for reply in self.replies)
+
+    @property
+    def wordless(self) -> bool:
+        return not any(reply.text or reply.reasoning for reply in self.replies)
 
 
 def read_completion(payload: dict[str, Any]) -> Completion:

@@ -40,7 +40,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _TOO_LONG = _any_of(
     r"context[ _](length|size|window)",
-    r"maximum model length",
+    r"maximum (model|allowed)( input)? length",
     r"(prompt|input)[^.]{0,40} too long",
     r"input token count",
     r"string_above_max_length",

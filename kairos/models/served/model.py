@@ -48,11 +48,11 @@ class ServedModel(Model):
         return {"backend": "served", "model": self.name, "thinking": self._dialect.thinking}
 
     def environment(self) -> dict[str, Any]:
+        described = [server.weights for server in self.servers.all if server.weights]
         return {
             "provider": self.provider.name,
             "base_urls": [server.endpoint.url for server in self.servers.all],
-            "served_as": [server.weights for server in self.servers.all if server.weights],
-            "concurrency": self._runtime.concurrency,
+            **({"served_as": described[0]} if described else {}),
         }
 
     def notes(self) -> list[str]:

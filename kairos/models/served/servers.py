@@ -95,7 +95,7 @@ class Servers:
         source = digest(server.endpoint.url, weights)
         if weights and server.weights and weights != server.weights:
             raise KairosError(
-                f"{server.endpoint.url} came back holding a different model. "
+                f"{server.endpoint.url} came back with a different model or context length. "
                 "Serve the first one again, or start a new run folder."
             )
         if weights or not server.source:
