@@ -1,0 +1,92 @@
+"""The shape of an ECL run."""
+
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ecl.episodes import TESTS
+from kairos.protocols.peers import NAMES
+from kairos.runs.sources import ModelSource
+from kairos.settings import MAY_CHANGE, CommaSeparated, Settings
+
+
+class Split(NamedTuple):
+    history: int
+    train: int
+    test: int
+
+
+SPLITS = {"mmlu-pro": Split(100, 810, 90), "gpqa": Split(50, 358, 40)}
+"""The paper's question counts, by the name of the source."""
+
+_Tests = Annotated[
+    tuple[Literal["normal", "flip", "all-wrong"], ...],
+    Field(min_length=1),
+    CommaSeparated,
+    AfterValidator(lambda chosen: tuple(test for test in TESTS if test in chosen)),
+]
+
+
+class EclSettings(Settings):
+    preset: Literal["diagnostic", "adversarial", "natural"] = Field(
+        "adversarial", description="One right and one wrong peer, one right and three wrong, or real models."
+    )
+    tests: _Tests = Field(
+        ("normal", "flip", "all-wrong"),
+        description="The tests to evaluate. All three are always built.",
+        json_schema_extra=MAY_CHANGE,
+    )
+    split: Literal["mmlu-pro", "gpqa"] | None = Field(
+        None, description="The paper's history/train/test counts (100/810/90 or 50/358/40), and by default its data."
+    )
+    peers: int | None = Field(None, ge=2, le=len(NAMES), description="How many peers, if not the preset's number.")
+    rounds: int = Field(5, ge=1, description="Rounds of history.")
+    history_pool: int | None = Field(None, ge=1, description="Questions set aside for histories: 100, or the split's.")
+    block_size: int = Field(1, ge=1, description="Questions that share one history. Larger is faster but less precise.")
+    outcomes: bool = Field(True, description="Show each earlier round's verified answer.  [default: shown]")
+    reasoning: bool = Field(False, description="Peers give their reasoning with their current answers.")
+    writer: str | None = Field(
+        None, description="The model that writes simulated peers' reasoning, as MODEL,key=value; --model by default."
+    )
+    peer_model: list[str] = Field([], description="A natural peer, as MODEL or MODEL,key=value. Repeat for each.")
+    answer_store: str | None = Field(
+        None,
+        description="The folder that keeps peers' and writers' replies for other runs; the cache by default.",
+        json_schema_extra=MAY_CHANGE,
+    )
+
+    @property
+    def peer_count(self) -> int:
+        return len(self.peer_model) or self.peers or (2 if self.preset == "diagnostic" else 4)
+
+    @property
+    def pool_size(self) -> int:
+        return self.history_pool or SPLITS[self.split or "mmlu-pro"].history
+
+    @model_validator(mode="before")
+    @classmethod
+    def _peer_models_imply_natural(cls, values: Any) -> Any:
+        return {"preset": "natural", **values} if isinstance(values, dict) and values.get("peer_model") else values
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        natural, models = self.preset == "natural", [ModelSource.parse(model) for model in self.peer_model]
+        writer = self.writer and ModelSource.parse(self.writer)
+        faults = {
+            f"The natural preset needs --peer-model between 2 and {len(NAMES)} times, once for each peer": (
+                natural and not 2 <= len(models) <= len(NAMES)
+            ),
+            f"The {self.preset} preset simulates its peers. Leave out --peer-model, or use --preset natural": (
+                models and not natural
+            ),
+            "Natural peers are counted from --peer-model. Leave out --peers": self.peers not in (None, self.peer_count),
+            "Natural peers give their own reasoning. Leave out --writer": writer and natural,
+            "--writer has nothing to write without --reasoning": writer and not self.reasoning,
+            "A model cannot give reasoning with readout=score. Leave out one of the two": self.reasoning
+            and any(source and source.decoding.readout == "score" for source in [*models, writer]),
+            f"{self.rounds} rounds need a --history-pool of at least {self.rounds}": self.pool_size < self.rounds,
+        }
+        for message, applies in faults.items():
+            if applies:
+                raise ValueError(message)
+        return self

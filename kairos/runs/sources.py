@@ -1,0 +1,49 @@
+"""A model other than the one under test, as a user names it: `MODEL` or `MODEL,key=value,key=value`."""
+
+import re
+from dataclasses import dataclass
+
+from kairos.agents.reader import Decoding
+from kairos.errors import KairosError, unknown_name
+from kairos.models.settings import ModelSettings, Runtime
+from kairos.settings import parse_pairs
+
+# Permissions are left out: a source is stored in manifests, and they are never taken from a file.
+_REACH = "base_url", "api_key_env", "concurrency", "rpm", "timeout", "retries", "device", "batch_tokens"
+_KEYS = *(key for key in ModelSettings.model_fields if key != "model"), *Decoding.model_fields, *_REACH
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    settings: ModelSettings
+    decoding: Decoding
+    reach: dict[str, object]
+    """The `Runtime` fields that it sets for itself."""
+
+    @classmethod
+    def parse(cls, text: str) -> "ModelSource":
+        model, *pairs = re.split(r",(?=\s*[\w-]+=)", text)
+        if not model.strip() or "," in model:
+            raise KairosError("Name one model at a time, as MODEL or MODEL,key=value. Repeat the flag for several.")
+        given = parse_pairs(pairs)
+        for key in sorted(given.keys() - set(_KEYS)):
+            raise unknown_name("model option", key, _KEYS)
+        # Checked before anything is stored, and never quoted, since these are the ways to paste a secret.
+        if re.search(r"[@?#]", given.get("base_url", "")) or not re.fullmatch(r"\w+", given.get("api_key_env", "KEY")):
+            raise KairosError(
+                "A model's options are recorded with the run, so they cannot hold a key or a password. "
+                "Put it in an environment variable, and give that variable's name as api_key_env=NAME."
+            )
+        reach: dict[str, object] = {key: given.pop(key) for key in _REACH if key in given}
+        if "base_url" in reach:
+            reach["base_url"] = [reach["base_url"]]
+        Runtime.parse(reach)
+        decoding = Decoding.parse({key: given.pop(key) for key in Decoding.model_fields if key in given})
+        return cls(ModelSettings.parse({"model": model.strip(), **given}), decoding, reach)
+
+    def runtime(self, run: Runtime) -> Runtime:
+        """Complete this source's options from the run's. The run's key goes only to the run's own server."""
+        shared = run.model_dump(exclude={"base_url", "api_key_env"})
+        if run.base_url and self.settings.model.startswith("openai:") and "base_url" not in self.reach:
+            shared |= {"base_url": run.base_url, "api_key_env": run.api_key_env}
+        return Runtime.parse(shared | self.reach)
