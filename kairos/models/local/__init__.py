@@ -5,6 +5,15 @@ from kairos.models.settings import ModelSettings, Runtime
 
 
 def open_local(settings: ModelSettings, runtime: Runtime) -> Model:
+    """Open a model. Under `accelerate launch` only the first process returns: the others serve it, then exit."""
+    from kairos.models.local.mailbox import join_launch
     from kairos.models.local.model import LocalModel
+    from kairos.models.local.sharding import ShardedModel, serve
 
-    return LocalModel(settings, runtime)
+    mailbox = join_launch()
+    if mailbox is None:
+        return LocalModel(settings, runtime)
+    if mailbox.rank == 0:
+        return ShardedModel(settings, runtime, mailbox)
+    serve(mailbox)
+    raise SystemExit(0)

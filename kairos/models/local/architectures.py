@@ -25,7 +25,7 @@ def why_unpackable(config: Any) -> str | None:
         return "it uses attention sinks"
     if getattr(config, "use_bidirectional_attention", False):
         return "its attention is not causal"
-    if "AutoModelForCausalLM" in (getattr(config, "auto_map", None) or {}) and _is_remote(config):
+    if not type(config).__module__.startswith("transformers."):
         return "it runs its own code"
     if config.model_type not in PACKABLE:
         return f"its architecture, {config.model_type}, has not been checked against the stock model"
@@ -53,7 +53,3 @@ def feature_layers(config: Any) -> list[int]:
     """Indices into `hidden_states` at a third, two thirds and all of the depth."""
     count = config.get_text_config().num_hidden_layers + 1
     return [count // 3, 2 * count // 3, count - 1]
-
-
-def _is_remote(config: Any) -> bool:
-    return not type(config).__module__.startswith("transformers.")

@@ -1,5 +1,6 @@
 """The one route from a Prompt to token ids, shared by sampling, scoring, steering and training."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from jinja2 import TemplateError
 
 from kairos.errors import KairosError
 from kairos.models.base import Bias, Message, Prompt
-from kairos.models.local.tokens import Branches, Tokens
+from kairos.models.local.tokens import Branches, Tokens, common_length
 from kairos.seeding import digest
 
 Span = tuple[int, int, int]
@@ -21,6 +22,7 @@ _THINK_TAGS = ("<think>", "</think>")
 _FINAL_CHANNEL = "<|channel|>final<|message|>"
 # Some templates write today's date, which would change every prompt overnight. This is Llama 3's own default.
 _TODAY = date(2024, 7, 26)
+_CLOCK = re.compile(r"""strftime_now\(\s*(["'])(?P<format>.*?)\1\s*\)""")
 _PROBE = (Message("user", "Hello"),)
 
 
@@ -29,11 +31,12 @@ class ChatEncoder:
         self.tokenizer = tokenizer
         self._thinking = thinking
         self.has_template = bool(tokenizer.chat_template)
-        self.template: str = (
+        template = (
             tokenizer.get_chat_template()
             if self.has_template
             else Path(__file__).with_name("plain_chat.jinja").read_text(encoding="utf-8")
         )
+        self.template = _CLOCK.sub(lambda call: json.dumps(_TODAY.strftime(call["format"])), template)
         adds_start = tokenizer("a")["input_ids"][0] == tokenizer.bos_token_id
         self._start_token = tokenizer.bos_token if adds_start else ""
         self._controls = {
@@ -69,7 +72,7 @@ class ChatEncoder:
         """Tokenise each continuation in context: its full sequence is `prompt.ids[:shared] + continuations[i]`."""
         tokens, tail_start, tail = self._tokenize(prompt, answer_now)
         joined = self._ids([tail + continuation for continuation in continuations]) if continuations else []
-        kept = min((_common_length(tokens.ids[tail_start:], ids) for ids in joined), default=len(tokens) - tail_start)
+        kept = min((common_length(tokens.ids[tail_start:], ids) for ids in joined), default=len(tokens) - tail_start)
         return Branches(tokens, tail_start + kept, tuple(tuple(ids[kept:]) for ids in joined))
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -140,7 +143,6 @@ class ChatEncoder:
             chat_template=self.template,
             tokenize=False,
             add_generation_prompt=True,
-            strftime_now=_TODAY.strftime,
             start_token=self._start_token,
             **({} if thinking is None else {"enable_thinking": thinking}),
         )
@@ -195,8 +197,3 @@ def _spread(
         core = piece.strip() or piece
         values.append(by_character[start + piece.index(core) + max(len(core) - 1, 0) // 2])
     return tuple(values)
-
-
-def _common_length(first: Sequence[int], second: Sequence[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))

@@ -111,15 +111,20 @@ def _from_folder(folder: Path) -> ModelSource:
     name = config.get("base_model_name_or_path")
     if not isinstance(name, str) or not name:
         raise KairosError(f"{folder / _ADAPTER_CONFIG} names no base model. Set base_model_name_or_path in it.")
-    if (Path(name) / _ADAPTER_CONFIG).is_file():
-        raise KairosError(f"The base of the adapter {folder} is itself an adapter. Merge {name} into its base first.")
     try:
-        base = resolve_model(name, None if Path(name).is_dir() else config.get("revision"))
+        base = _from_base(name, config.get("revision"))
     except KairosError as error:
         raise KairosError(f"The adapter {folder} needs its base model. {error}") from None
-    if base.adapter:
-        raise KairosError(f"The base of the adapter {folder} is itself an adapter. Merge {name} into its base first.")
     return replace(base, adapter=folder, readout=readout or base.readout)
+
+
+def _from_base(name: str, revision: str | None) -> ModelSource:
+    folder = Path(name).expanduser()
+    if (folder / _ADAPTER_CONFIG).is_file() or (
+        base := resolve_model(name, None if folder.is_dir() else revision)
+    ).adapter:
+        raise KairosError(f"{name} is itself an adapter: merge it into its own base first.")
+    return base
 
 
 def _from_hub(name: str, revision: str | None) -> ModelSource:

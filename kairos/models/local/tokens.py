@@ -1,5 +1,6 @@
 """Requests as the engines see them: token ids, and the attention bias on each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -45,3 +46,9 @@ class Draw:
     @property
     def length(self) -> int:
         return len(self.prompt) + self.max_tokens
+
+
+def common_length(first: Sequence[object], second: Sequence[object]) -> int:
+    """Measure the prefix that two sequences share."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))

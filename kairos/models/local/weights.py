@@ -43,11 +43,10 @@ def load_network(source: ModelSource, devices: list[torch.device], dtype: torch.
         placement: dict[str, Any] = {"device_map": {"": roomiest}}
     else:
         placement = {"device_map": "balanced", "max_memory": {gpu.index: int(0.95 * free[gpu]) for gpu in devices}}
-    had_bars = logging.is_progress_bar_enabled()
+    # This silences the bar for loading, which would tear the run's own, and keeps the one for downloading.
+    outer_hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **{**options, "disable": True}))
     try:
         with explained(source.base):
-            if source.revision is None:
-                logging.disable_progress_bar()
             network, report = AutoModelForCausalLM.from_pretrained(
                 source.base,
                 dtype=dtype,
@@ -61,8 +60,7 @@ def load_network(source: ModelSource, devices: list[torch.device], dtype: torch.
             raise KairosError(f"Memory ran out while loading {source.base}. {_ADVICE}") from None
         raise KairosError(f"The weights of {source.base} cannot be read. Fetch or save them again: {error}") from error
     finally:
-        if had_bars:
-            logging.enable_progress_bar()
+        logging.set_tqdm_hook(outer_hook)
     if missing := sorted(report["missing_keys"]):
         raise KairosError(
             f"{source.base} lacks {len(missing)} weights, such as {missing[0]}, which would be random. "
