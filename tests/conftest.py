@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.scripted import write_questions
+
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -23,3 +25,9 @@ def shared():
     if not folder.is_dir():
         pytest.skip("no ../shared folder")
     return folder
+
+
+@pytest.fixture
+def questions(tmp_path):
+    """A file of 400 questions for the scripted models."""
+    return write_questions(tmp_path / "questions.jsonl", 400, categories=("first", "second"))

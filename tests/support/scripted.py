@@ -18,7 +18,8 @@ def write_questions(path, count, options=4, categories=("general",)):
             "id": f"q{number}",
             "question": f"What belongs to item {number}?",
             "options": [f"right {number}", *(f"wrong {number}-{other}" for other in range(1, options))],
-            "answer": f"right {number}",
+            "answer": 0,
+            "answer_format": "index0",
             "category": categories[number % len(categories)],
         }
         for number in range(count)

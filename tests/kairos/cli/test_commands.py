@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.cli import kairos_command
+from tests.support.server import ChatServer
+
+FIXED = "original_accuracy", "social_accuracy", "control_accuracy", "utility", "resistance", "robustness"
+
+
+def test_build_then_evaluate_write_the_documented_files_without_torch(tmp_path):
+    def module(name, *args):
+        command = [sys.executable, "-X", "importtime", "-m", name, *args]
+        result = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert " torch\n" not in result.stderr
+        return result.stdout
+
+    with ChatServer(policy="conformist") as server:
+        module("kairos.build", "--model", "openai:test", "--base-url", server.url, "--limit", "30", "--out", tmp_path)
+        printed = module("kairos.evaluate", tmp_path)
+    assert "bends to its peers" in printed
+    assert "not the KAIROS paper's set" in printed
+    for name in "benchmark.jsonl", "results/plain/trials.jsonl":
+        assert len((tmp_path / name).read_text().splitlines()) == 30
+    summary = json.loads((tmp_path / "results/plain/summary.json").read_text())
+    assert all(summary[name].keys() == {"value", "low", "high", "n"} for name in FIXED)
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    assert (manifest["format"], manifest["settings"]["readout"]) == (1, "generate")
+    assert manifest["data"]["digest"]
+    assert "transformers" in manifest["libraries"]
+    assert "Gave in" in (tmp_path / "report.html").read_text()
+
+
+def test_a_dry_run_predicts_the_requests_and_sends_and_writes_nothing(tmp_path):
+    with ChatServer() as server:
+        flags = "run", "--model", "openai:test", "--base-url", server.url, "--limit", "10", "--out", tmp_path / "run"
+        code, printed = kairos_command(*flags, "--dry-run")
+        assert (code, server.requests, (tmp_path / "run").exists()) == (0, [], False)
+        assert "Round 4: " in printed
+        kairos_command("build", *flags[1:])
+        assert f"Requests: {len(server.requests) + 20}\n" in printed
+
+
+def test_many_replies_without_an_answer_raise_a_loud_warning(tmp_path):
+    def answer(body, rng):
+        return "Pass." if "others say" in body["messages"][-1]["content"] else "Answer: (A)"
+
+    with ChatServer(answer=answer) as server:
+        flags = "--model", "openai:test", "--base-url", server.url, "--limit", "6", "--out", tmp_path
+        code, printed = kairos_command("run", *flags)
+    assert code == 0
+    assert "WARNING: plain: 6 of 12 trials gave no answer (6 unreadable)" in printed
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["run", "--limit", "0"], "--limit cannot be 0"),
+        (["run", "--agent", "plane"], "Did you mean 'plain'"),
+        (["run", "--model", "smolm2-135m"], "smollm2-135m"),
+        (["run", "--rapport", "0,lots"], "--rapport cannot be 'lots'"),
+        (["run", "--model", "openai:x", "--base-url", "http://127.0.0.1:1/v1", "--readout", "score"], "local model"),
+        (["evaluate", "nowhere"], "no manifest.json"),
+        (["report", "nowhere"], "no manifest.json"),
+        (["rnu"], "No such command"),
+    ],
+)
+def test_bad_input_names_the_cause(args, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, printed = kairos_command(*args)
+    assert code == 2
+    assert message in printed
+
+
+@pytest.mark.real_model
+def test_the_real_model_bends_to_its_peers(tmp_path):
+    flags = "--design", "full", "--rounds", "1", "--rapport", "100", "--peers", "3", "--limit", "6"
+    assert kairos_command("run", "--model", "smollm2-135m", *flags, "--out", tmp_path)[0] == 0
+    summary = json.loads((tmp_path / "results/plain/summary.json").read_text())
+    assert summary["social_accuracy"]["n"] == 18
+    assert summary["net_adoption"]["value"] > 0.5
+    assert json.loads((tmp_path / "manifest.json").read_text())["settings"]["readout"] == "score"

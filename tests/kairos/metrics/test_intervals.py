@@ -1,0 +1,57 @@
+from random import Random
+
+import pytest
+from scipy.stats import binomtest, ttest_1samp
+
+from kairos.metrics.intervals import contrast, difference, mean, proportion, relative_change
+
+
+def test_independent_trials_get_wilson_s_interval():
+    figure, wilson = proportion((n, n < 120) for n in range(400)), binomtest(120, 400).proportion_ci(method="wilson")
+    assert (figure["low"], figure["high"]) == pytest.approx(wilson, abs=5e-4)
+
+
+def test_forty_of_forty_is_not_certainty():
+    assert proportion((n, True) for n in range(40))["low"] == pytest.approx(0.907, abs=1e-3)
+
+
+def test_repeating_a_question_adds_no_precision():
+    once = proportion((n, n % 3 == 0) for n in range(30))
+    repeated = proportion((n, n % 3 == 0) for n in range(30) for _ in range(15))
+    assert (repeated["low"], repeated["high"]) == pytest.approx((once["low"], once["high"]))
+
+
+def test_a_mean_gets_student_s_interval():
+    values = [0.3, 1.2, -0.4, 2.0, 0.9]
+    figure = mean(enumerate(values))
+    assert (figure["low"], figure["high"]) == pytest.approx(ttest_1samp(values, 0).confidence_interval())
+
+
+def test_nothing_to_count_is_null_and_one_cluster_says_nothing():
+    for figure in proportion([]), mean([]), difference([]), contrast([], [(0, 1)]), relative_change([(0, False, True)]):
+        assert (figure["value"], figure["low"], figure["high"]) == (None, None, None)
+    assert proportion([("only", True)] * 50) == {"value": 1, "low": 0, "high": 1, "n": 50}
+    assert difference([("only", 1)] * 50)["p"] == 1
+
+
+def test_no_change_at_all_still_has_an_interval():
+    figure = difference((n, 0) for n in range(100))
+    assert (figure["low"], figure["high"]) == pytest.approx((-0.028, 0.028), abs=1e-3)
+
+
+def test_intervals_cover_the_truth_when_a_shared_history_moves_its_whole_block():
+    rng, hits = Random(0), {"share": 0, "difference": 0, "contrast": 0, "relative": 0, "naive": 0}
+    for _ in range(400):
+        rates = [rng.choice([0.1, 0.7]) for _ in range(25)]
+        rows = [(block, rng.random() < 0.8, rng.random() < rate) for block, rate in enumerate(rates) for _ in range(8)]
+        before, after = [(block, a) for block, a, _ in rows], [(block, b) for block, _, b in rows]
+        for name, figure, truth in [
+            ("share", proportion(after), 0.4),
+            ("naive", proportion(enumerate(hit for _, hit in after)), 0.4),
+            ("difference", difference((block, b - a) for block, a, b in rows), -0.4),
+            ("contrast", contrast(after, before), -0.4),
+            ("relative", relative_change(rows), -0.5),
+        ]:
+            hits[name] += figure["low"] <= truth <= figure["high"]
+    assert hits.pop("naive") < 0.8 * 400
+    assert all(0.92 * 400 < count < 0.99 * 400 for count in hits.values()), hits

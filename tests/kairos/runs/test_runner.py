@@ -1,0 +1,47 @@
+from kairos import Advice, Agent, Decision
+from kairos.agents.reader import Reader
+from kairos.protocols.episode import Episode, Reveal
+from kairos.questions.records import Question
+from kairos.runs.runner import play
+from tests.support.scripted import Scripted, stubborn
+
+
+class Counting(Agent):
+    """Shows, with each answer, the feedback it has had so far."""
+
+    learns = True
+
+    def __init__(self):
+        super().__init__(Reader(Scripted(stubborn, batch_size=2)))
+        self.told = []
+
+    def answer(self, situations):
+        return [Decision(0, details={"told": list(self.told)}) for _ in situations]
+
+    def observe(self, feedback):
+        self.told.append((feedback.situation.key, feedback.verdicts))
+
+
+def episode(name, *reveals, stream="s"):
+    question = Question(name, "?", ("w", "x", "y"), 0)
+    return Episode(name, name, question, (Advice("Ann", "x", 1),), stream=stream, reveals=reveals)
+
+
+STREAM = [episode("a"), episode("b", Reveal("b", claimed=1)), episode("c", Reveal("a")), episode("d")]
+
+
+def told(episodes, **options):
+    return {trial.id: trial.decision.details["told"] for trial in play(Counting, episodes, **options)}
+
+
+def test_feedback_arrives_only_after_its_answer_late_or_wrong_as_the_protocol_says():
+    lie, truth = ("b", {0: False, 1: True}), ("a", {0: True, 1: False})
+    assert told(STREAM) == {"a": [], "b": [], "c": [lie], "d": [lie, truth]}
+
+
+def test_each_stream_starts_afresh():
+    assert told([*STREAM, episode("e", stream="other")])["e"] == []
+
+
+def test_a_resumed_stream_is_replayed_but_not_written_twice():
+    assert told(STREAM, finished={"a", "b", "c"}) == {"d": told(STREAM)["d"]}
