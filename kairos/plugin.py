@@ -26,6 +26,7 @@ PLUGIN = Plugin(
         "report": Command("kairos.cli.results:report_app", "Write a run's report again, without the model."),
         "rescore": Command("kairos.cli.results:rescore_app", "Read a run's saved replies again, without the model."),
         "data": Command("kairos.cli.data:app", "List, show and convert questions."),
+        "sweep": Command("kairos.cli.sweep:app", "Run a grid of models, agents and protocols from one file."),
         "doctor": Command("kairos.cli.doctor:app", "Check in a few requests what a model can do."),
     },
 )

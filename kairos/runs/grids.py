@@ -1,0 +1,200 @@
+"""A sweep's grid: models by runs, read from one YAML file and checked whole before anything starts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_origin
+
+import yaml
+from pydantic import Field
+from pydantic.fields import FieldInfo
+
+from kairos.agents.reader import Decoding
+from kairos.agents.spec import AgentSpec
+from kairos.errors import KairosError, unknown_name
+from kairos.models.settings import ModelSettings, Runtime
+from kairos.questions.settings import DataSettings
+from kairos.registry import registry
+from kairos.resources import bundled
+from kairos.runs.plan import Plan
+from kairos.settings import Settings
+
+_PERMISSIONS = "trust_remote_code", "run_code"
+_FOLDER_NAME = re.compile(r"\w[\w.+-]*")
+
+
+class Run(Settings):
+    protocol: str
+    agents: list[str] | None = Field(None, min_length=1)
+    """The protocol's own by default."""
+    models: list[str] | None = Field(None, min_length=1)
+    """All of the grid's by default."""
+    settings: dict[str, Any] = {}
+
+
+class Grid(Settings):
+    format: Literal[1] = 1
+    description: str = ""
+    settings: dict[str, Any] = {}
+    models: dict[str, dict[str, Any] | None] = Field(min_length=1)
+    """Each model's own settings. Its name here is its `model`, unless they give one."""
+    runs: dict[str, Run] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One model in one run: what a single `kairos run` would do."""
+
+    model: str
+    run: str
+    plan: Plan
+    runtime: Runtime
+    agents: tuple[str, ...]
+    values: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}/{self.run}"
+
+
+class _UniqueKeys(yaml.SafeLoader):
+    """YAML keeps the last of two equal keys, which would drop a model from a sweep in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.MarkedYAMLError(problem=f"'{repeated[0]}' is given twice", problem_mark=node.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def shipped_grids() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled("eval", "grids").glob("*.yaml"))}
+
+
+def load_grid(name: str) -> Grid:
+    path = Path(name) if Path(name).is_file() else shipped_grids().get(name)
+    if path is None:
+        raise KairosError(f"{unknown_name('grid', name, shipped_grids())} Or give the path of a YAML file.")
+    try:
+        with path.open("rb") as file:
+            content = yaml.load(file, _UniqueKeys)
+        if not isinstance(content, dict):
+            raise KairosError("A grid needs the keys `models` and `runs`; see docs/leaderboard.md.")
+        grid = Grid.parse(content)
+        _check(grid)
+    except (yaml.YAMLError, KairosError) as error:
+        raise KairosError(f"{path}: {error}") from None
+    return grid
+
+
+def plan_jobs(
+    grid: Grid, overrides: Sequence[str] = (), models: Sequence[str] = (), runs: Sequence[str] = ()
+) -> list[Job]:
+    """List the jobs, each model's together. `models` and `runs` choose among the grid's; NAME=MODEL also adds one.
+
+    Later wins: the grid's settings, the run's, the model's, then overrides in the same order.
+    """
+    defined = {name: {"model": name, **(own or {})} for name, own in grid.models.items()}
+    chosen = [_choose_model(text, defined, grid) for text in models] or list(defined)
+    for name in set(runs) - grid.runs.keys():
+        raise unknown_name("run", name, grid.runs)
+    given = _read_overrides(overrides, grid, [*defined, *grid.runs])
+    jobs = []
+    for model in dict.fromkeys(chosen):
+        for name, run in grid.runs.items():
+            if name in (runs or grid.runs) and model in (run.models or defined):
+                layers = grid.settings, run.settings, defined[model], given[""], given[name], given[model]
+                jobs.append(_job(model, name, run, {key: value for layer in layers for key, value in layer.items()}))
+    if not jobs:
+        raise KairosError("None of the chosen runs takes any of the chosen models. See each run's `models`.")
+    return jobs
+
+
+def _fields(*runs: Run) -> dict[str, FieldInfo]:
+    own = [registry().load("protocols", run.protocol).settings_type for run in runs]
+    groups = ModelSettings, DataSettings, Decoding, Runtime, *own
+    return {key: field for group in groups for key, field in group.model_fields.items()}
+
+
+def _check(grid: Grid) -> None:
+    for name in [*grid.models, *grid.runs]:
+        _check_name(name)
+    for name in grid.models.keys() & grid.runs.keys():
+        raise KairosError(f"'{name}' names both a model and a run. Rename one.")
+    anywhere = _fields(*grid.runs.values())
+    layers = [(own or {}, anywhere) for own in (grid.settings, *grid.models.values())]
+    for settings, known in [*layers, *((run.settings, _fields(run)) for run in grid.runs.values())]:
+        for key in settings:
+            if key in _PERMISSIONS:
+                raise KairosError(f"Permission to run code is never taken from a file. Use --set {key}=true.")
+            if key not in known:
+                raise unknown_name("setting", key, known)
+    if any("model" in own for own in (grid.settings, *(run.settings for run in grid.runs.values()))):
+        raise KairosError("`model` is a setting of each entry under `models`. Move it there.")
+    for name in {name for run in grid.runs.values() for name in run.models or ()} - grid.models.keys():
+        raise unknown_name("model", name, grid.models)
+
+
+def _check_name(name: str) -> None:
+    if not _FOLDER_NAME.fullmatch(name):
+        raise KairosError(
+            f"'{name}' cannot name a folder. Use letters, digits, dots and dashes, and give a Hub id or a path as "
+            "that entry's `model`."
+        )
+
+
+def _choose_model(text: str, defined: dict[str, dict[str, Any]], grid: Grid) -> str:
+    name, equals, model = text.partition("=")
+    if equals:
+        _check_name(name)
+        if name in grid.runs:
+            raise KairosError(f"'{name}' already names a run. Give the model another name.")
+        defined[name] = defined.get(name, {}) | {"model": model}
+    elif name not in defined:
+        raise KairosError(f"{unknown_name('model', name, defined)} To add one, write --model NAME=MODEL.")
+    return name
+
+
+def _read_overrides(pairs: Sequence[str], grid: Grid, names: list[str]) -> dict[str, dict[str, Any]]:
+    """File each `key=value` under "", and each `NAME.key=value` under that model or run."""
+    given: dict[str, dict[str, Any]] = {name: {} for name in ["", *names]}
+    for pair in pairs:
+        target, equals, value = pair.partition("=")
+        if not equals:
+            raise KairosError(f"'{pair}' has no value. Write it as key=value or NAME.key=value.")
+        scope, _, key = target.rpartition(".")
+        key = key.replace("-", "_")
+        if scope not in given:
+            raise unknown_name("model or run", scope, names)
+        known = _fields(grid.runs[scope]) if scope in grid.runs else _fields(*grid.runs.values())
+        if key not in known:
+            raise unknown_name("setting", key, known)
+        if key == "model" and (not scope or scope in grid.runs):
+            raise KairosError("That would put one model under every name. Write --model NAME=MODEL.")
+        if value == "null":
+            given[scope][key] = None
+        elif get_origin(known[key].annotation) is list:
+            given[scope][key] = [*(given[scope].get(key) or []), value]
+        else:
+            given[scope][key] = value
+    return given
+
+
+def _job(model: str, name: str, run: Run, merged: dict[str, Any]) -> Job:
+    known = _fields(run)
+    # A shared setting reaches only the protocols that have it, and null restores the default.
+    values = {
+        key: [value] if get_origin(known[key].annotation) is list and not isinstance(value, list) else value
+        for key, value in merged.items()
+        if key in known and value is not None
+    }
+    try:
+        runtime = Runtime.parse({key: values[key] for key in values.keys() & Runtime.model_fields.keys()})
+        plan = Plan.parse(run.protocol, {key: values[key] for key in values.keys() - Runtime.model_fields.keys()})
+        agents = tuple(run.agents or plan.protocol.default_agents)
+        for agent in agents:
+            AgentSpec.parse(agent)
+    except KairosError as error:
+        raise KairosError(f"{model}/{name}: {error}") from None
+    return Job(model, name, plan, runtime, agents, values)

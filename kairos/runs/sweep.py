@@ -1,0 +1,63 @@
+"""Carry out a grid's jobs with one model in memory at a time. Each job is an ordinary, resumable run."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+from kairos.errors import IncompleteError, KairosError
+from kairos.models.base import Model
+from kairos.models.loading import open_model
+from kairos.models.wrapper import ModelWrapper
+from kairos.reports.run import write_report
+from kairos.runs.experiment import conduct
+from kairos.runs.folder import RunFolder
+from kairos.runs.grids import Job
+
+
+@dataclass(frozen=True)
+class Result:
+    job: Job
+    status: Literal["done", "pending", "failed"]
+    reason: str = ""
+    """Text alone: an exception's frames would keep the weights in memory."""
+
+
+def sweep(jobs: Sequence[Job], out: Path, *, reports: bool = True) -> Iterator[Result]:
+    """Run each job in `out/MODEL/RUN`, and yield how it ended. A failure does not stop the rest."""
+    groups = [list(group) for _, group in groupby(jobs, lambda job: (job.plan.model, job.runtime))]
+    if len(groups) > 1 and int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise KairosError("A launcher's processes serve one model and then end. Launch once for each --model.")
+    for group in groups:
+        with ExitStack() as stack:
+            model = None
+            for job in group:
+                print(f"Starting {job.name}", file=sys.stderr)
+                try:
+                    model = model or _open(job, stack)
+                    conduct(out / job.name, job.plan.protocol_name, job.agents, job.values | {"model": model})
+                    if reports:
+                        write_report(RunFolder(out / job.name))
+                    result = Result(job, "done")
+                except IncompleteError as error:
+                    result = Result(job, "pending", str(error))
+                except (KairosError, OSError) as error:
+                    result = Result(job, "failed", str(error))
+                except Exception as error:  # A backend's crash, too, must not cost the other models their night.
+                    traceback.print_exc()
+                    result = Result(job, "failed", f"{type(error).__name__}: {error}")
+                yield result
+
+
+def _open(job: Job, stack: ExitStack) -> Model:
+    model = stack.enter_context(closing(open_model(job.plan.model, job.runtime)))
+    if model.name != job.plan.model.model:
+        # The run records this name, and `kairos evaluate` must find the model by it: openai:NAME, not NAME.
+        model = ModelWrapper(model)
+        model.name = job.plan.model.model
+    return model
