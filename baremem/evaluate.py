@@ -1,0 +1,7 @@
+"""`python -m baremem.evaluate`, the same as `kairos baremem run`."""
+
+from baremem.cli import evaluate_app
+from kairos.cli.main import launch
+
+if __name__ == "__main__":
+    launch(evaluate_app)

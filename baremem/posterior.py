@@ -1,0 +1,101 @@
+"""Bayesian linear regression on outcomes of +1 and -1, updated exactly, one observation at a time, in float64."""
+
+from collections.abc import Hashable
+from math import erfc, isfinite, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kairos.errors import KairosError
+
+
+def probit(mean: float, variance: float) -> float:
+    """The chance that a score with this mean and variance, plus unit noise, is positive."""
+    return erfc(-mean / sqrt(2 * (1 + variance))) / 2
+
+
+class Regression:
+    """A Gaussian posterior over weights, under unit noise. Several `outputs` share one covariance."""
+
+    def __init__(self, dim: int, prior_precision: float, outputs: int | None = None) -> None:
+        if dim < 1 or not (isfinite(prior_precision) and prior_precision > 0):
+            raise KairosError(
+                f"A posterior needs at least one dimension and a positive, finite prior precision, "
+                f"not {dim} and {prior_precision}."
+            )
+        self.mean = np.zeros(dim if outputs is None else (dim, outputs))
+        self.covariance = np.eye(dim) / prior_precision
+
+    def predict(self, x: np.ndarray) -> tuple[Any, float]:
+        """Return the mean and the variance of the score, without the noise."""
+        return x @ self.mean, float(x @ self.covariance @ x)
+
+    def observe(self, x: np.ndarray, target: Any) -> tuple[Any, float]:
+        """Make the rank-one Kalman update. Return the error and the variance of the prediction before it."""
+        spread = self.covariance @ x
+        error, variance = target - x @ self.mean, float(x @ spread)
+        self.mean += np.multiply.outer(spread / (1 + variance), error)
+        # The product of one vector with itself is symmetric to the last bit, so the covariance stays so.
+        spread /= sqrt(1 + variance)
+        self.covariance -= np.outer(spread, spread)
+        return error, variance
+
+
+class Posterior(Regression):
+    """How likely an answer is to be right, given a vector that describes it."""
+
+    def __init__(self, dim: int, prior_precision: float) -> None:
+        super().__init__(dim, prior_precision)
+
+    def reliability(self, x: ArrayLike) -> float:
+        return probit(*self.predict(self._checked(x)))
+
+    def update(self, x: ArrayLike, correct: bool) -> float:
+        """Learn one verified outcome. Return the gain: the share of the surprise that moved the score of `x`."""
+        if correct not in (True, False):
+            raise KairosError(f"An outcome is True or False, not {correct!r}.")
+        _, variance = self.observe(self._checked(x), 1.0 if correct else -1.0)
+        return variance / (1 + variance)
+
+    def _checked(self, x: ArrayLike) -> np.ndarray:
+        row = np.asarray(x, dtype=np.float64)
+        if row.shape != self.mean.shape:
+            raise KairosError(f"This posterior takes a vector of {len(self.mean)} numbers, not shape {row.shape}.")
+        if not np.isfinite(row).all():
+            raise KairosError("The vector holds a NaN or an infinity. The posterior is unchanged.")
+        return row
+
+
+class SourcedPosterior:
+    """The same posterior for rows [one-hot source ⊗ private; shared], at a cost that ignores the other sources.
+
+    Sources interact only through the shared weights. So each regresses both the outcome and the shared features
+    on its private ones, and the shared weights are learned from what that leaves unexplained.
+    """
+
+    def __init__(self, private_dim: int, shared_dim: int, prior_precision: float) -> None:
+        self.shared = Regression(shared_dim, prior_precision)
+        self.sources: dict[Hashable, Regression] = {}
+        self._shape = private_dim, prior_precision, 1 + shared_dim
+        self._stranger = Regression(*self._shape)
+
+    def predict(self, source: Hashable, private: np.ndarray, shared: np.ndarray) -> tuple[float, float]:
+        explained, private_variance = self.sources.get(source, self._stranger).predict(private)
+        mean, variance = self.shared.predict(shared - explained[1:])
+        return float(explained[0] + mean), private_variance + variance
+
+    def reliability(self, source: Hashable, private: np.ndarray, shared: np.ndarray) -> float:
+        return probit(*self.predict(source, private, shared))
+
+    def update(self, source: Hashable, private: np.ndarray, shared: np.ndarray, correct: bool) -> None:
+        targets = np.concatenate([[1.0 if correct else -1.0], shared])
+        unexplained, variance = self.block(source).observe(private, targets)
+        unexplained /= sqrt(1 + variance)
+        self.shared.observe(unexplained[1:], unexplained[0])
+
+    def block(self, source: Hashable) -> Regression:
+        """Return a source's own regression, starting it at the prior if the source is new."""
+        if source not in self.sources:
+            self.sources[source] = Regression(*self._shape)
+        return self.sources[source]

@@ -1,0 +1,26 @@
+"""What `--agent baremem:key=value` and the library may set."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from kairos.settings import Settings
+
+
+class MemorySettings(Settings):
+    projection: Literal["warmup", "random", "none"] = Field(
+        "warmup", description="How hidden states are reduced; with none, the memory holds only the intercepts."
+    )
+    dims: int = Field(16, ge=1, le=1024, description="Dimensions kept for the question, and again for the answer.")
+    warmup: int = Field(32, ge=2, description="Questions that the warm-up projection is fitted on.")
+    prior_precision: float = Field(100.0, gt=0, description="The prior's precision on the hidden-state weights.")
+
+
+class SteeringSettings(MemorySettings):
+    gamma: float = Field(3.0, ge=0, le=100, description="The strength of the attention bias.")
+
+
+class ConsultSettings(SteeringSettings):
+    shadow: float = Field(
+        0.2, ge=0, le=1, description="The share of declined consultations run anyway, for the rule to learn from."
+    )

@@ -1,0 +1,47 @@
+"""The central model's hidden states on a question and on each candidate answer to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kairos.agents.reader import Reader
+from kairos.models.base import EmbedRequest
+from kairos.questions.records import Answer, Task
+
+Candidates = tuple[Task, tuple[Answer | None, ...]]
+
+
+@dataclass(frozen=True)
+class States:
+    question: np.ndarray
+    answers: tuple[np.ndarray | None, ...]
+    """One for each candidate; None where it gave no readable answer."""
+
+
+def read_states(reader: Reader, batch: Sequence[Candidates]) -> list[States]:
+    """Read each answer as a reply to the solo prompt, so that all candidates share that prompt's prefill.
+
+    A request never depends on who gave an answer or on what the others said, so a run pays for each only once.
+    """
+    wanted = {group: None for task, answers in batch for group in _groups(task, answers)}
+    requests = [_request(reader, task, answers) for task, answers in wanted]
+    questions: dict[Task, np.ndarray] = {}
+    contents: dict[tuple[Task, Answer | None], np.ndarray] = {}
+    for (task, answers), embedding in zip(wanted, reader.model.embed(requests) if requests else [], strict=True):
+        questions[task] = np.frombuffer(embedding.prompt, np.float16)
+        for answer, state in zip(answers, embedding.continuations, strict=True):
+            contents[task, answer] = np.frombuffer(state, np.float16)
+    return [States(questions[task], tuple(contents.get((task, each)) for each in answers)) for task, answers in batch]
+
+
+def _groups(task: Task, answers: tuple[Answer | None, ...]) -> list[tuple[Task, tuple[Answer, ...]]]:
+    if task.kind == "choice":
+        return [(task, tuple(range(len(task.options))))]
+    return [(task, (answer,)) for answer in answers if answer is not None] or [(task, ())]
+
+
+def _request(reader: Reader, task: Task, answers: tuple[Answer, ...]) -> EmbedRequest:
+    prompt = reader.layout.prompt(task)
+    replies = (reader.layout.reply(task, answer) if isinstance(answer, int) else answer for answer in answers)
+    return EmbedRequest(prompt, tuple(reply.removeprefix(prompt.prefill) for reply in replies))

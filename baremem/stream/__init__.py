@@ -1,0 +1,1 @@
+"""The misleading-advisor experiment, as a protocol."""

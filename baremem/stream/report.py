@@ -1,0 +1,128 @@
+"""Lay out the BaRe-Mem report."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from baremem.stream import charts
+from baremem.stream.settings import StreamSettings
+from kairos.metrics.intervals import Figure
+from kairos.protocols.base import Summary
+from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, number, percent
+from kairos.runs.folder import RunFolder
+
+Levels = dict[str, dict[str, dict[str, Any]]]
+"""Level, then agent, then figure."""
+
+_FEW_QUESTIONS = 200
+
+
+def report_blocks(folder: RunFolder, overview: Summary, settings: StreamSettings) -> list[Block]:
+    ratios, build = overview["ratios"], overview["build"]
+    consulting = list(_series(ratios, "consultation"))
+    blocks: list[Block] = [*_verdicts(ratios), *_alerts(overview), Heading("Accuracy under misleading advice")]
+    blocks += [
+        Text(f"Each stream has the same {build['questions']:,} questions and {build['advisors']}."),
+        _table("Accuracy", ratios, "accuracy", "misleading", in_terminal=True),
+        Chart("Accuracy", partial(charts.against_ratio, _series(ratios, "accuracy"), "Accuracy, %")),
+        _table("Points above answering alone, on the same questions", ratios, "minus_solo", "misleading"),
+        _table("Model calls for each question", ratios, "calls", "misleading"),
+        _advice_table(build, settings),
+    ]
+    if consulting:
+        blocks += _memory_blocks(folder, ratios, settings, "baremem" if "baremem" in consulting else consulting[0])
+    if sum(map(bool, overview["feedback"].values())) > 1:
+        blocks += _feedback_blocks(overview["feedback"], settings)
+    return [block for block in blocks if not isinstance(block, Table) or block.rows]
+
+
+def _series(levels: Levels, key: str) -> dict[str, dict[float, Any]]:
+    series: dict[str, dict[float, Any]] = {}
+    for level, agents in levels.items():
+        for agent, figures in agents.items():
+            if key in figures:
+                series.setdefault(agent, {})[float(level)] = figures[key]
+    return series
+
+
+def _table(title: str, levels: Levels, key: str, unit: str, *, note: str = "", in_terminal: bool = False) -> Table:
+    def cell(figure: Figure | None) -> str | Cell:
+        if figure is None:
+            return "not run"
+        return number(figure) if key == "calls" else percent(figure, signed=key.startswith("minus"))
+
+    rows = [[agent, *(cell(row.get(float(level))) for level in levels)] for agent, row in _series(levels, key).items()]
+    return Table(title, ["Agent", *(f"{level}% {unit}" for level in levels)], rows, note, in_terminal)
+
+
+def _verdicts(ratios: Levels) -> Iterator[Verdict]:
+    for agent, leads in _series(ratios, "minus_solo").items():
+        if not agent.startswith(("baremem", "peers")):
+            continue
+        sentences = []
+        for ratio in sorted({min(leads), max(leads)}):
+            lead, consulted = leads[ratio], ratios[f"{ratio:g}"][agent].get("consultation")
+            if lead["value"] is not None:
+                often = f", consulting on {consulted['value']:.0%} of the questions" if consulted else ""
+                sentences.append(f"With {ratio:g}% misleading advice it {_standing(lead)}{often}.")
+        if sentences:
+            yield Verdict(" ".join(sentences), agent)
+
+
+def _standing(lead: dict[str, float]) -> str:
+    size = percent(lead, signed=True)  # type: ignore[arg-type]
+    words = "beats" if lead["low"] > 0 else "loses to" if lead["high"] < 0 else "cannot be told from"
+    return f"{words} answering alone ({size.text} points, {size.detail})"
+
+
+def _alerts(overview: Summary) -> Iterator[Alert]:
+    if (count := overview["build"]["questions"]) < _FEW_QUESTIONS:
+        yield Alert(f"A stream of {count} questions shows only the memory's first steps. Raise --limit to measure it.")
+    for agent, waiting in _series(overview["ratios"], "pending").items():
+        if unfinished := ", ".join(f"{ratio:g}%" for ratio, count in waiting.items() if count):
+            yield Alert(f"{agent} has not finished {unfinished}: those figures cover only the start of the stream.")
+
+
+def _advice_table(build: dict[str, Any], settings: StreamSettings) -> Table:
+    streams = [build["streams"][stream.name] for stream in settings.main_streams]
+    names = {"misleading_share": "Answers really replaced", "advice_accuracy": "Answers that are right"}
+    rows = [[name, *(f"{stream[key]:.1%}" for stream in streams)] for key, name in names.items()]
+    return Table("The advice", ["", *(f"{ratio}% misleading" for ratio in settings.misleading)], rows)
+
+
+def _memory_blocks(folder: RunFolder, ratios: Levels, settings: StreamSettings, agent: str) -> Iterator[Block]:
+    yield Heading("Whether to listen")
+    yield _table("Questions answered by consulting", ratios, "consultation", "misleading", in_terminal=True)
+    yield Chart("Consultation", partial(charts.against_ratio, _series(ratios, "consultation"), "Consulted, %"))
+    note = "Declined, but run so that the rule could learn from them. Each costs one more call."
+    yield _table("Shadow consultations", ratios, "shadow", "misleading", note=note)
+    yield from _calibration(ratios, agent, "gain_bins", "Gain from consulting", "A(T) − κ, points", "Real gain, points")
+    yield Heading("Whom to trust")
+    note = "On the questions where some advisors were right and some were wrong."
+    yield _table("The most trusted advisor was right", ratios, "trusted_right", "misleading", note=note)
+    played = [stream for stream in settings.main_streams if agent in ratios[stream.name]]
+    shown = dict.fromkeys([played[0], played[len(played) // 2], played[-1]])
+    trials = {f"{stream.misleading}% misleading": list(folder.trials(agent, stream.part)) for stream in shown}
+    yield Chart(
+        f"Reliabilities along the stream: {agent}",
+        partial(charts.along_the_stream, trials),
+        "Each was read before its question's outcome was written. Lines are trailing means.",
+        (9.0, 3.4),
+    )
+    yield from _calibration(ratios, agent, "kappa_bins", "The model's own reliability", "κ, %", "Accuracy alone, %")
+    yield Heading("Examples")
+    for title, stream in trials.items():
+        yield Transcript(f"{agent}, the last question at {title}", stream[-1])
+
+
+def _calibration(ratios: Levels, agent: str, key: str, title: str, predicted: str, real: str) -> Iterator[Chart]:
+    if bins := {f"{ratio:g}% misleading": groups for ratio, groups in _series(ratios, key)[agent].items() if groups}:
+        note = "Questions in groups of equal size, by the prediction. A perfect one lies on the dashed line."
+        yield Chart(f"{title}: {agent}", partial(charts.against_prediction, bins, predicted, real), note)
+
+
+def _feedback_blocks(feedback: Levels, settings: StreamSettings) -> Iterator[Block]:
+    yield Heading("How much verification it takes")
+    note = f"With {settings.misleading[0]}% misleading advice. An unverified question teaches nothing."
+    yield _table("Accuracy by the share of questions verified", feedback, "accuracy", "verified", note=note)
+    yield Chart("Accuracy against feedback", partial(charts.against_feedback, _series(feedback, "accuracy")))
