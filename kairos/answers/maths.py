@@ -1,5 +1,7 @@
 """Numeric and symbolic equality. Plain numbers are compared exactly, without importing sympy."""
 
+import cmath
+import contextlib
 import logging
 import re
 import threading
@@ -65,13 +67,34 @@ def same_math(gold: str, answer: str) -> bool:
         return math_key(gold) == tidy_math(answer).casefold()
     if in_base := _IN_BASE.fullmatch(tidy_math(gold)):
         return math_key(answer) in (in_base[1], f"{in_base[1]}_{in_base[2]}")
-    return symbolically_equal(gold, answer)
+    return _symbolically_equal(gold, answer)
 
 
-def symbolically_equal(first: str, second: str) -> bool:
+@lru_cache(maxsize=8192)
+def _symbolically_equal(first: str, second: str) -> bool:
     from math_verify import verify
+    from math_verify.errors import TimeoutException
+    from math_verify.utils import timeout
 
-    return bool(verify(_parsed(first), _parsed(second), timeout_seconds=_timeout()))
+    one, other = _parsed(first), _parsed(second)
+    # Failing to simplify a difference to zero is slow, and a wrong answer is nearly always wrong numerically too.
+    with contextlib.suppress(Exception, TimeoutException):
+        if timeout(_timeout())(_differ_numerically)(one[0], other[0]):
+            return False
+    return bool(verify(one, other, timeout_seconds=_timeout()))
+
+
+def _differ_numerically(one: Any, other: Any) -> bool:
+    import sympy
+
+    if isinstance(one, sympy.Tuple | sympy.MatrixBase) and type(one) is type(other):
+        return len(one) == len(other) and any(map(_differ_numerically, one, other))
+    names = sorted(one.free_symbols, key=str)
+    if set(names) != other.free_symbols or "i" in map(str, names):
+        return False
+    point = {name: sympy.Rational(7 + 4 * index, 13) for index, name in enumerate(names)}
+    values = [complex(each.evalf(subs=point)) for each in (one, other)]
+    return not cmath.isclose(*values, rel_tol=1e-4, abs_tol=1e-4) and all(map(cmath.isfinite, values))
 
 
 def _is_rounding(expected: Fraction, given: Fraction, spelled: str) -> bool:

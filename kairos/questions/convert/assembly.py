@@ -17,7 +17,7 @@ from kairos.questions.convert.words import word_near_misses
 from kairos.questions.records import LETTERS, Question
 from kairos.seeding import rng_for
 
-_ATTEMPTS = 30
+_ATTEMPTS, _ATTEMPTS_PER_WIDENING = 60, 10
 
 
 class Distractor(TypedDict):
@@ -38,7 +38,10 @@ def convert_with(question: Question, proposals: Sequence[str], seed: int, option
         return question
     if question.kind == "code" or not str(question.answer).strip():
         return None
-    question = replace(question, answer=restyled(question, str(question.answer)))
+    gold = str(question.answer).strip()
+    # Rules copy a formula's spelling, so it needs evening out only beside a model's.
+    keeps_spelling = question.kind == "math" and not proposals
+    question = replace(question, answer=braced(gold) if keeps_spelling else restyled(question, gold))
     rng = rng_for(seed, "distractors", question.id, question.text)
     proposed: list[str] = []
     for proposal, _ in Counter(restyled(question, proposal) for proposal in proposals).most_common():
@@ -100,7 +103,7 @@ def restyled(question: Question, answer: str) -> str:
     if re.fullmatch(r"\\text\{[^{}]*\}", gold):
         return rf"\text{{{unstyled(answer)}}}"
     answer = re.sub(r"(?<=[(\[]) | (?=[)\]])|(?<=[\d}]) (?=\\(?:sqrt|pi))", "", " ".join(answer.split()))
-    return re.sub(r"(?<=[\w})]) ?([-+=]) ?", r" \1 ", re.sub(r", ?(?!\\!|\d{3})", ", ", answer))
+    return re.sub(r"(?<=[\w})])(?<!matrix\}) ?([-+=]) ?", r" \1 ", re.sub(r", ?(?!\\!|\d{3})", ", ", answer))
 
 
 def fill_by_rule(
@@ -108,11 +111,15 @@ def fill_by_rule(
 ) -> list[str] | None:
     """Return `wanted` further distractors, or None."""
     gold = str(question.answer)
-    for _ in range(_ATTEMPTS if wanted else 1):
+    for attempt in range(_ATTEMPTS):
         # Near misses of the gold answer alone would point at it, so the kept distractors get their share.
         anchors = rng.sample([gold, *kept], len(kept) + 1)
         shares = Counter(anchors[index % len(anchors)] for index in range(wanted))
-        made = [text for anchor, share in shares.items() for text in _near_misses(question, anchor, share, rng)]
+        spare = attempt // _ATTEMPTS_PER_WIDENING  # Look further out when the nearest are taken.
+        made = []
+        for anchor, share in shares.items():
+            misses = _near_misses(question, anchor, share + spare, rng)
+            made += rng.sample(misses, min(share, len(misses)))
         if len(made) == wanted and not any(
             fault(question, text, [*kept, *banned, *made[:index]]) for index, text in enumerate(made)
         ):

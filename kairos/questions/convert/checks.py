@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from kairos.answers.grading import grade
 from kairos.answers.literals import NOT_A_LITERAL, parse_literal
-from kairos.answers.maths import as_number, same_math, symbolically_equal, tidy_math
+from kairos.answers.maths import as_number, same_math, tidy_math
 from kairos.answers.phrases import briefly_contains, reading_key, same_short
 from kairos.questions.records import Question
 
 _WORDS = re.compile(r"[^\W\d_]{2,}(?:[ ,'-]+[^\W\d_]+)*")
+_RELATION = re.compile(r"[=<>_]|\\(?:in|[lg]eq?|text)\b")
 _LENGTH_RATIO, _LENGTH_SLACK = 2, 6
+_ROUNDING = 1e-6  # What math-verify rounds away.
 
 
 def is_literal(question: Question) -> bool:
@@ -30,11 +32,12 @@ def equivalent(question: Question, first: str, second: str) -> bool:
         value = parse_literal(first)
         return value is not NOT_A_LITERAL and bool(value == parse_literal(second))
     numbers = as_number(first), as_number(second)
-    if question.kind == "math" or None not in numbers:
-        if same_math(first, second) or same_math(second, first):
-            return True
-        # Grading settles words and bases without math-verify, which may still hold them equal.
-        return None in numbers and "_" not in first and symbolically_equal(first, second)
+    if numbers[0] is not None and numbers[1] is not None:
+        is_decimal = "." in first + second
+        return numbers[0] == numbers[1] or (is_decimal and abs(numbers[0] - numbers[1]) <= _ROUNDING)
+    if question.kind == "math":
+        # math-verify treats its two sides differently only where there is a relation.
+        return same_math(first, second) or (bool(_RELATION.search(first + second)) and same_math(second, first))
     return same_short(first, second) or (question.kind == "reading" and reading_key(first) == reading_key(second))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from math import gcd
 from random import Random
 
@@ -16,7 +17,6 @@ _LONE_NUMBER = re.compile(
     rf"((?:\\?\$|[€£])?(?:[a-z] ?= ?)?)(-?(?:{_COMMA_GROUPED.pattern}|{_NUMERAL.pattern}))({_UNIT})"
 )
 _FRACTION = re.compile(r"\\[dt]?frac\{(?:-?(\d+)[^{}+-]*(?:\{\d+\})?|[^{}]*(?:\{\d+\})?)\}\{(\d+)\}|(\d+)/(\d+)")
-_INTERVAL = re.compile(r"[(\[] ?(-?[\d.]+), ?(-?[\d.]+) ?(?:\\right)?[)\]]")
 _LONGEST_NUMERAL = 200
 
 
@@ -83,14 +83,16 @@ def formula_near_misses(formula: str, wanted: int, rng: Random) -> list[str]:
     # The rank is drawn first, and lowered only when no number in the formula has room beneath it.
     for below in range(rng.randint(0, wanted), -1, -1):
         for slot in slots:
-            if values := nearby_integers(slot.value, below, wanted - below, rng, _allowed(slot)):
+            if values := nearby_integers(slot.value, below, wanted - below, _allowed(slot)):
                 return [slot.filled(value) for value in values]
     return []
 
 
 def _slots(formula: str) -> Iterator[_Slot]:
     if lone := _LONE_NUMBER.fullmatch(formula):
-        yield _Slot(formula, *lone.span(2))
+        # math-verify rounds to six decimals, so a change beyond the fifth might not count as one.
+        beyond = len(lone[2].partition(".")[2][5:])
+        yield _Slot(formula, lone.start(2), lone.end(2) - beyond)
     elif in_base := re.fullmatch(r"(\d+)_\{?([2-9])\}?", formula):
         if max(in_base[1]) < in_base[2]:
             yield _Slot(formula, *in_base.span(1), base=int(in_base[2]))
@@ -131,7 +133,8 @@ def _faults(formula: str) -> list[object]:
         is_mixed = formula[: fraction.start()].rstrip()[-1:].isdigit()
         faults.append((gcd(top, bottom) > 1, bottom == 1, top > bottom and (is_mixed or formula == fraction[0])))
     if r"\cup" in formula or r"\in " in formula:
-        faults += [float(low) < float(high) for low, high in _INTERVAL.findall(formula)]
+        ends = [int(end) for end in re.findall(r"-?\d+", formula)]
+        faults += [(low < high, low == high) for low, high in pairwise(ends)]
     if re.fullmatch(r"-?\d+(?:, ?-?\d+)+", formula):
         faults.append(len(set(re.findall(r"-?\d+", formula))))
     return faults

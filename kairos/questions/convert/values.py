@@ -21,7 +21,7 @@ def value_near_misses(value: Any, wanted: int, rng: Random) -> list[Any]:
         return [False, True, -1][:wanted]
     if isinstance(value, int):
         below = rng.randint(0, wanted)
-        return nearby_integers(value, below, wanted - below, rng)
+        return nearby_integers(value, below, wanted - below)
     if isinstance(value, float):
         return [float(text) for text in formula_near_misses(repr(value), wanted, rng)]
     if not isinstance(value, str | bytes | list | tuple | set | dict):

@@ -1,0 +1,181 @@
+"""`kairos data convert`, and the two commands of the review that follows it."""
+
+import sys
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import Field
+
+from kairos.cli.flags import with_flags
+from kairos.cli.main import new_app
+from kairos.errors import KairosError
+from kairos.models.settings import ModelSettings, Runtime
+from kairos.questions.dataset import counted
+from kairos.questions.loading import load_questions
+from kairos.questions.records import LETTERS, Question
+from kairos.questions.settings import DataSettings, ReadingSettings
+from kairos.seeding import digest
+from kairos.settings import Settings, flag
+
+app = new_app(group=True)
+
+_IDS_SHOWN = 10
+ConvertedFile = Annotated[Path, typer.Argument(help="A file written by `kairos data convert`.")]
+
+
+class Proposing(ModelSettings):
+    model: str = Field("", description="A model whose wrong answers become distractors. Without it, rules make them.")
+    samples: int = Field(20, ge=1, le=128, description="Answers sampled for each question.")
+    temperature: float = Field(1.2, ge=0, description="The sampling temperature.")
+    max_tokens: int = Field(1024, ge=1, description="The most tokens in one reply.")
+
+
+@app.command()
+@with_flags(ReadingSettings, Proposing, Runtime)
+def convert(
+    given: dict[str, Any],
+    out: Annotated[Path, typer.Option(help="The JSON Lines file to write.")],
+    source: Annotated[str | None, typer.Argument(help="A source by name, a file or a folder.")] = None,
+    data: Annotated[str | None, typer.Option(help="The same as SOURCE.")] = None,
+    options: Annotated[int, typer.Option(min=2, max=len(LETTERS), help="Options for each question.")] = 4,
+    limit: Annotated[int | None, typer.Option(min=1, help="Convert only so many, chosen by the seed.")] = None,
+    seed: Annotated[int, typer.Option(help="Decides every random choice.")] = 0,
+) -> None:
+    """Give open-ended questions options, and report whether their form gives the answers away."""
+    from kairos.questions.convert import convert_with
+    from kairos.questions.convert.storage import check_replaceable, write_converted
+    from kairos.runs.progress import track
+
+    if bool(source) == bool(data):
+        raise KairosError("Name the questions once, as in `kairos data convert math500 --out math.jsonl`.")
+    if out.suffix != ".jsonl":
+        raise KairosError(f"The converted questions are JSON Lines, so give --out the ending .jsonl, not {out}.")
+    proposing, runtime = _group(Proposing, given), _group(Runtime, given)
+    if not proposing.model and (idle := sorted(given.keys() - ReadingSettings.model_fields.keys())):
+        raise KairosError(f"{flag(idle[0])} has no effect without a model. Add --model, or leave it out.")
+    check_replaceable(out)
+    reading = _group(ReadingSettings, given).model_dump()
+    dataset = load_questions(DataSettings.parse({"data": source or data, "seed": seed, **reading}, flags=True))
+    for note in dataset.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    chosen = {each.id for each in sorted(dataset.questions, key=lambda each: digest(seed, each.id))[:limit]}
+    questions = [each for each in dataset.questions if each.id in chosen]
+    open_ended = [each for each in questions if each.kind not in ("choice", "code")]
+    if not open_ended:
+        raise KairosError(f"{dataset.name} has nothing to convert: its questions have options, or ask for programs.")
+    answers = _proposals(open_ended, proposing, runtime, seed, out) if proposing.model else {}
+    results = [
+        convert_with(each, answers.get(each.id, ()), seed, options)
+        for each in track(questions, "Converting", len(questions))
+    ]
+    kept = [each for each in results if each]
+    left_out = [each.id for each, result in zip(questions, results, strict=True) if result is None]
+    hint = "Try more --samples or fewer --options." if proposing.model else "Let a model propose them with --model."
+    if len(left_out) == sum(each.kind != "choice" for each in questions):
+        raise KairosError(f"No question of {dataset.name} got enough distractors. {hint}")
+    write_converted(out, kept)
+    print(f"Wrote {counted(len(kept), 'question')} of {len(questions):,} to {out}.")
+    if left_out:
+        print(f"Left out for want of distractors: {_listed(left_out)}. {hint}")
+    _describe(kept)
+
+
+@app.command("review-export")
+def review_export(file: ConvertedFile, out: Annotated[Path, typer.Option(help="A .csv or .xlsx file.")]) -> None:
+    """Write a sheet on which people mark each distractor: accept, reject or edit."""
+    from kairos.questions.convert.sheet import write_sheet
+    from kairos.questions.convert.storage import read_converted
+
+    questions = read_converted(file)
+    print(f"Wrote {counted(write_sheet(out, questions), 'distractor')} to {out}.")
+    print("Under 'mark' write accept, reject or edit; with edit, put the new text under 'replacement'.")
+    if any(question.private for question in questions):
+        print("The sheet holds questions that their authors ask not to be republished.")
+
+
+@app.command("review-import")
+def review_import(
+    file: ConvertedFile,
+    sheet: Annotated[Path, typer.Argument(help="The marked sheet.")],
+    out: Annotated[Path | None, typer.Option(help="Write here instead of updating FILE.")] = None,
+    seed: Annotated[int, typer.Option(help="Decides the replacements of rejected distractors.")] = 0,
+) -> None:
+    """Read a sheet's marks back, and record which questions are reviewed."""
+    from kairos.questions.convert.review import apply_marks
+    from kairos.questions.convert.sheet import read_marks
+    from kairos.questions.convert.storage import check_replaceable, read_converted, write_converted
+
+    questions, marks = read_converted(file), read_marks(sheet)
+    if not marks:
+        raise KairosError(f"{sheet} has no marks. Write accept, reject or edit in its 'mark' column, and save it.")
+    if out and out.resolve() != file.resolve():
+        check_replaceable(out)
+    review = apply_marks(questions, marks, seed)
+    if not review.questions:
+        raise KairosError("Every distractor was rejected and no rule can replace them. Edit some instead.")
+    write_converted(out or file, review.questions)
+    print(f"Wrote {counted(len(review.questions), 'question')} to {out or file}. Marks: {_tallied(review.marks)}.")
+    if review.dropped:
+        print(f"Left out, with every distractor rejected: {_listed(review.dropped)}.")
+    if review.marks["reject"]:
+        print("Where a rule could replace a rejected distractor, the new one awaits review: export the sheet again.")
+    _describe(review.questions)
+
+
+def _group(group: type[Settings], given: dict[str, Any]) -> Any:
+    return group.parse({key: given[key] for key in group.model_fields if key in given}, flags=True)
+
+
+def _proposals(
+    questions: list[Question], proposing: Proposing, runtime: Runtime, seed: int, out: Path
+) -> dict[str, list[str]]:
+    from kairos.agents.reader import Decoding, Reader
+    from kairos.models.loading import open_model
+    from kairos.questions.convert.proposals import sample_answers
+    from kairos.runs.folder import RunFolder
+    from kairos.runs.journal import Journal
+    from kairos.runs.progress import track
+
+    decoding = Decoding(readout="generate", **proposing.model_dump(include={"samples", "temperature", "max_tokens"}))
+    folder = RunFolder(out.with_suffix(".replies"))
+    statuses: Counter[str] = Counter()
+    with closing(open_model(proposing, runtime)) as model, folder.lock():
+        # A journal holds one model's replies, so each model gets its own.
+        with closing(Journal(model, folder.path / f"{digest(model.identity())}.jsonl")) as journal:
+            answers = list(
+                track(sample_answers(Reader(journal, decoding, seed), questions, statuses), "Sampling", len(questions))
+            )
+        for note in model.notes():
+            print(f"Note: {note}", file=sys.stderr)
+    print(f"Replies, saved in {folder.path}: {_tallied(statuses)}.")
+    return {question.id: found for question, found in zip(questions, answers, strict=True)}
+
+
+def _describe(questions: list[Question]) -> None:
+    from kairos.questions.convert.blind import TOLERATED_LEAD, try_blind_rules
+
+    converted = [each for each in questions if "conversion" in each.extra]
+    origins = Counter(one["origin"] for each in converted for one in each.extra["conversion"]["distractors"])
+    reviewed = sum(bool(each.extra["reviewed"]) for each in converted)
+    print(f"Distractors by origin: {_tallied(origins)}. Questions reviewed: {reviewed:,} of {len(converted):,}.")
+    print(f"\n{'Blind rule':<27}{'Questions':>9}{'Accuracy':>10}{'Chance':>8}")
+    results = try_blind_rules(converted)
+    for result in results:
+        print(f"{result.rule:<27}{result.questions:>9,}{result.accuracy:>10.1%}{result.chance:>8.1%}")
+    if leaks := [result.rule for result in results if result.gives_away]:
+        print(
+            f"\nWarning: over {TOLERATED_LEAD * 100:.0f} points above chance without reading the question: "
+            f"{', '.join(leaks)}. Review the distractors before you publish scores on them."
+        )
+
+
+def _tallied(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
+
+
+def _listed(ids: list[str]) -> str:
+    more = f" and {len(ids) - _IDS_SHOWN:,} more" if ids[_IDS_SHOWN:] else ""
+    return ", ".join(map(repr, ids[:_IDS_SHOWN])) + more
