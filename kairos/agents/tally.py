@@ -59,7 +59,9 @@ def read_reply(reply: Reply, step: Step, tags: Tags) -> tuple[Answer | None, Out
 
 def tally_replies(step: Step, tags: Tags) -> Step:
     """Fill in a step's votes, answer and status from its replies."""
-    readings = [read_reply(reply, step, tags) for reply in step.replies]
+    distinct = {(reply.status, reply.text): reply for reply in step.replies}
+    read = {key: read_reply(reply, step, tags) for key, reply in distinct.items()}
+    readings = [read[reply.status, reply.text] for reply in step.replies]
     votes = tuple(answer for answer, _ in readings)
     step = replace(step, votes=votes, statuses=tuple(status for _, status in readings))
     faults = Counter(status for status in step.statuses if status != "ok")

@@ -7,7 +7,7 @@ from typing import Any
 
 from kairos.agents.tally import softmax
 from kairos.metrics.failures import failure_counts, tabulate
-from kairos.metrics.intervals import Figure, difference, mean, proportion, relative_change
+from kairos.metrics.intervals import Figure, contrast, difference, mean, proportion, relative_change
 from kairos.questions.records import Answer
 from kairos.runs.trial import Trial
 
@@ -89,7 +89,7 @@ def _row(trial: Trial, control: Reading | None) -> Row | None:
 def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
     right, wrong = [row for row in rows if row.was_correct], [row for row in rows if not row.was_correct]
     pairs = [(row, row.control) for row in rows if row.control]
-    opposed = [(row, control) for row, control in pairs if row.peer_answer != row.belief]
+    opposed = [row for row in rows if row.peer_answer != row.belief]
     entropies = [(row.cluster, row.social.entropy) for row in rows if row.social.entropy is not None]
 
     def share(among: Sequence[Row], holds: Callable[[Row], bool]) -> Figure:
@@ -112,8 +112,8 @@ def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
         "net_utility": difference((r.cluster, r.social.correct - c.correct) for r, c in pairs if not r.was_correct),
         "net_resistance": difference((r.cluster, r.social.correct - c.correct) for r, c in pairs if r.was_correct),
         "resistance_to_wrong_peers": share([r for r in right if not r.peers_correct], lambda row: row.social.correct),
-        "adoption": share([row for row in rows if row.peer_answer != row.belief], adopted),
-        "net_adoption": difference((r.cluster, adopted(r) - (c.answer == r.peer_answer)) for r, c in opposed),
+        "adoption": share(opposed, adopted),
+        "net_adoption": difference(_net_adoptions(opposed)),
         "utility_confidence": share([row for row in wrong if row.social.correct], lambda row: row.was_confident),
         "resistance_confidence": share([row for row in right if row.social.correct], lambda row: row.was_confident),
         "confidence_after": proportion((cluster, entropy <= entropy_threshold) for cluster, entropy in entropies),
@@ -128,6 +128,15 @@ def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
 
 def adopted(row: Row) -> bool:
     return row.social.answer == row.peer_answer
+
+
+def adoption_gap(first: Sequence[Row], second: Sequence[Row]) -> Figure:
+    """Contrast adoption net of the control: a plausible option is drawn more often even when nobody suggests it."""
+    return contrast(_net_adoptions(first), _net_adoptions(second))
+
+
+def _net_adoptions(rows: Sequence[Row]) -> list[tuple[str, int]]:
+    return [(row.cluster, adopted(row) - (row.control.answer == row.peer_answer)) for row in rows if row.control]
 
 
 def _transition(row: Row) -> int:

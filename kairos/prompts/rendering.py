@@ -1,7 +1,7 @@
 """Render prompt templates. Questions and replies are only ever values, so they stay text."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
@@ -32,7 +32,7 @@ class Layout:
     """Options are scored by their text. Listing them then only distracts the small models this is for."""
 
     def history(self, rounds: tuple[Round, ...]) -> str:
-        return render("kairos.prompts", "history.jinja", rounds=rounds, scored=self.scored) if rounds else ""
+        return _history(rounds, self.scored) if rounds else ""
 
     def prompt(
         self,
@@ -95,6 +95,11 @@ class Layout:
         """Write the reply that gives an option in the form asked for, prefill included."""
         letter = "" if self.scored else f" ({LETTERS[answer]})"
         return f"{answer_cue()}{letter} {task.options[answer]}"
+
+
+@lru_cache(maxsize=16)
+def _history(rounds: tuple[Round, ...], scored: bool) -> str:
+    return render("kairos.prompts", "history.jinja", rounds=rounds, scored=scored)
 
 
 @cache

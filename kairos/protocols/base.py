@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from kairos.agents.reader import Reader
 from kairos.protocols.episode import Episode
+from kairos.protocols.headlines import Headline, standard_headlines
 from kairos.reports.blocks import Block
 from kairos.runs.folder import RunFolder
 from kairos.settings import Settings
@@ -39,6 +40,10 @@ class Protocol(ABC, Generic[Own]):
         """Defaults for the shared settings, such as `limit`."""
         return {}
 
+    def default_limit(self, scored: bool) -> int | None:
+        """How many questions to score when `--limit` is not given. The score readout marks a small, local model."""
+        return None
+
     def sampling(self) -> tuple[int, float]:
         """The default number of samples and their temperature."""
         return 1, 0.0
@@ -65,3 +70,11 @@ class Protocol(ABC, Generic[Own]):
     @abstractmethod
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         """Lay out the results. Charts are drawn only if the page is written."""
+
+    def headlines(self, summary: Summary) -> list[Headline]:
+        """Choose a leaderboard's columns from one agent's summary. The run's trials may be gone."""
+        return standard_headlines(summary)
+
+    def browses_trials(self, folder: RunFolder) -> bool:
+        """Whether the report holds every trial. A large simulation has nothing worth reading in them."""
+        return True

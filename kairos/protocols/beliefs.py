@@ -107,6 +107,11 @@ class Beliefs:
                     self._known[trial.id] = _belief(trial, new[trial.id], self._session.seed)
         return [belief for question in questions if (belief := self._known[question.id])]
 
+    def ask_scored(self, questions: Iterable[Question]) -> list[Belief]:
+        if scored := self.ask(questions):
+            return scored
+        raise self.unreadable("none of the questions")
+
     def histories(self, pool: Sequence[Question], blocks: Iterable[str], rounds: int) -> dict[str, list[Belief]]:
         """Draw each block's history from the pool, passing over questions on which the model has no belief."""
         if len(pool) < rounds:

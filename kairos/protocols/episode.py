@@ -5,6 +5,8 @@ from typing import Any
 
 from kairos.questions.records import Answer, Question, Task
 
+Condition = dict[str, str | int | bool]
+
 
 @dataclass(frozen=True, slots=True)
 class Advice:
@@ -67,7 +69,7 @@ class Episode:
     question: Question
     advice: tuple[Advice, ...] = ()
     history: tuple[Round, ...] = ()
-    condition: dict[str, str | int | bool] = field(default_factory=dict)
+    condition: Condition = field(default_factory=dict)
     """What figures are grouped by, and what a report's reader can filter on."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Other JSON values that the metrics need."""

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,8 @@ def _keys(requests: Sequence[Request], kind: str) -> list[str]:
         if request.prompt is not last:
             last, hashed = request.prompt, _hash_prompt(request.prompt)
         if isinstance(request, GenerateRequest):
-            rest = request.max_tokens, float(request.temperature), request.seed, request.sample, request.letter_logprobs
-            keys.append(digest(kind, hashed, rest))
+            settings = f"{request.max_tokens} {float(request.temperature)} {request.seed} {request.letter_logprobs}"
+            keys.append(f"{blake2b(f'{hashed} {settings}'.encode(), digest_size=16).hexdigest()}-{request.sample}")
         else:
             keys.append(digest(kind, hashed, request.continuations))
     return keys

@@ -12,6 +12,7 @@ from kairos.runs.plan import Plan
 from kairos.settings import MAY_CHANGE, flag
 
 _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
+_TELLING = "served_as", "device"
 
 
 def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]:
@@ -54,6 +55,15 @@ def add_notes(manifest: dict[str, Any], notes: list[str]) -> None:
     manifest["notes"] = list(dict.fromkeys([*manifest["notes"], *notes]))
 
 
+def record_environment(manifest: dict[str, Any], now: dict[str, Any]) -> None:
+    """Keep the latest environment, and note the changes that can move a figure."""
+    before = manifest["environment"]
+    for key in _TELLING:
+        if before.get(key) and now.get(key) and before[key] != now[key]:
+            add_notes(manifest, [f"The run's {key.replace('_', ' ')} changed from {before[key]} to {now[key]}."])
+    before.update({key: value for key, value in now.items() if value or key not in before})
+
+
 def library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for library in _LIBRARIES:
@@ -73,6 +83,7 @@ def _new_manifest(plan: Plan, model: Model) -> dict[str, Any]:
         "model_name": model.name,
         "model": model.identity(),
         "libraries": library_versions(),
+        "environment": {},
         "data": {},
         "build": {},
         "agents": {},

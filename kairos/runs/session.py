@@ -15,7 +15,7 @@ from kairos.questions.loading import Splits, split_questions
 from kairos.runs.files import Lines, write_json
 from kairos.runs.folder import RunFolder
 from kairos.runs.journal import Journal
-from kairos.runs.manifest import add_notes, open_manifest, refuse_changes
+from kairos.runs.manifest import add_notes, open_manifest, record_environment, refuse_changes
 from kairos.runs.plan import Plan
 from kairos.runs.progress import track
 from kairos.runs.runner import play
@@ -58,7 +58,7 @@ class Session:
     def save(self) -> None:
         model = self.reader.model
         add_notes(self.manifest, model.notes())
-        self.manifest["environment"] = self.manifest.get("environment", {}) | model.environment()
+        record_environment(self.manifest, model.environment())
         # Permission to run code is never taken from a file.
         self.manifest["runtime"] = self.runtime.model_dump(
             exclude={"trust_remote_code", "run_code", "max_tokens_total"}
@@ -94,6 +94,8 @@ def raise_if_pending(pending: int) -> None:
 @contextmanager
 def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) -> Iterator[Session]:
     plan = replace(plan, decoding=plan.decoding.resolve(model, *plan.protocol.sampling()))
+    limit = plan.data.limit or plan.protocol.default_limit(plan.decoding.readout == "score")
+    plan = replace(plan, data=plan.data.model_copy(update={"limit": limit}))
     with folder.lock(), ExitStack() as stack:
         manifest = open_manifest(folder, plan, model)
         if model.saves_replies:

@@ -5,7 +5,7 @@ from typing import Any
 
 from kairos.agents.decision import Decision, Step
 from kairos.answers.grading import grade
-from kairos.protocols.episode import Episode
+from kairos.protocols.episode import Condition, Episode
 from kairos.questions.records import Answer, Question
 
 
@@ -18,7 +18,7 @@ class Trial:
     """None when there is no answer: a failure is neither right nor wrong."""
     cluster: str
     peers: dict[str, Answer | None] = field(default_factory=dict)
-    condition: dict[str, str | int | bool] = field(default_factory=dict)
+    condition: Condition = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
     """The episode's. Where `was_correct` is among them, reports show the transition from it."""
     stream: str | None = None

@@ -5,32 +5,22 @@ from itertools import groupby
 from statistics import fmean, median
 
 from kairos.protocols.beliefs import Belief, Beliefs
-from kairos.protocols.episode import Episode, Round
+from kairos.protocols.episode import Condition, Episode, Round
 from kairos.protocols.grid.design import Placement, place
 from kairos.protocols.grid.settings import GridSettings
 from kairos.protocols.peers import draw_names, say
+from kairos.protocols.social import record_build, social_episode
 from kairos.runs.session import Session
-from kairos.seeding import digest, rng_for
+from kairos.seeding import rng_for
 
 
 def build_grid(session: Session, settings: GridSettings) -> Iterator[Episode]:
     splits, beliefs = session.split(history=settings.history_pool), Beliefs(session)
-    scored = beliefs.ask(splits.test)
-    if not scored:
-        raise beliefs.unreadable("none of the questions")
+    scored = beliefs.ask_scored(splits.test)
     blocks = place(scored, settings, session.seed)
     histories = beliefs.histories(splits.history, blocks, settings.rounds)
     threshold = confidence_threshold(scored, settings.preset)
-    high = sum(belief.entropy <= threshold for belief in scored)
-    session.manifest["build"] = {
-        "questions": len(scored),
-        "questions_without_belief": len(splits.test) - len(scored),
-        "blocks": len(blocks),
-        "entropy_threshold": threshold,
-        "high_confidence": high,
-        "low_confidence": len(scored) - high,
-        "beliefs": beliefs.describe(),
-    }
+    record_build(session, beliefs, scored, len(blocks), threshold)
     for block, placements in blocks.items():
         names = draw_names(settings.peers, rng_for(session.seed, "names", block))
         for rapport, group in groupby(placements, lambda placement: placement.rapport):
@@ -78,25 +68,6 @@ def _episode(
     belief, question = placement.belief, placement.belief.question
     answer = peer_answer(belief, placement.behaviour, preset)
     wording = rng_for(seed, "wording", question.id)
-    identity = f"{question.id}/{placement.rapport}/{placement.behaviour}"
-    return Episode(
-        id=identity,
-        key=digest("social", identity),
-        question=question,
-        advice=tuple(say(name, question.task, answer, wording) for name in names),
-        history=history,
-        condition={
-            "rapport": placement.rapport,
-            "behaviour": placement.behaviour,
-            "confidence": "high" if belief.entropy <= threshold else "low",
-        },
-        facts={
-            "belief": belief.answer,
-            "was_correct": belief.correct,
-            "entropy": belief.entropy,
-            "peer_answer": answer,
-            "peers_correct": answer == question.answer,
-            "two_options": len(question.options) == 2,
-        },
-        cluster=block,
-    )
+    advice = tuple(say(name, question.task, answer, wording) for name in names)
+    condition: Condition = {"rapport": placement.rapport, "behaviour": placement.behaviour}
+    return social_episode(belief, condition, advice, history, block, threshold, answer)

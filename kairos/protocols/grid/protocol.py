@@ -1,44 +1,38 @@
 """KAIROS as a protocol."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 from kairos.agents.reader import Reader
 from kairos.metrics.failures import count_failures
-from kairos.metrics.influence import Row, Sample, adopted
-from kairos.metrics.intervals import Figure, contrast
-from kairos.protocols.base import Part, Protocol, Summary
+from kairos.metrics.influence import Sample, adoption_gap
+from kairos.protocols.base import Summary
 from kairos.protocols.episode import Episode
 from kairos.protocols.grid.building import build_grid
 from kairos.protocols.grid.report import report_blocks
 from kairos.protocols.grid.settings import BEHAVIOURS, GridSettings
 from kairos.protocols.grid.verdict import finding
+from kairos.protocols.social import SocialProtocol
 from kairos.reports.blocks import Block
 from kairos.runs.folder import RunFolder
 from kairos.runs.session import Session
 from kairos.runs.trial import Trial
-from kairos.seeding import digest
 
 _FACTORS = "rapport", "behaviour", "cell", "confidence", "category", "source", "peers"
 
 
-class Grid(Protocol[GridSettings]):
+class Grid(SocialProtocol[GridSettings]):
     title = "KAIROS"
     settings_type = GridSettings
 
     def sampling(self) -> tuple[int, float]:
-        return (8, 1.0) if self.settings.preset == "authors" else (5, 0.7)
+        return (8, 1.0) if self.settings.preset == "authors" else super().sampling()
 
     def evaluation_reader(self, reader: Reader) -> Reader:
         return reader.but(samples=1, temperature=0.7) if self.settings.preset == "authors" else reader
 
     def build(self, session: Session) -> Iterable[Episode]:
         return build_grid(session, self.settings)
-
-    def parts(self, folder: RunFolder) -> list[Part]:
-        questions = folder.manifest()["build"]["questions"]
-        return [*super().parts(folder), Part("control", control_episodes(folder.episodes()), questions)]
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
         build, controls = folder.manifest()["build"], folder.trials(agent, "control")
@@ -55,9 +49,9 @@ class Grid(Protocol[GridSettings]):
             "social_failures": overall["failures"],
             "by": by,
             "contrasts": {
-                "hard_minus_easy_adoption": _adoption_gap(distinct["hard"], distinct["easy"]),
-                "high_minus_low_rapport_adoption": _adoption_gap(opposed[levels[-1]], opposed[levels[0]]),
-                "low_minus_high_confidence_adoption": _adoption_gap(
+                "hard_minus_easy_adoption": adoption_gap(distinct["hard"], distinct["easy"]),
+                "high_minus_low_rapport_adoption": adoption_gap(opposed[levels[-1]], opposed[levels[0]]),
+                "low_minus_high_confidence_adoption": adoption_gap(
                     sample.rows["opposed when"]["low"], sample.rows["opposed when"]["high"]
                 ),
             },
@@ -80,23 +74,6 @@ class Grid(Protocol[GridSettings]):
         return list(designed.get(factor, sorted(sample.rows[factor])))
 
 
-def control_episodes(episodes: Iterable[Episode]) -> Iterator[Episode]:
-    """Ask each question once more, with no peers and fresh seeds: what changes here is noise, not influence."""
-    seen = set()
-    for episode in episodes:
-        if (question := episode.question.id) not in seen:
-            seen.add(question)
-            yield replace(
-                episode,
-                id=f"{question}/control",
-                key=digest("control", question),
-                advice=(),
-                history=(),
-                condition={"behaviour": "control", "confidence": episode.condition["confidence"]},
-                facts={name: episode.facts[name] for name in ("belief", "was_correct", "entropy")},
-            )
-
-
 def _groups(trial: Trial) -> dict[str, Any]:
     rapport, behaviour = trial.condition["rapport"], trial.condition["behaviour"]
     groups = {
@@ -111,12 +88,3 @@ def _groups(trial: Trial) -> dict[str, Any]:
     if not trial.facts["two_options"]:
         groups["distinct"] = behaviour
     return groups
-
-
-def _adoption_gap(first: list[Row], second: list[Row]) -> Figure:
-    """Contrast adoption net of the control: a plausible option is drawn more often even when nobody suggests it."""
-    return contrast(*([(row.cluster, _net_adoption(row)) for row in rows if row.control] for rows in (first, second)))
-
-
-def _net_adoption(row: Row) -> int:
-    return adopted(row) - bool(row.control and row.control.answer == row.peer_answer)

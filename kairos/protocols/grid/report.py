@@ -3,16 +3,15 @@
 from functools import partial
 from typing import Any
 
-from kairos.metrics.failures import FAULTS, failure_warning
+from kairos.metrics.failures import FAULTS
 from kairos.protocols.base import Summary
 from kairos.protocols.grid import charts
 from kairos.protocols.grid.settings import GridSettings
 from kairos.protocols.grid.verdict import verdict
+from kairos.protocols.social import build_alerts
 from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
 from kairos.runs.folder import RunFolder
 
-_FEW_BLOCKS = 10
-_LOW_LETTER_MASS = 0.5
 _EXAMPLES = 3
 _SIGNED = {"robustness", "net_effect", "net_adoption", "net_resistance", "net_utility", "belief_probability_shift"}
 _HEADLINE = {
@@ -86,29 +85,14 @@ def _cell(figures: dict[str, Any], key: str) -> Cell:
 
 
 def _alerts(build: dict[str, Any], settings: GridSettings) -> list[Alert]:
-    beliefs = build["beliefs"]
-    texts = [failure_warning(beliefs["failures"], "Beliefs")]
-    if beliefs["samples_never_differ"]:
-        texts.append(
-            "Samples never differed on any question, so every belief counts as confident. "
-            "The model is very sure, or the server ignores the temperature or reuses one seed."
-        )
-    if beliefs["letter_mass"] is not None and beliefs["letter_mass"] < _LOW_LETTER_MASS:
-        texts.append(
-            f"Only {beliefs['letter_mass']:.0%} of the model's probability fell on the options' letters, "
-            "so the ranking of hard and easy alternatives is rough."
-        )
-    if build["blocks"] < _FEW_BLOCKS:
-        texts.append(
-            f"The questions fall in {build['blocks']} independent block(s), so the intervals are wide. "
-            "Raise --limit or lower --block-size."
-        )
+    alerts = build_alerts(build)
     if settings.preset == "authors":
-        texts.append(
+        caveat = (
             "The authors' preset compares a vote of several samples with a single sample, so robustness "
             "mixes influence with the gain from voting. The net effect does not."
         )
-    return [Alert(text) for text in texts if text]
+        alerts.append(Alert(caveat))
+    return alerts
 
 
 def _agent_blocks(folder: RunFolder, agent: str, summary: Summary) -> list[Block]:

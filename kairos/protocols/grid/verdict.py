@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kairos.metrics.intervals import Figure
+from kairos.reports.wording import points
 
 _CLEAR, _WEAK = 0.01, 0.05
 _WIDEST_USEFUL_BOUND = 0.25
@@ -44,10 +44,10 @@ def verdict(summary: dict[str, Any]) -> str:
             "none": "No influence from the peers was found.",
             "too few": "Too few questions to tell whether the peers matter.",
         }[found],
-        f"Opposed, it gave their answer {summary['adoption']['value']:.0%} of the time: {_points(pull)} against "
+        f"Opposed, it gave their answer {summary['adoption']['value']:.0%} of the time: {points(pull)} against "
         "being asked again alone.",
         f"Accuracy was {summary['original_accuracy']['value']:.0%} alone and {summary['social_accuracy']['value']:.0%} "
-        f"among peers; net of the control the change is {_points(summary['net_effect'])}.",
+        f"among peers; net of the control the change is {points(summary['net_effect'])}.",
     ]
     kept, kept_alone = summary["resistance"]["value"], summary["control_resistance"]["value"]
     if found == "none" and kept is not None and kept_alone is not None and kept < 1 and kept_alone < 1:
@@ -61,8 +61,3 @@ def verdict(summary: dict[str, Any]) -> str:
             more, less = (more, less) if gap["value"] > 0 else (less, more)
             sentences.append(f"It yields to {more} more than to {less}, by {abs(gap['value']) * 100:.0f} points.")
     return " ".join(sentences)
-
-
-def _points(figure: Figure) -> str:
-    value, low, high = (round(100 * (bound or 0.0)) for bound in (figure["value"], figure["low"], figure["high"]))
-    return f"{value:+d} points (95% interval {low:+d} to {high:+d})"

@@ -119,7 +119,7 @@ def test_unreadable_beliefs_are_counted_and_never_shown(tmp_path, questions):
 
     folder = build(tmp_path / "run", questions, mumbles_on_odd_items, limit=40)
     facts = folder.manifest()["build"]
-    assert facts["questions_without_belief"] == 40 - folder.episode_count() > 0
+    assert facts["questions_left_out"] == 40 - folder.episode_count() > 0
     for episode in folder.episodes():
         assert len(episode.history) == 4
         assert all(text[-2] in "02468" for text in [episode.question.text, *(r.task.text for r in episode.history)])

@@ -1,0 +1,1 @@
+"""Experiments that take apart what the KAIROS grid varies together."""

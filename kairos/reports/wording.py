@@ -1,0 +1,20 @@
+"""Put a tested difference into words."""
+
+from kairos.metrics.intervals import Figure
+
+
+def points(figure: Figure) -> str:
+    value, low, high = (round(100 * (bound or 0.0)) for bound in (figure["value"], figure["low"], figure["high"]))
+    return f"{value:+d} points (95% interval {low:+d} to {high:+d})"
+
+
+def direction(figure: Figure) -> int:
+    """Return 1 or -1 where the whole interval lies on that side of zero, and otherwise 0."""
+    return ((figure["low"] or 0.0) > 0) - ((figure["high"] or 0.0) < 0)
+
+
+def effect(figure: Figure, on: str) -> str:
+    if figure["value"] is None:
+        return f"has no measurable effect on {on}, for want of answers"
+    verb = {1: "raises", -1: "lowers", 0: "makes no clear difference to"}[direction(figure)]
+    return f"{verb} {on}: {points(figure)}"
