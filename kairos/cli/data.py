@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from kairos.cli import convert
 from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
 from kairos.questions.dataset import Dataset, counted
@@ -86,6 +87,9 @@ def show(
         sys.stdout.flush()
     except BrokenPipeError:  # As with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+app.add_typer(convert.app)
 
 
 def _described(dataset: Dataset, count: int) -> str:

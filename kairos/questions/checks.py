@@ -76,7 +76,8 @@ class Reading:
             listed = _listed([self._name(*fault) for fault in self.faults])
             notes.append(f"{self.table.label}: skipped {counted(len(self.faults), 'malformed row')} ({listed}).")
         number = {id(question): number for question, number in zip(self.questions, self.numbers, strict=True)}
-        if copies := separate_copies(self.questions)[1]:
+        distinct, copies = separate_copies(self.questions)
+        if copies:
             unit = self.table.unit
             listed = _listed(
                 [
@@ -85,9 +86,8 @@ class Reading:
                 ]
             )
             notes.append(f"{self.table.label}: {counted(len(copies), 'duplicate')} ({listed}). Runs use the first.")
-        distinct = {question.id for question in self.questions} - {copy.id for copy, _ in copies}
-        uses = Counter(question.id for question in self.questions)
-        if repeated := [quoted(name) for name, count in uses.items() if count > 1 and name in distinct]:
+        uses = Counter(question.id for question in distinct)
+        if repeated := [quoted(name) for name, count in uses.items() if count > 1]:
             notes.append(f"{self.table.label}: repeated ids ({_listed(repeated)}) were numbered, as in id#2.")
         return notes
 

@@ -4,10 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
-from kairos.questions.records import Question
+from kairos.questions.records import Answer, Question
 
-_IGNORED = re.compile(r"""[\s"'‘’“”`]+""")
+_QUOTES = re.compile("[\"'‘’“”`]")
 
 
 def content_keys(question: Question) -> frozenset[str]:
@@ -16,17 +17,14 @@ def content_keys(question: Question) -> frozenset[str]:
     The text alone will not do: "Which statement is true?" opens many different questions. So copies share the text
     and either the gold answer (MMLU-Pro gives MMLU's questions more options) or the options (a corrected gold).
     """
-    text = _plain(question.text)
-    keys = {_hash("gold", text, _plain(question.task.spell(question.answer)))}
-    keys.add(_hash("options", text, *sorted(map(_plain, question.options))))
-    return frozenset(keys)
+    return frozenset(_keys(question.text, question.options, question.answer))
 
 
 def family_key(question: Question) -> str:
     """One key for all the variants of a question, such as BrainTeaser's rewordings of one puzzle."""
     if family := question.extra.get("variant_of"):
         return _hash("variant", str(family))
-    return _hash("gold", _plain(question.text), _plain(question.task.spell(question.answer)))
+    return _keys(question.text, question.options, question.answer)[0]
 
 
 def overlap_keys(question: Question) -> frozenset[str]:
@@ -55,8 +53,15 @@ def separate_copies(questions: Iterable[Question]) -> tuple[list[Question], list
     return distinct, copies
 
 
+@lru_cache(maxsize=1 << 15)
+def _keys(text: str, options: tuple[str, ...], answer: Answer) -> tuple[str, str]:
+    stem, choices = _plain(text), list(map(_plain, options))
+    gold = choices[answer] if isinstance(answer, int) else _plain(answer)
+    return _hash("gold", stem, gold), _hash("options", stem, *sorted(choices))
+
+
 def _plain(text: str) -> str:
-    return _IGNORED.sub("", unicodedata.normalize("NFKC", text).casefold()).rstrip(".?!:")
+    return _QUOTES.sub("", "".join(unicodedata.normalize("NFKC", text).casefold().split())).rstrip(".?!:")
 
 
 def _hash(*parts: str) -> str:

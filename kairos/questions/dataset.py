@@ -1,8 +1,9 @@
 """Loaded questions, and the three disjoint parts that a run takes from them."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 
 from kairos.questions.records import Question
 from kairos.seeding import digest
@@ -32,7 +33,8 @@ class Splits:
     @cached_property
     def digest(self) -> str:
         """A hash of everything chosen, in order."""
-        return digest([[asdict(question) for question in part] for part in (self.test, self.history, self.train)])
+        values = attrgetter(*(each.name for each in fields(Question)))
+        return digest([list(map(values, part)) for part in (self.test, self.history, self.train)])
 
 
 def with_unique_ids(questions: list[Question]) -> list[Question]:

@@ -58,12 +58,10 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
     # These flags describe the user's own file, so they overrule a likeness to some benchmark.
     described = not path.is_dir() and (settings.columns or settings.answer_format != "auto")
     by_source: dict[str, list[Table]] = defaultdict(list)
+    own = []
     for table in tables:
         source = recognise(table)
-        by_source[
-            source.name if source and ((source.private and not settings.columns) or not described) else ""
-        ].append(table)
-    own = by_source.pop("", [])
+        (by_source[source.name] if source and not described else own).append(table)
     parts = []
     for name, group in by_source.items():
         selection = Selection(SOURCES[name])
@@ -78,7 +76,7 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
         except NoQuestionsError as error:
             _pass_over(error, notes, alone=len(tables) == 1)
     if readings:
-        questions = [question for reading in readings for question in reading.questions]
+        questions = [question for reading in readings for question in _with_privacy(reading)]
         notes += [note for reading in readings for note in reading.notes()]
         parts.append(Dataset(path.name, with_unique_ids(questions)))
     if not parts:
@@ -90,6 +88,14 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
     shares = {question.source: 1 for question in questions}
     notes.append(f"{path} holds {len(shares)} sources, and a limit takes equally from each: {', '.join(shares)}.")
     return Dataset(name, questions, notes, shares)
+
+
+def _with_privacy(reading: Reading) -> list[Question]:
+    """Reading GPQA with `--columns` must not put its text into reports."""
+    source = recognise(reading.table)
+    return (
+        [replace(each, private=True) for each in reading.questions] if source and source.private else reading.questions
+    )
 
 
 def load_from_root(selection: Selection, root: Path, settings: DataSettings) -> Dataset:

@@ -78,7 +78,12 @@ def load_mixture(path: Path, settings: DataSettings, load: Callable[[DataSetting
         raise MissingSourceError(f"--data-root {settings.data_root} holds none of the sources of {stem(path)}.")
     questions = side_by_side(parts)
     if mixture.exclude:
-        shared = {question.id for question in overlapping(questions, load_part(mixture.exclude).questions)}
+        try:
+            excluded = load_part(mixture.exclude).questions
+        except MissingSourceError as error:
+            excluded = []
+            notes.append(f"{error} Overlap with it was not checked.")
+        shared = {question.id for question in overlapping(questions, excluded)}
         questions = [question for question in questions if question.id not in shared]
         notes += [f"Left out {counted(len(shared), 'question')} that {mixture.exclude} also holds."] if shared else []
     if crossing := sum(copy.source != first.source for copy, first in separate_copies(questions)[1]):

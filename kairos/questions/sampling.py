@@ -39,10 +39,10 @@ def split_dataset(
         f"{source}: left out {counted(count, 'free-answer question')} that no rule could turn into multiple choice."
         for source, count in Counter(sampler.dropped.values()).items()
     ]
-    if sampler.converted:
+    if unreviewed := sum(question.extra.get("reviewed") is False for question in (*test, *past, *training)):
         notes.append(
-            f"Rules made the wrong options of {counted(sampler.converted, 'free-answer question')}; "
-            "nobody reviewed them (see `kairos data convert`)."
+            f"The wrong options of {counted(unreviewed, 'question')} were made automatically and are unreviewed "
+            "(see `kairos data convert`)."
         )
     if not test:
         fix = " Give its questions options with `kairos data convert`." if sampler.dropped else ""
@@ -77,7 +77,6 @@ class _Sampler:
         questions, _ = separate_copies(dataset.questions)
         self.size = len(questions)
         self.dropped: dict[str, str] = {}
-        self.converted = 0
         self._taken: set[str] = set()
         self._strata: dict[Stratum, list[Question]] = defaultdict(list)
         for question in sorted(questions, key=lambda q: (digest(seed, family_key(q)), q.id)):
@@ -142,6 +141,4 @@ class _Sampler:
             converted = convert_by_rule(question, self._seed)
         if converted is None:
             self.dropped[question.id] = question.source
-        else:
-            self.converted += 1
         return converted

@@ -9,7 +9,7 @@ from kairos.seeding import rng_for
 _ABOUT_THE_REST = re.compile(
     r"""\b(?:all|none|both|neither|either|any|each|one|two|three|some)\s+(?:of\s+)?(?:the\s+)?
             (?:above|below|foregoing|preceding|previous\s+(?:options|answers|choices))\b
-                (?!\s+(?:the|an?|average|zero|sea|\d))
+                (?!\s+(?:the|an?|average|zero|sea|\d+)\b)
       | ^\W*(?:all|none|both|neither|either|any)\s+of\s+(?:these|those|them)\W*$
       | \b(?:all|none|both|neither|either|any)\s+(?:of\s+)?(?:these|the)\s+(?:other\s+)?(?:options|answers|choices)\b
       | ^\W*(?:all|none|both|neither)\s+(?:of\s+these\s+)?(?:are|is)\s+(?:correct|true|false|right|wrong)\W*$

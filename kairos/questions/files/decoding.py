@@ -46,8 +46,11 @@ def read_bytes(path: Path) -> bytes:
 def decode(path: Path, data: bytes) -> tuple[str, list[str]]:
     """Return the text with Unix line ends, and a note if its encoding had to be inferred."""
     encoding = _wide_encoding(data) or "utf-8"
-    if (encoding == "utf-8" and b"\0" in data[:4096].rstrip(b"\0")) or data.startswith(b"\0" * 8):
-        raise NoQuestionsError(f"{path} is not text, xlsx or Parquet. Save the questions as CSV or JSON Lines.")
+    if encoding == "utf-8" and (b"\0" in data[:4096].rstrip(b"\0") or data.startswith(b"\0")):
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise NoQuestionsError(
+            f"{path} is not text, xlsx or Parquet (line {line} holds a NUL byte). Save it again as CSV or JSON Lines."
+        )
     notes = []
     try:
         text = data.decode(encoding)

@@ -12,11 +12,14 @@ from kairos.questions.files.values import JSON, Unreadable
 from kairos.questions.limits import check_row_count
 
 _WRAPPERS = ("data", "examples", "questions", "items", "rows", "records")
-_BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//).*+)*+")
 _NEXT_RECORD = re.compile(r"\n\ufeff?\{")
 
 
-def looks_like_json(text: str) -> bool:
+def looks_like_json(text: str, *, named_so: bool) -> bool:
+    """A CSV title may begin with a bracket, so only a file named as JSON gets the benefit of the doubt."""
+    if named_so:
+        return bool(re.search(r"^\s*[\[{]", text[:10_000], re.MULTILINE))
     return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[{\]])', text))
 
 

@@ -77,11 +77,12 @@ def _read_file(path: Path, rule: HeaderRule) -> list[Table]:
     if data.startswith(b"PAR1"):
         return [_read_parquet(path, data)]
     text, notes = decode(path, data)
+    # Text copied from a chat or a README keeps its fence. Blanking it keeps the rows' numbers.
+    if fence := re.match(r"\s*```\w*(?=\n)", text):
+        text = text[fence.end() :].rstrip().removesuffix("```")
     if not text.strip():
         raise NoQuestionsError(f"{path} is empty.")
-    is_json = looks_like_json(text) or (
-        _ending(path) in _JSON_ENDINGS and text.lstrip().startswith(("{", "[", "#", "/"))
-    )
+    is_json = looks_like_json(text, named_so=_ending(path) in _JSON_ENDINGS)
     table = read_json(path, text) if is_json else read_delimited(path, text, rule)
     table.notes += notes
     return [table]

@@ -11,7 +11,7 @@ from typing import Any
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _NUMPY_LIST = re.compile(rf"\[\s*(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+\s*\]")
-_EDGE_SPACE = " \t\n\r\f\v\xa0\u2009\u202f\u3000\u200b\ufeff"
+_EDGE_SPACE = " \t\n\r\f\v\u2009\u202f\u3000\u200b\ufeff"
 
 
 class BadRowError(Exception):
@@ -51,7 +51,7 @@ JSON = json.JSONDecoder(parse_float=_typed_float, object_pairs_hook=_object, str
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         if not value.isascii():
-            value = unicodedata.normalize("NFC", value)
+            value = unicodedata.normalize("NFC", value).replace("\xa0", " ")
             if re.search("[\ud800-\udfff]", value):
                 raise BadRowError("its text holds half of a Unicode character")
         return value.replace("\r\n", "\n").replace("\r", "\n").strip(_EDGE_SPACE)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast, get_args
@@ -48,8 +49,11 @@ class _Parser:
         self.unused = [column for column in table.columns if plain_name(column) not in used]
         self._source = stem(table.path)
         answers = table.sample(layout.answer)
-        spoken = {answer.casefold() for answer in answers}
-        self._two_way = next((pair for pair in _TWO_WAY if spoken and spoken <= set(map(str.lower, pair))), ())
+        spoken = Counter(answer.capitalize() for answer in answers)
+        # Most, not all: a mistyped "Yse" is a bad row, and no reason to read the file as free answers.
+        self._two_way = next(
+            (pair for pair in _TWO_WAY if sum(spoken[word] for word in pair) > 0.75 * len(answers)), ()
+        )
         self._lettered = sum(bool(_A_LETTER.fullmatch(answer)) for answer in answers) > len(answers) / 2
         self._stated = settings.answer_format != "auto"
         evidence = self._evidence()
@@ -139,17 +143,16 @@ class _Parser:
         """Options under unknown names must not turn a multiple-choice file into a free-answer one."""
         table, answer = self._table, plain_name(self._layout.answer)
         others = [plain_name(column) for column in self.unused]
-        echoed = sum(any(row.cells.get(answer) == row.cells.get(name) for name in others) for row in table.rows)
-        has_room = len(others) > 1 or any(
-            isinstance(structured(row.cells.get(name)), list | dict) for row in table.rows[:5] for name in others
-        )
-        indices = has_room and all(re.fullmatch(r"\d", answer) for answer in answers)
-        listed = any(
-            isinstance(cell := structured(row.cells.get(name)), list) and row.cells.get(answer) in cell
+        lists = [
+            (row.cells.get(answer), cell)
             for row in table.rows[:5]
             for name in others
-        )
-        if answers and (self._lettered or indices or listed or (len(others) > 1 and echoed > len(table.rows) / 2)):
+            if isinstance(cell := structured(row.cells.get(name)), list | dict)
+        ]
+        echoes = sum(any(row.cells.get(answer) == row.cells.get(name) for name in others) for row in table.rows)
+        indices = (len(others) > 1 or bool(lists)) and all(re.fullmatch(r"\d", answer) for answer in answers)
+        texts = (len(others) > 1 and echoes > len(table.rows) / 2) or any(gold in list(cell) for gold, cell in lists)
+        if answers and (self._lettered or indices or texts):
             raise KairosError(
                 f"{table.label} seems to be multiple choice, but no column of options is known by name. Its other "
                 f"columns are: {', '.join(map(quoted, self.unused)) or 'none'}. Name the options, as in "

@@ -25,9 +25,11 @@ def load_from_hub(selection: Selection) -> Dataset:
     notes: list[str] = []
     obstacles: dict[str, str | None] = {}
     for part in selection.hub_parts:
+        split = selection.split or part.split
+        if split != part.split and part.files and "{split}" not in part.files:
+            raise KairosError(f"{source.name} has only a {part.split} split, so leave 'split={split}' out.")
         if part.repo not in obstacles:
             obstacles[part.repo] = _obstacle(part)
-        split = selection.split or part.split
         records = _download(source, part, split, obstacles[part.repo])
         table = table_of_records(Path(part.repo, part.config or "", split), records)
         if not source.has_columns(table.names):

@@ -63,8 +63,8 @@ def _is_mmlu(table: Table) -> bool:
     if "mmluquestion" in table.names:
         return True
     subjects, answers = set(table.sample("subject")), set(table.sample("answer"))
-    distinctive = table.mentions("mmlu") or ("0" in answers and any("_" in subject for subject in subjects))
-    return distinctive and subjects <= MMLU_SUBJECTS and answers <= set("0123")
+    signs = table.mentions("mmlu"), "0" in answers, any("_" in subject for subject in subjects)
+    return sum(signs) >= 2 and subjects <= MMLU_SUBJECTS and answers <= set("0123")
 
 
 def _mmlu_pro(row: Row) -> Question:

@@ -42,6 +42,8 @@ def read_source_table(table: Table, source: Source, *, skip_bad_rows: bool, subs
             f"{table.label} has the columns of {source.name}, but no usable row{reason}. "
             "Use a split whose answers are published, with its labels file beside it if it has one."
         )
+    if source.private:
+        table.notes.append(f"{table.label} has the columns of {source.name}, so its text stays out of reports.")
     return reading
 
 
