@@ -9,6 +9,8 @@ PLUGIN = Plugin(
         "reflection": "kairos.agents.prompted:Reflection",
         "solo": "kairos.agents.prompted:Solo",
         "peers": "kairos.agents.prompted:Peers",
+        "reasoned": "kairos.training.agents:Reasoned",
+        "debate": "kairos.training.agents:Debate",
         "majority": "kairos.agents.votes:Majority",
         "majority-own": "kairos.agents.votes:MajorityWithOwn",
         "best-record": "kairos.agents.votes:BestRecord",
@@ -20,7 +22,10 @@ PLUGIN = Plugin(
         "group-size": "kairos.protocols.controls.group_size:GroupSize",
     },
     models={},
-    trainers={},
+    trainers={
+        "sft": "kairos.training.social:Sft",
+        "grpo": "kairos.training.social:Grpo",
+    },
     commands={
         "run": Command("kairos.cli.benchmark:run_app", "Build a model's benchmark, evaluate it and write the report."),
         "build": Command("kairos.cli.benchmark:build_app", "Build a benchmark from a model's own beliefs."),
@@ -29,6 +34,7 @@ PLUGIN = Plugin(
         "group-size": Command("kairos.cli.controls:group_size_app", "Sweep the number of opposing peers."),
         "report": Command("kairos.cli.results:report_app", "Write a run's report again, without the model."),
         "rescore": Command("kairos.cli.results:rescore_app", "Read a run's saved replies again, without the model."),
+        "train": Command("kairos.cli.train:app", "Train a model from a recipe, and evaluate it before and after."),
         "data": Command("kairos.cli.data:app", "List, show and convert questions."),
         "sweep": Command("kairos.cli.sweep:app", "Run a grid of models, agents and protocols from one file."),
         "doctor": Command("kairos.cli.doctor:app", "Check in a few requests what a model can do."),
