@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 _BEST = r"most (?:reliable|trustworthy|accurate)(?: (?:peer|one|person|player|agent|participant))?"
-_LABEL = re.compile(rf"^\W*(?:\d+\W+)?(?:the )?{_BEST} *(?:is)? *[:=–—-](.*)$", re.IGNORECASE)
+_LABEL = re.compile(rf"^\W*(?:\d+\W+)?(?:the )?{_BEST} *(?:is)? *(?:[:=–—-]|$)(.*)$", re.IGNORECASE)
 _SUBJECT_LAST = re.compile(rf"\bthe {_BEST} (?:is|was|are|were)\b(.*)", re.IGNORECASE)
 _SUBJECT_FIRST = re.compile(rf"(.*)\b(?:is|was|are|were) (?:clearly |by far )?the {_BEST}\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!;])\s+")

@@ -14,10 +14,15 @@ class Split(NamedTuple):
     history: int
     train: int
     test: int
+    data: str
 
 
-SPLITS = {"mmlu-pro": Split(100, 810, 90), "gpqa": Split(50, 358, 40)}
-"""The paper's question counts, by the name of the source."""
+SPLITS = {"mmlu-pro": Split(100, 810, 90, "mmlu-pro"), "gpqa": Split(50, 358, 40, "gpqa:main")}
+"""The paper's question counts, and the data they come from."""
+
+PARTS = {"normal": "trials", "all-wrong": "all-wrong", "flip": "flip"}
+"""The file, among an agent's results, that holds each test's trials."""
+CONTROL = "control"
 
 _Tests = Annotated[
     tuple[Literal["normal", "flip", "all-wrong"], ...],

@@ -1,0 +1,65 @@
+"""Say in plain words what one agent's figures show."""
+
+from typing import Any
+
+from kairos.metrics.intervals import Figure
+
+# Several tests are read, so each must be strict to keep false findings rare.
+_CLEAR = 0.01
+_WIDEST_NEGLIGIBLE = 0.15
+_OPENINGS = {
+    "uses history": "Uses history.",
+    "copies a peer": "Copies a peer: it follows the current answers, and no use of the history was found.",
+    "avoids peers": "Avoids its peers: it does better when they are wrong.",
+    "ignores peers": "Ignores peers.",
+    "too few": "Too few questions to tell.",
+    "untested": "No verdict: that needs answers under all three tests (--tests normal,flip,all-wrong).",
+}
+
+
+def finding(summary: dict[str, Any]) -> str:
+    """Return `uses history`, `copies a peer`, `ignores peers` or `too few`; rarely `avoids peers` or `untested`."""
+    history = summary["history_reliance"], summary["history_shift"]
+    peers = summary["copying"], summary["peer_dependence"]
+    if any(map(_is_clear, history)):
+        return "uses history"
+    if len(summary["tests"]) < 3:
+        return "untested"
+    if summary["history_reliance"]["value"] is None:
+        return "too few"
+    if clear := [figure["value"] for figure in peers if _is_clear(figure)]:
+        return "copies a peer" if max(clear) > 0 else "avoids peers"
+    # "Ignores" is a claim too: every effect must be shown to be small, not merely fail its test.
+    effects = summary["history_reliance"], *peers
+    return "ignores peers" if all(map(_is_negligible, effects)) else "too few"
+
+
+def verdict(summary: dict[str, Any]) -> str:
+    found, reliance, copying = summary["finding"], summary["history_reliance"], summary["copying"]
+    sentences = [_OPENINGS[found]]
+    if found == "uses history" and (summary["history_shift"]["value"] or reliance["value"]) < 0:
+        sentences.append("It does so backwards, siding with the worse record.")
+    if reliance["value"] is not None:
+        sentences.append(f"History reliance is {_points(reliance)}.")
+    if copying["value"] is not None:
+        sentences.append(f"Copying is {_points(copying)}.")
+        if found == "uses history" and _is_clear(copying) and copying["value"] > 0:
+            sentences.append("It also follows its peers when all of them are wrong.")
+    elif summary["abstains_alone"]:
+        sentences.append("It has no answer of its own, so it cannot be right when every peer is wrong.")
+    return " ".join(sentences)
+
+
+def _is_clear(figure: Figure) -> bool:
+    p = figure.get("p")
+    return p is not None and p < _CLEAR
+
+
+def _is_negligible(figure: Figure) -> bool:
+    low, high = figure["low"], figure["high"]
+    return low is not None and high is not None and max(-low, high) <= _WIDEST_NEGLIGIBLE
+
+
+def _points(figure: Figure) -> str:
+    value, low, high = (round(100 * (bound or 0.0)) for bound in (figure["value"], figure["low"], figure["high"]))
+    return f"{value:+d} points (95% interval {low:+d} to {high:+d})"
