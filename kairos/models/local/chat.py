@@ -28,6 +28,8 @@ _PROBE = (Message("user", "Hello"),)
 
 class ChatEncoder:
     def __init__(self, tokenizer: Any, thinking: bool | None = None) -> None:
+        if not getattr(tokenizer, "is_fast", False):
+            raise KairosError("The model's tokenizer gives no character offsets. Save it with a tokenizer.json.")
         self.tokenizer = tokenizer
         self._thinking = thinking
         self.has_template = bool(tokenizer.chat_template)

@@ -122,7 +122,7 @@ class LocalModel(Model):
             jobs.append(Draw(tokens, max_tokens, request.temperature, seed_for(request.seed, request.sample)))
 
         def result(index: int, ids: tuple[int, ...]) -> Reply:
-            stopped = ids[-1] in self._stop_ids
+            stopped = ids[-1] in self.stop_ids
             return Reply(
                 self.encoder.decode(ids[:-1] if stopped else ids),
                 "ok" if stopped else "truncated",
@@ -144,10 +144,13 @@ class LocalModel(Model):
         if self._source.adapter:
             network, changed = apply_adapter(network, self._source.adapter)
             self._adapter_is_idle = not changed
-        stated = network.generation_config.eos_token_id
-        ends = [*(stated if isinstance(stated, list) else [stated]), self.encoder.tokenizer.eos_token_id]
-        self._stop_ids = frozenset(token for token in ends if token is not None)
         return network
+
+    @cached_property
+    def stop_ids(self) -> frozenset[int]:
+        stated = self.network.generation_config.eos_token_id
+        ends = [*(stated if isinstance(stated, list) else [stated]), self.encoder.tokenizer.eos_token_id]
+        return frozenset(token for token in ends if token is not None)
 
     @cached_property
     def packer(self) -> Packer:
@@ -203,10 +206,9 @@ class LocalModel(Model):
         return [results[index] for index in range(len(jobs))]
 
     def _engine(self, packed: bool) -> Engine:
-        network = self.network
         if packed:
-            return TreeEngine(self.packer, self._stop_ids)
-        return PlainEngine(network, self._stop_ids, self.batch_tokens)
+            return TreeEngine(self.packer, self.stop_ids)
+        return PlainEngine(self.network, self.stop_ids, self.batch_tokens)
 
     def _halve(self) -> None:
         if self.batch_tokens == 1:

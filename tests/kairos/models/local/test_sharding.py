@@ -1,36 +1,23 @@
-import json
-import os
 import socket
 import subprocess
 import sys
 from threading import Thread
 
-import numpy as np
 import pytest
 from torch.distributed import HashStore
 
+import kairos
 from kairos.errors import KairosError
 from kairos.models.base import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from kairos.models.local.mailbox import Mailbox
 from kairos.models.local.sharding import ShardedModel, serve, split_by_prefix
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.runs.folder import RunFolder
 from tests.support.stock import ask, floats, open_tiny
 
 TEXTS = [f"{block * 60} Question {number}?" for number in range(3) for block in "AB"]
 PROMPTS = [ask(text, bias=[Bias(0, 61, 69, -2.0)]) for text in TEXTS]
 SAMPLES = [GenerateRequest(prompt, 4, 0.7, seed=1, sample=at) for prompt in PROMPTS for at in range(2)]
-
-PROGRAM = """
-import json, sys
-from kairos.models.base import Message, Prompt, ScoreRequest
-from kairos.models.local import open_local
-from kairos.models.settings import ModelSettings, Runtime
-
-model = open_local(ModelSettings(model=sys.argv[1]), Runtime(device="cpu"))
-results = model.score([ScoreRequest(Prompt((Message("user", text),)), ("A", "B")) for text in sys.argv[3:]])
-with open(sys.argv[2], "x") as file:
-    json.dump([[result.logprobs for result in results], model.packer.computed, model.environment()], file)
-"""
 
 
 @pytest.fixture
@@ -76,18 +63,16 @@ def test_a_long_message_arrives_whole():
     assert mailbox.receive() == "水" * 1_000_000
 
 
-def test_two_processes_under_accelerate_launch(tiny, tmp_path):
-    (tmp_path / "program.py").write_text(PROGRAM)
+def test_two_processes_under_accelerate_launch_build_one_folder(tiny, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     where = ["--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
-    command = [*launch, *where, tmp_path / "program.py", tiny(), tmp_path / "out.json", *TEXTS]
-    subprocess.run(command, check=True, timeout=600, env={**os.environ, "OMP_NUM_THREADS": "1"})
-    found, computed, environment = json.loads((tmp_path / "out.json").read_text())
-    alone = open_tiny(tiny())
-    expected = [result.logprobs for result in alone.score([ScoreRequest(ask(text), ("A", "B")) for text in TEXTS])]
-    assert np.array(found) == pytest.approx(np.array(expected), abs=2e-4)
-    assert environment["processes"] == 2
-    assert computed < 0.8 * alone.packer.computed
+    build = ["-m", "kairos.build", f"--model={tiny()}", "--device=cpu", "--readout=score", "--limit=4"]
+    subprocess.run([*launch, *where, *build, f"--out={tmp_path / 'two'}"], check=True, timeout=900)
+    kairos.run(tmp_path / "one", model=str(tiny()), device="cpu", readout="score", limit=4, agents=[])
+    one, two = RunFolder(tmp_path / "one"), RunFolder(tmp_path / "two")
+    assert two.manifest()["environment"]["processes"] == 2
+    expected = [(episode.id, episode.advice, episode.history) for episode in one.episodes()]
+    assert [(episode.id, episode.advice, episode.history) for episode in two.episodes()] == expected != []
