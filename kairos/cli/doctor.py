@@ -61,7 +61,9 @@ def doctor(
 def examine(reader: Reader, prompt_tokens: int) -> Iterator[Finding]:
     started = time.monotonic()
     step = _ask(reader, EASY, letter_logprobs=True)
-    yield _answers(step, time.monotonic() - started)
+    mark, check, detail = _answers(step, time.monotonic() - started)
+    could_score = mark == "FAIL" and step.replies and "score" in reader.model.capabilities
+    yield mark, check, detail + ("; or try --readout score" if could_score else "")
     if step.status in ("failed", "pending"):
         return
     yield from _sampling(reader)

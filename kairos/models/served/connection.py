@@ -4,12 +4,14 @@ import json
 import ssl
 from functools import cache
 from typing import Any
+from urllib.request import getproxies
 
 import httpx2
 
 from kairos.models.served.endpoints import OPENAI, Endpoint
 from kairos.models.served.faults import Fault, Kind, classify
 from kairos.models.served.sdk import client_class
+from kairos.models.served.transport import DirectTransport
 
 CONNECT_SECONDS = 5.0
 _NEUTRAL_HEADERS = ("host", "accept", "accept-encoding", "content-type", "user-agent")
@@ -21,12 +23,12 @@ class Connection:
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self.endpoint = endpoint
         limits = httpx2.Timeout(timeout, connect=CONNECT_SECONDS)
-        http = httpx2.Client(
-            verify=_certificates(endpoint.url.startswith("https")),
-            trust_env=not endpoint.loopback,
-            follow_redirects=False,
-            timeout=limits,
-        )
+        if endpoint.url.startswith("http:") and (endpoint.loopback or not {"http", "all"} & set(getproxies())):
+            route: dict[str, Any] = {"transport": DirectTransport()}
+        else:
+            route = {"verify": _certificates(), "trust_env": not endpoint.loopback}
+        # A redirect could lead the key, or the questions, to another host.
+        http = httpx2.Client(follow_redirects=False, timeout=limits, **route)
         self._client = _lean_client()(
             base_url=endpoint.url, api_key=endpoint.key or "unused", http_client=http, max_retries=0, timeout=limits
         )
@@ -70,15 +72,15 @@ class Connection:
 
 
 @cache
-def _certificates(needed: bool) -> ssl.SSLContext:
-    """Loading the trusted certificates is slow, so it is done once, and not for plain HTTP."""
-    return httpx2.create_ssl_context() if needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _certificates() -> ssl.SSLContext:
+    """Loading the trusted certificates is slow, so it is done once."""
+    return httpx2.create_ssl_context()
 
 
 @cache
 def _lean_client() -> Any:
     class LeanClient(client_class()):  # type: ignore[misc]
-        """Builds each path's URL and headers once, which saves a third of a request's processor time."""
+        """Builds each path's URL and headers once, rather than for every request."""
 
         endpoint: Endpoint
         templates: dict[str, tuple[httpx2.Request, httpx2.Headers]]

@@ -33,10 +33,13 @@ class Draw:
 def plan(requests: Sequence[GenerateRequest], model_identity: object) -> list[Draw]:
     """Return draws in the order of their prompts, which makes neighbours of those that begin alike."""
     draws: dict[tuple[object, ...], Draw] = {}
+    prompt = None
     for position, request in enumerate(requests):
         # vLLM refuses `n` at temperature 0.
         first = request.sample - request.sample % BLOCK if request.temperature > 0 else request.sample
-        messages = tuple([(message.role, message.content) for message in request.prompt.messages])
+        if request.prompt is not prompt:
+            prompt = request.prompt
+            messages = tuple((message.role, message.content) for message in prompt.messages)
         asked = (messages, request.max_tokens, float(request.temperature), request.seed, request.letter_logprobs)
         if (draw := draws.get((asked, first))) is None:
             draw = draws[asked, first] = Draw(request, digest(model_identity, asked), first)

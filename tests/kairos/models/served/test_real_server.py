@@ -11,6 +11,7 @@ import time
 import pytest
 
 from kairos.errors import KairosError
+from kairos.models.served.usage import CAP_IGNORED
 from tests.support.requests import ask
 from tests.support.tiny import build_tiny_model
 
@@ -45,7 +46,8 @@ def test_a_real_server_gives_distinct_repeatable_samples(real_server, connect):
     replies = model.generate(requests)
     assert {reply.status for reply in replies} <= {"ok", "truncated"}
     assert len({reply.text for reply in replies}) == 5
-    assert all(reply.prompt_tokens > 0 and 0 < reply.completion_tokens <= 8 for reply in replies)
+    assert all(reply.prompt_tokens > 0 and reply.completion_tokens > 0 for reply in replies)
+    assert CAP_IGNORED not in model.notes()
     assert any("`n`" in note for note in model.notes())
     assert connect(name=name, base_url=[url]).generate(requests[3:4])[0].text == replies[3].text
     with pytest.raises(KairosError, match="no-such-model"):
