@@ -17,7 +17,9 @@ _PUBLIC = {
     "kairos.protocols.episode": ["Advice", "Feedback", "Round", "Situation"],
     "kairos.questions.records": ["Task"],
     "kairos.registry": ["Plugin"],
+    "kairos.runs.frame": ["load_trials"],
     "kairos.settings": ["Settings"],
+    "kairos.training.api": ["train"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -10,7 +10,7 @@ PLUGIN = Plugin(
         "solo": "kairos.agents.prompted:Solo",
         "peers": "kairos.agents.prompted:Peers",
         "reasoned": "kairos.training.agents:Reasoned",
-        "debate": "kairos.training.agents:Debate",
+        "inner-debate": "kairos.training.agents:InnerDebate",
         "majority": "kairos.agents.votes:Majority",
         "majority-own": "kairos.agents.votes:MajorityWithOwn",
         "best-record": "kairos.agents.votes:BestRecord",
@@ -37,6 +37,8 @@ PLUGIN = Plugin(
         "train": Command("kairos.cli.train:app", "Train a model from a recipe, and evaluate it before and after."),
         "data": Command("kairos.cli.data:app", "List, show and convert questions."),
         "sweep": Command("kairos.cli.sweep:app", "Run a grid of models, agents and protocols from one file."),
+        "leaderboard": Command("kairos.cli.leaderboard:app", "Rank runs in an HTML, Markdown, CSV or LaTeX table."),
+        "compare": Command("kairos.cli.compare:app", "Give paired differences between two agents or two runs."),
         "doctor": Command("kairos.cli.doctor:app", "Check in a few requests what a model can do."),
     },
 )

@@ -8,6 +8,9 @@ import typer
 
 from kairos.cli.main import new_app
 from kairos.errors import IncompleteError, KairosError
+from kairos.leaderboard.board import Board
+from kairos.leaderboard.entries import find_entries
+from kairos.leaderboard.formats import write_board
 from kairos.runs.grids import load_grid, plan_jobs, shipped_grids
 from kairos.runs.sweep import Result, sweep
 
@@ -46,7 +49,16 @@ def run_grid(
     except KeyboardInterrupt:
         print("\nStopped. Every finished reply is saved; run the same command to go on.", file=sys.stderr)
         raise
+    if reports and any(result.status != "failed" for result in results):
+        _write_leaderboard(out)
     _raise_if_unfinished(results)
+
+
+def _write_leaderboard(out: Path) -> None:
+    found = find_entries([out])
+    if found.entries:
+        write_board(Board.of(found), out / "leaderboard.html")
+        print(f"Leaderboard: {out / 'leaderboard.html'}")
 
 
 def _raise_if_unfinished(results: list[Result]) -> None:

@@ -1,6 +1,6 @@
 """What a report is made of. All text is plain text: each renderer escapes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +39,9 @@ class Cell:
 
     text: str
     detail: str = ""
+    value: float | None = None
+    """What a sortable table orders it by."""
+    strong: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Table:
     rows: Sequence[Sequence[str | Cell]]
     note: str = ""
     in_terminal: bool = False
+    sortable: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,15 @@ class Transcript:
     trial: Trial
 
 
-Block = Verdict | Alert | Heading | Text | Table | Chart | Transcript
+@dataclass(frozen=True)
+class Browser:
+    """Every trial of a run, to filter and read. `kairos.reports.run` adds it to each report."""
+
+    pieces: Callable[[], Iterator[tuple[str, str]]]
+    """Yields (name, packed data) while the page is written, so that a large run is never in memory whole."""
+
+
+Block = Verdict | Alert | Heading | Text | Table | Chart | Transcript | Browser
 
 
 def percent(figure: Figure, *, signed: bool = False) -> Cell:
@@ -80,4 +92,4 @@ def number(figure: Figure, *, scale: float = 1, form: str = ".2f", unit: str = "
     if value is None:
         return Cell("n/a", f"n={figure['n']}")
     interval = "" if low is None or high is None else f"[{low * scale:{form}}, {high * scale:{form}}] "
-    return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}")
+    return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}", value)

@@ -1,6 +1,6 @@
 """Drawing that several reports share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import nan
 from typing import Any
 
@@ -8,6 +8,8 @@ from kairos.metrics.intervals import Figure
 
 Series = Mapping[str, Mapping[Any, Figure]]
 """For each legend entry, a figure at each position along the horizontal axis."""
+MARKERS = "osD^v<>PX"
+"""One fewer than the palette has colours, so that series stay distinct after both run out."""
 
 
 def bars(axes: Any, series: Series, label: str) -> None:
@@ -16,7 +18,7 @@ def bars(axes: Any, series: Series, label: str) -> None:
     width = 0.8 / len(series)
     for number, (name, figures) in enumerate(series.items()):
         offset = (number - (len(series) - 1) / 2) * width
-        values, errors = _percentages(figures)
+        values, errors = percentages(figures.values())
         places = [positions.index(position) + offset for position in figures]
         axes.bar(places, values, width, yerr=errors, label=name, capsize=2, error_kw={"linewidth": 1})
     axes.set_xticks(range(len(positions)), [str(position) for position in positions])
@@ -27,8 +29,8 @@ def bars(axes: Any, series: Series, label: str) -> None:
 def curves(axes: Any, series: Series, label: str, along: str) -> None:
     """Draw a line for each series, in percent, with its interval as a band."""
     for number, (name, figures) in enumerate(series.items()):
-        values, (below, above) = _percentages(figures)
-        (line,) = axes.plot(list(figures), values, marker="osD^v<>PX*"[number % 10], markersize=4, label=name)
+        values, (below, above) = percentages(figures.values())
+        (line,) = axes.plot(list(figures), values, marker=MARKERS[number % len(MARKERS)], markersize=4, label=name)
         low = [value - gap for value, gap in zip(values, below, strict=True)]
         high = [value + gap for value, gap in zip(values, above, strict=True)]
         axes.fill_between(list(figures), low, high, color=line.get_color(), alpha=0.12, linewidth=0)
@@ -36,9 +38,10 @@ def curves(axes: Any, series: Series, label: str, along: str) -> None:
     _finish(axes, series, label)
 
 
-def _percentages(figures: Mapping[Any, Figure]) -> tuple[list[float], list[list[float]]]:
+def percentages(figures: Iterable[Figure]) -> tuple[list[float], list[list[float]]]:
+    """Return the values, and their error bars as matplotlib takes them."""
     values, below, above = [], [], []
-    for figure in figures.values():
+    for figure in figures:
         value, low, high = (nan if x is None else 100 * x for x in (figure["value"], figure["low"], figure["high"]))
         values.append(value)
         below.append(value - low)

@@ -7,9 +7,17 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kairos.questions.records import LETTERS
 from kairos.reports.blocks import Block, Chart
-from kairos.runs.files import write_text
+from kairos.reports.transcripts import turns
+from kairos.runs.files import replacing
+
+
+_CHART_STYLE = {
+    "text.parse_math": False,  # A dollar sign in a category's name must not start a formula.
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": "#e6e9ed",
+}
 
 
 def chart_png(chart: Chart) -> bytes:
@@ -17,8 +25,7 @@ def chart_png(chart: Chart) -> bytes:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    # A dollar sign in a category's name must not start a formula.
-    with seaborn.axes_style("whitegrid"), seaborn.color_palette("colorblind"), rc_context({"text.parse_math": False}):
+    with seaborn.axes_style("whitegrid"), seaborn.color_palette("colorblind"), rc_context(_CHART_STYLE):
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
         image = BytesIO()
@@ -36,5 +43,7 @@ def write_page(path: Path, title: str, subtitle: str, blocks: Sequence[Block]) -
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["png"] = lambda chart: base64.b64encode(chart_png(chart)).decode()
-    template = environment.get_template("page.html")
-    write_text(path, template.render(title=title, subtitle=subtitle, blocks=blocks, LETTERS=LETTERS))
+    environment.filters["turns"] = turns
+    with replacing(path) as file:
+        for text in environment.get_template("page.html").generate(title=title, subtitle=subtitle, blocks=blocks):
+            file.write(text.encode(errors="replace"))

@@ -6,6 +6,7 @@ from kairos.errors import KairosError
 from kairos.metrics.failures import failure_warning
 from kairos.protocols.base import Summary
 from kairos.reports.blocks import Alert, Block, Heading, Table, Text, Transcript
+from kairos.reports.browser import browser_blocks
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
 from kairos.runs.folder import RunFolder
@@ -23,6 +24,9 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
     if manifest["data"].get("private"):
         blocks = [block for block in blocks if not isinstance(block, Transcript)]
         blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))
+    else:
+        blocks = [block for block in blocks if not (isinstance(block, Transcript) and block.trial.question.private)]
+        blocks += browser_blocks(folder, plan.protocol, list(summaries))
     if show:
         print_blocks(blocks)
     subtitle = (

@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from kairos.errors import IncompleteError, KairosError
-from kairos.models.base import Model
 from kairos.models.loading import open_model
-from kairos.models.wrapper import ModelWrapper
 from kairos.reports.run import write_report
 from kairos.runs.experiment import conduct
 from kairos.runs.folder import RunFolder
@@ -39,8 +37,11 @@ def sweep(jobs: Sequence[Job], out: Path, *, reports: bool = True) -> Iterator[R
             for job in group:
                 print(f"Starting {job.name}", file=sys.stderr)
                 try:
-                    model = model or _open(job, stack)
-                    conduct(out / job.name, job.plan.protocol_name, job.agents, job.values | {"model": model})
+                    model = model or stack.enter_context(closing(open_model(job.plan.model, job.runtime)))
+                    # A run records an open model's own name, which for a served one would not find it again.
+                    # That kind holds no weights, so each job opens its own.
+                    shared = {"model": model} if model.name == job.plan.model.model else {}
+                    conduct(out / job.name, job.plan.protocol_name, job.agents, job.values | shared)
                     if reports:
                         write_report(RunFolder(out / job.name))
                     result = Result(job, "done")
@@ -52,12 +53,3 @@ def sweep(jobs: Sequence[Job], out: Path, *, reports: bool = True) -> Iterator[R
                     traceback.print_exc()
                     result = Result(job, "failed", f"{type(error).__name__}: {error}")
                 yield result
-
-
-def _open(job: Job, stack: ExitStack) -> Model:
-    model = stack.enter_context(closing(open_model(job.plan.model, job.runtime)))
-    if model.name != job.plan.model.model:
-        # The run records this name, and `kairos evaluate` must find the model by it: openai:NAME, not NAME.
-        model = ModelWrapper(model)
-        model.name = job.plan.model.model
-    return model

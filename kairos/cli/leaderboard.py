@@ -1,0 +1,45 @@
+"""`kairos leaderboard`: runs side by side, in a page or a table."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kairos.cli.main import new_app
+from kairos.errors import KairosError
+from kairos.leaderboard.board import Board
+from kairos.leaderboard.entries import find_entries
+from kairos.leaderboard.export import export_summaries
+from kairos.leaderboard.formats import check_ending, write_board
+from kairos.leaderboard.published import load_published
+
+app = new_app()
+
+
+@app.command()
+def leaderboard(
+    folders: Annotated[list[Path], typer.Argument(help="Runs, or folders with runs beneath them.")],
+    out: Annotated[Path, typer.Option(help="An .html, .md, .csv or .tex file.")] = Path("leaderboard.html"),
+    published: Annotated[bool, typer.Option("--published", help="Add the papers' figures, marked as such.")] = False,
+    summaries: Annotated[
+        Path | None, typer.Option(help="Also copy the manifests and summaries here, without local paths or addresses.")
+    ] = None,
+) -> None:
+    """Rank models and agents. Runs whose data or settings differ get separate tables, which say why."""
+    check_ending(out)
+    found = find_entries(folders)
+    if not found.entries:
+        raise KairosError(f"There are no results to list. {' '.join(found.left_out)}")
+    for sentence in found.left_out:
+        print(f"WARNING: left out {sentence}", file=sys.stderr)
+    board = Board.of(found, load_published() if published else ())
+    if summaries:
+        export_summaries(found.entries, folders, summaries)
+    write_board(board, out)
+    for group in board.groups:
+        unfinished = sum(bool(entry.pending) for entry in group.entries)
+        pending = f", {unfinished} unfinished" if unfinished else ""
+        apart = f" Kept apart: {'; '.join(group.apart)}." if group.apart else ""
+        print(f"{group.title}: {len(group.entries)} row(s){pending}.{apart}")
+    print(f"Leaderboard: {out}")

@@ -1,0 +1,1 @@
+"""Set runs side by side: ranked tables, their plots, and paired comparisons."""

@@ -1,0 +1,174 @@
+"""Write a board in the format that a file's ending names. Names come from users, so each format escapes them."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from kairos.errors import KairosError
+from kairos.leaderboard.board import Board
+from kairos.leaderboard.layout import SUBTITLE, TITLE, board_blocks
+from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text
+from kairos.reports.page import write_page
+from kairos.runs.files import write_text
+
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+        **{"<": r"\textless{}", ">": r"\textgreater{}", "†": r"\textdagger{}", "−": "$-$", "“": "``", "”": "''"},
+        # At the start of a row, these would be read as arguments of the line break before it.
+        **{"[": "{[}", "]": "{]}", "*": "{*}"},
+    }
+)
+
+
+def write_board(board: Board, path: Path) -> None:
+    check_ending(path)
+    if (ending := path.suffix.lower()) in _TEXT_FORMATS:
+        write_text(path, _TEXT_FORMATS[ending](board))
+    else:
+        write_page(path, TITLE, SUBTITLE, board_blocks(board))
+
+
+def check_ending(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm", *_TEXT_FORMATS):
+        raise KairosError(f"The ending of {path} must name a format: .html, .md, .csv or .tex.")
+
+
+def _markdown(board: Board) -> str:
+    paragraphs = [f"# {TITLE}", SUBTITLE]
+    for block in board_blocks(board):
+        if isinstance(block, Heading):
+            paragraphs.append(f"## {_md(block.text)}")
+        elif isinstance(block, Alert | Text):
+            paragraphs.append(("> **Warning.** " if isinstance(block, Alert) else "") + _md(block.text))
+        elif isinstance(block, Table):
+            rows = [block.columns, ["---"] * len(block.columns), *block.rows]
+            table = "\n".join(f"| {' | '.join(map(_md_cell, row))} |" for row in rows)
+            paragraphs += filter(None, [block.title and f"### {_md(block.title)}", table, _md(block.note)])
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _md(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _md_cell(cell: str | Cell) -> str:
+    if isinstance(cell, str):
+        return _md(cell)
+    # A figure's detail is ours, and its brackets are followed by nothing that could make a link.
+    return f"{f'**{_md(cell.text)}**' if cell.strong else _md(cell.text)} {cell.detail}".strip()
+
+
+def _latex(board: Board) -> str:
+    """Each table becomes a float, captioned with its section's text and warnings, so that it can be moved alone."""
+    sections: list[list[Block]] = [[]]
+    for block in board_blocks(board):
+        if isinstance(block, Heading):
+            sections.append([])
+        sections[-1].append(block)
+    lines = [r"% Needs \usepackage{booktabs,adjustbox}.", *(f"% Left out: {_tex(text)}" for text in board.left_out)]
+    for section in sections[1:]:
+        said = [block.text for block in section if isinstance(block, Heading | Text | Alert)]
+        for table in (block for block in section if isinstance(block, Table)):
+            intervals = "" if table.title else SUBTITLE
+            caption = filter(None, [f"{said[0]}.", table.title and f"{table.title}.", *said[1:], intervals, table.note])
+            lines += _tex_table(table, " ".join(caption))
+    return "\n".join(lines) + "\n"
+
+
+def _tex_table(table: Table, caption: str) -> list[str]:
+    def row(cells: Sequence[str | Cell]) -> str:
+        return " & ".join(map(_tex_cell, cells)) + r" \\"
+
+    return [
+        "",
+        r"\begin{table*}",
+        r"\centering",
+        rf"\caption{{{_tex(caption)}}}",
+        r"\begin{adjustbox}{max width=\textwidth,max totalheight=0.8\textheight}",
+        rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
+        r"\toprule",
+        row(table.columns),
+        r"\midrule",
+        *map(row, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        r"\end{table*}",
+    ]
+
+
+def _tex(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)
+
+
+def _tex_cell(cell: str | Cell) -> str:
+    if isinstance(cell, str):
+        return _tex(cell)
+    text = rf"\textbf{{{_tex(cell.text)}}}" if cell.strong else _tex(cell.text)
+    return rf"\shortstack[l]{{{text}\\{{\scriptsize {_tex(cell.detail)}}}}}" if cell.detail else text
+
+
+def _csv(board: Board) -> str:
+    records = [{key: _inert(value) for key, value in record.items()} for record in _records(board)]
+    file = StringIO()
+    writer = csv.DictWriter(file, list(dict.fromkeys(key for record in records for key in record)))
+    writer.writeheader()
+    writer.writerows(records)
+    return file.getvalue()
+
+
+def _records(board: Board) -> Iterator[dict[str, Any]]:
+    for group in board.groups:
+        for entry in group.entries:
+            record = {
+                "table": group.title,
+                "origin": "measured",
+                "protocol": group.protocol,
+                "model": group.names[entry],
+                "agent": entry.agent,
+                "rank": group.rank(entry),
+                "data": entry.manifest["data"].get("name"),
+                "data_hash": group.terms["data hash"],
+                "readout": group.terms["readout"],
+                "differs_from_first_table": "; ".join(group.apart),
+                "trials": entry.trials,
+                "no_answer": entry.unanswered,
+                "pending": entry.pending,
+                "notes": " ".join(entry.manifest["notes"]),
+            }
+            for title, headline in entry.headlines.items():
+                key, figure = _column_name(title), headline.figure
+                record |= {key: figure["value"], f"{key}_low": figure["low"], f"{key}_high": figure["high"]}
+                record |= {f"{key}_n": figure["n"], f"{key}_standing": group.standing(entry, title)}
+            yield record
+    for table in board.published:
+        for model, method, values in table.rows:
+            yield {
+                "table": table.title,
+                "origin": table.mark,
+                "protocol": table.protocol,
+                "model": model,
+                "agent": method,
+                "notes": table.source,
+                **{
+                    _column_name(column): None if value is None else round(value / 100, 6)
+                    for column, value in zip(table.columns, values, strict=True)
+                },
+            }
+
+
+def _column_name(title: str) -> str:
+    return "_".join(re.findall(r"\w+", title.lower()))
+
+
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from running a text as a formula. Numbers, negative ones too, stay numbers."""
+    return f"'{value}" if isinstance(value, str) and re.match(r"[\t\r]|\s*[=+\-@]", value) else value
+
+
+_TEXT_FORMATS: dict[str, Callable[[Board], str]] = {".md": _markdown, ".csv": _csv, ".tex": _latex}

@@ -1,0 +1,105 @@
+"""Lay a board out as report blocks, from which every format but CSV is written."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from kairos.leaderboard.board import Board, Group
+from kairos.leaderboard.entries import Entry, spell_term
+from kairos.leaderboard.plots import group_charts
+from kairos.leaderboard.published import Published
+from kairos.metrics.failures import failure_warning
+from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text, percent
+
+TITLE = "Leaderboard"
+SUBTITLE = "Brackets hold 95% intervals; n is the denominator. Rows are comparable only within one table."
+TIE = "†"
+_IN_THE_OPENING = "protocol", "questions", "readout"
+
+
+def board_blocks(board: Board) -> list[Block]:
+    blocks: list[Block] = [Alert(f"Left out: {sentence}") for sentence in board.left_out]
+    for protocol in dict.fromkeys(group.protocol for group in board.groups):
+        groups = [group for group in board.groups if group.protocol == protocol]
+        for group in groups:
+            blocks += _group_blocks(group, groups[0].title)
+        if tables := [_published_table(table) for table in board.published if table.protocol == protocol]:
+            blocks += [Heading(f"{groups[0].title}: published, not rerun"), *tables]
+    return blocks
+
+
+def _group_blocks(group: Group, first_title: str) -> list[Block]:
+    blocks: list[Block] = [Heading(group.title), Text(_description(group))]
+    if group.apart:
+        blocks.append(Alert(f"Not comparable with the first {first_title} table: {'; '.join(group.apart)}."))
+    legend = (
+        f"Ordered by “{group.main}”. A row's rank is one more than the number of rows clearly better, so statistical "
+        f"ties share one. Bold is a column's highest value, and {TIE} marks those that cannot be told from it. "
+        "Trials without an answer are in no other column's denominator."
+    )
+    columns = ["Rank", "Model", "Agent", *group.columns, "No answer"]
+    rows = [_row(group, entry) for entry in group.entries]
+    blocks.append(Table("", columns, rows, legend, sortable=True))
+    return [*blocks, *_alerts(group), *_notes(group), *group_charts(group)]
+
+
+def _description(group: Group) -> str:
+    terms, manifest = group.terms, group.entries[0].manifest
+    rest = [
+        f"{key.replace('_', ' ')} {spell_term(key, value)}"
+        for key, value in terms.items()
+        if key not in _IN_THE_OPENING and value not in (None, [])
+    ]
+    data = f"{terms['questions']:,} questions from {manifest['data']['name']}, " if terms["questions"] else ""
+    return f"{data}{terms['readout']} readout; {', '.join(rest)}."
+
+
+def _row(group: Group, entry: Entry) -> list[str | Cell]:
+    rank, share = group.rank(entry), entry.unanswered / entry.trials if entry.trials else None
+    pending = f", {entry.pending} pending" if entry.pending else ""
+    failures = Cell("n/a" if share is None else f"{share:.1%}", f"{entry.unanswered} of {entry.trials}{pending}", share)
+    figures = [_figure(group, entry, column) for column in group.columns]
+    return [str(rank or ("unfinished" if pending else "n/a")), group.names[entry], entry.agent, *figures, failures]
+
+
+def _figure(group: Group, entry: Entry, column: str) -> Cell:
+    if column not in entry.headlines:
+        return Cell("not run")
+    headline, standing = entry.headlines[column], group.standing(entry, column)
+    cell = percent(headline.figure, signed=headline.signed)
+    return replace(cell, text=f"{cell.text} {TIE}" if standing == "tied" else cell.text, strong=standing == "best")
+
+
+def _alerts(group: Group) -> list[Alert]:
+    texts = []
+    for entry in group.entries:
+        who = f"{group.names[entry]}, {entry.agent}"
+        if entry.pending:
+            texts.append(f"{who}: {entry.pending} episodes are pending, so its figures cover only the rest.")
+        texts.append(failure_warning(entry.summary["failures"], who) or "")
+        if beliefs := entry.manifest["build"].get("beliefs"):
+            texts.append(failure_warning(beliefs["failures"], f"{group.names[entry]}, answering alone") or "")
+    return [Alert(text) for text in dict.fromkeys(texts) if text]
+
+
+def _notes(group: Group) -> list[Text]:
+    """Pass on the runs' notes. They say, for instance, that a server refused the temperature that was asked for."""
+    holders: dict[str, dict[str, None]] = defaultdict(dict)
+    for entry in group.entries:
+        for note in entry.manifest["notes"]:
+            holders[note][group.names[entry]] = None
+    everyone = set(group.names.values())
+    return [Text(note if everyone == set(names) else f"{', '.join(names)}: {note}") for note, names in holders.items()]
+
+
+def _published_table(table: Published) -> Table:
+    def cell(column: str, value: float | None) -> Cell:
+        if value is None:
+            return Cell("not given")
+        digits = 1 if round(value, 1) == value else 2
+        return Cell(f"{value:+.{digits}f}" if column in table.signed else f"{value:.{digits}f}%", value=value)
+
+    rows: list[list[str | Cell]] = [
+        [model, method, *map(cell, table.columns, values), table.mark] for model, method, values in table.rows
+    ]
+    note = f"Source: {table.source}. {table.note} They are not comparable with the measured rows."
+    return Table(table.title, ["Model", "Method", *table.columns, "Origin"], rows, note, sortable=True)
