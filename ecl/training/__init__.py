@@ -1,0 +1,1 @@
+"""Two-stage training of one policy, and its single-stage ablations."""

@@ -1,0 +1,72 @@
+"""`kairos train`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kairos.cli.main import new_app
+from kairos.errors import KairosError
+from kairos.training.launcher import environment_alone, is_first_process, process_count
+from kairos.training.recipe import Recipe, divide_step, read_recipe, shipped_recipes
+
+app = new_app()
+
+
+@app.command(help="Train a model from a recipe, and evaluate it before and after on held-out questions.")
+def train(
+    recipe: Annotated[str, typer.Argument(help=f"A YAML file, or one of: {', '.join(shipped_recipes())}.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", help="key=value, or trl.key=value for TRL's own. Repeat for several.", show_default=False
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The job's folder, which then works as --model.  [default: runs/RECIPE]")
+    ] = None,
+    evaluate: Annotated[bool, typer.Option("--eval/--no-eval", help="Evaluate before and after.")] = True,
+    share: Annotated[
+        Path | None, typer.Option(help="Keep the starting model's runs in this folder, for other recipes to reuse.")
+    ] = None,
+    build_only: Annotated[bool, typer.Option("--build-only", help="Build the training episodes, and stop.")] = False,
+    check: Annotated[
+        int | None, typer.Option(min=1, metavar="PROCESSES", help="Check the recipe for this many processes, and stop.")
+    ] = None,
+) -> None:
+    values = read_recipe(recipe, overrides or [])
+    settings = Recipe.parse(values).settings  # Most mistakes show here, before the slow imports.
+    from kairos.training.config import check_config
+    from kairos.training.job import Job
+    from kairos.training.report import write_training_report
+
+    job = Job(values, out or Path("runs") / Path(recipe).stem, share)
+    if check:
+        check_config(job.recipe, check)
+        micro_batch, passes = divide_step(settings, check)
+        print(f"The recipe is valid. Each step, each process makes {passes} pass(es) of {micro_batch} sequences.")
+        return
+    if build_only and process_count() > 1:
+        raise KairosError("--build-only needs one process. Run it without the launcher.")
+    try:
+        if build_only:
+            job.build()
+            print(f"Built the training episodes in {job.run_folder('build').path}.")
+            return
+        holds_devices = process_count() > 1 or (settings.trl.get("use_vllm") and not job.trained)
+        job.train()
+        if not is_first_process():
+            return
+        if holds_devices and evaluate:
+            # Only a new process is rid of the group, and of the memory that sharding and vLLM keep.
+            sys.stdout.flush()
+            os.execve(sys.executable, job.command(), environment_alone())
+        if evaluate:
+            job.evaluate()
+    except KeyboardInterrupt:
+        print("\nStopped. Run the same command to go on from the last checkpoint.", file=sys.stderr)
+        raise
+    write_training_report(job, show=True)
+    print(f"Model: --model {job.folder.path}\nReport: {job.folder.report_path}")

@@ -1,0 +1,164 @@
+"""A training job in its folder: build, train, evaluate, each resuming where it stopped."""
+
+import gc
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from kairos.errors import KairosError
+from kairos.models.local.source import resolve_model
+from kairos.reports.run import write_report
+from kairos.runs.experiment import conduct
+from kairos.runs.files import read_json, write_json, write_text
+from kairos.runs.folder import RunFolder
+from kairos.runs.manifest import refuse_changes
+from kairos.seeding import digest
+from kairos.training import fitting
+from kairos.training.config import trl_config
+from kairos.training.episodes import build_episodes, schedule, training_questions
+from kairos.training.launcher import is_first_process, process_count, run_alone
+from kairos.training.provenance import record_training
+from kairos.training.recipe import Recipe
+
+FORMAT = 1
+
+
+class Job:
+    def __init__(self, values: dict[str, Any], out: str | Path, share: str | Path | None = None) -> None:
+        """Check a recipe's values. With `share`, the starting model's runs are kept there, for other recipes."""
+        recipe = Recipe.parse(values)
+        model = recipe.plan.model
+        self.source = resolve_model(model.model, model.revision, trust_remote_code=recipe.runtime.trust_remote_code)
+        self.recipe = recipe.reading(self.source.readout)
+        self.method = self.recipe.method()
+        self.folder = RunFolder(out)
+        self.share = Path(share) if share else None
+        self.record_path = self.folder.path / "training.json"
+        self.recipe_path = self.folder.path / "recipe.yaml"
+        self.checkpoints = self.folder.path / "checkpoints"
+
+    def record(self) -> dict[str, Any]:
+        record: dict[str, Any] = read_json(self.record_path) if self.record_path.exists() else {"format": FORMAT}
+        if not isinstance(record, dict) or record.get("format") != FORMAT:
+            raise KairosError(
+                f"{self.record_path} is not in format {FORMAT}. Upgrade kairos-suite, or use another --out."
+            )
+        return record
+
+    @property
+    def trained(self) -> bool:
+        return "log" in self.record()
+
+    def run_folder(self, name: str) -> RunFolder:
+        """The run called `build`, `before` or `after`."""
+        return RunFolder(self.folder.path / self.record()["runs"][name])
+
+    def build(self) -> None:
+        """Build the training episodes from the starting model's beliefs."""
+        with self.folder.lock(), self._timed("build"):
+            self._build()
+
+    def train(self) -> None:
+        """Build if need be, then train and save. Under a launcher every process calls this."""
+        self._refuse_other_work()
+        if self.trained:
+            self._write_recipe()
+            return
+        config = trl_config(self.recipe, self.checkpoints, process_count())
+        if process_count() == 1:
+            self.build()
+        else:
+            self._write_recipe()
+            run_alone(self.command("--build-only"))
+        with self.folder.lock() if is_first_process() else nullcontext():
+            with self._timed("train"):
+                episodes = self.method.select(list(self.run_folder("build").episodes()))
+                order, config.max_steps = schedule(episodes, self.recipe.settings, self.recipe.plan.data.seed)
+                trainer = fitting.make_trainer(self.recipe, self.method, self.source, order, config)
+                log, notes = fitting.fit(trainer, self.method)
+                fitting.save(trainer, self.source, self.recipe.plan.decoding.readout, self.folder.path)
+            if self.source.adapter and self.recipe.settings.lora_rank:
+                notes.append("The starting adapter was trained further, so it kept its own rank and layers.")
+            questions = len({episode.question.id for episode in order})
+            self._update(episodes=len(order), questions=questions, processes=process_count(), notes=notes, log=log)
+        trainer.accelerator.free_memory()
+        trainer.accelerator.end_training()
+        del trainer
+        gc.collect()
+
+    def evaluate(self) -> None:
+        """Benchmark the starting and the trained model on the held-out questions, each from its own beliefs."""
+        plan = self.recipe.plan
+        values = plan.flat() | self.recipe.runtime.model_dump()
+        models = {"before": {}, "after": {"model": str(self.folder.path), "revision": None}}
+        with self.folder.lock():
+            for name, model in models.items():
+                print(f"Evaluating {name} training.", file=sys.stderr)
+                with self._timed(name):
+                    conduct(self.run_folder(name).path, plan.protocol_name, [self.method.agent], values | model)
+                write_report(self.run_folder(name))
+
+    def command(self, *flags: str) -> list[str]:
+        """The command that goes on with this job."""
+        share = ["--share", str(self.share)] if self.share else []
+        trust = ["--set", "trust_remote_code=true"] if self.source.trust_remote_code else []
+        job = [str(self.recipe_path), "--out", str(self.folder.path)]
+        return [sys.executable, "-m", "kairos", "train", *job, *share, *trust, *flags]
+
+    def _refuse_other_work(self) -> None:
+        record = self.record()
+        if "recipe" not in record:
+            if others := [path.name for path in self.folder.path.glob("[!.]*") if path != self.recipe_path]:
+                raise KairosError(
+                    f"{self.folder.path} holds other files, such as {others[0]}. Give --out a new folder."
+                )
+        elif self.trained or any(self.checkpoints.glob("checkpoint-*")):
+            refuse_changes(self.folder, record["recipe"], self.recipe.decisive())
+            refuse_changes(
+                self.folder, {"the starting model": record["start"]}, {"the starting model": self.source.fingerprint()}
+            )
+
+    def _build(self) -> None:
+        self._refuse_other_work()
+        questions, start = training_questions(self.recipe, self.method), self.source.fingerprint()
+        runs = {"build": "build", "before": "before", "after": "after"}
+        if self.share:
+            plans = {
+                "build": (self.recipe.build_plan().flat(), questions.digest, self.method.build_key()),
+                "before": self.recipe.plan.flat(),
+            }
+            runs |= {
+                name: str(self.share.resolve() / f"{name}-{digest(start, plan)[:8]}") for name, plan in plans.items()
+            }
+        self._update(recipe=self.recipe.decisive(), start=start, runs=runs)
+        self._write_recipe()
+        build_episodes(self.recipe, self.method, questions, self.run_folder("build"))
+        if not self.recipe.settings.lora_rank:
+            fitting.merge_adapter(self.source, self.checkpoints)
+        record_training(self.folder.path, self.recipe.plan.model.model, [*questions.test, *questions.history])
+
+    def _write_recipe(self) -> None:
+        if is_first_process():
+            write_text(self.recipe_path, yaml.safe_dump(self.recipe.flat(), sort_keys=False))
+
+    def _update(self, **facts: Any) -> None:
+        if is_first_process():
+            write_json(self.record_path, self.record() | facts)
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        """Add the stage's wall-clock and processor seconds to those of earlier attempts."""
+        wall, cpu = time.monotonic(), time.process_time()
+        try:
+            yield
+        finally:
+            if self.record_path.exists():
+                spent = self.record().get("seconds", {})
+                before = spent.get(stage, {"wall": 0, "cpu": 0})
+                now = {"wall": time.monotonic() - wall, "cpu": time.process_time() - cpu}
+                self._update(seconds=spent | {stage: {kind: round(before[kind] + now[kind], 1) for kind in now}})

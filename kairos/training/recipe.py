@@ -1,0 +1,135 @@
+"""Read a recipe with its overrides, and check it without loading any weights."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from kairos.errors import KairosError, unknown_name
+from kairos.models.aliases import served_name
+from kairos.models.settings import Runtime
+from kairos.registry import registry
+from kairos.resources import bundled
+from kairos.runs.plan import Plan
+from kairos.settings import MAY_CHANGE, parse_pairs
+from kairos.training.method import Method
+from kairos.training.settings import Training
+
+_HELD_OUT = 500
+_MAPPINGS = "trl", "build"
+_PERMISSIONS = {"trust_remote_code", "run_code"}
+
+
+def shipped_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled("train").glob("*.yaml"))}
+
+
+def read_recipe(recipe: str | Path, overrides: Iterable[str] = ()) -> dict[str, Any]:
+    """Read a file or a shipped recipe, then apply `key=value` words; `trl.key` and `build.key` reach inside."""
+    path = Path(recipe).expanduser()
+    if not path.is_file():
+        if str(recipe) not in shipped_recipes():
+            raise KairosError(f"{unknown_name('recipe', str(recipe), shipped_recipes())} Or give a YAML file.")
+        path = shipped_recipes()[str(recipe)]
+    values = _yaml(path.read_bytes(), str(path))
+    if not isinstance(values, dict) or not all(isinstance(key, str) for key in values):
+        raise KairosError(f"{path} must hold `key: value` lines. See the shipped recipes in {bundled('train')}.")
+    for key in sorted(key for key in _PERMISSIONS if values.get(key)):
+        raise KairosError(f"Permission to run code is never taken from a file. Move {key} to --set {key}=true.")
+    for key, text in parse_pairs(list(overrides)).items():
+        outer, _, inner = key.partition(".")
+        if outer in _MAPPINGS and inner and isinstance(values.get(outer) or {}, dict):
+            values[outer] = (values.get(outer) or {}) | {inner: _yaml(text, f"--set {key}")}
+        else:
+            values[key] = None if text == "null" else text  # Settings convert the text.
+    return values
+
+
+def _yaml(text: str | bytes, where: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise KairosError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method_name: str
+    settings: Training
+    plan: Plan
+    """The evaluation of the starting model."""
+    runtime: Runtime
+
+    @classmethod
+    def parse(cls, values: dict[str, Any]) -> "Recipe":
+        values = {key: value for key, value in values.items() if value is not None}
+        if "method" not in values:
+            raise KairosError(f"The recipe names no `method`. Choose from: {', '.join(registry().trainers)}.")
+        name = str(values.pop("method"))
+        method_type = registry().load("trainers", name)
+        own, run = method_type.settings_type.model_fields, Plan.parse(method_type.protocol, {}).flat()
+        for key in sorted(values.keys() - own.keys() - run.keys() - Runtime.model_fields.keys()):
+            error = unknown_name("setting", key, [*own, *run, *Runtime.model_fields])
+            raise KairosError(f"{error} TRL's own settings are written trl.{key}.")
+        settings = method_type.settings_type.parse({key: values.pop(key) for key in own if key in values})
+        runtime = Runtime.parse({key: values.pop(key) for key in Runtime.model_fields if key in values})
+        # Without a limit, an evaluation would take every question, the training ones included.
+        limit = Plan.parse(method_type.protocol, values).data.limit or _HELD_OUT
+        recipe = cls(name, settings, Plan.parse(method_type.protocol, values | {"limit": limit}), runtime)
+        model = recipe.plan.model.model
+        if served_name(model) or model.partition(":")[0] in registry().models:
+            raise KairosError(f"{model} has no weights here to train. Give an alias, a Hub id or a folder as `model`.")
+        recipe.build_plan()
+        return recipe
+
+    def reading(self, readout: str) -> "Recipe":
+        """Fix the readout, where the recipe left it to the model."""
+        decoding = self.plan.decoding.model_copy(update={"readout": self.plan.decoding.readout or readout})
+        return replace(self, plan=replace(self.plan, decoding=decoding))
+
+    def method(self) -> Method[Any]:
+        method: Method[Any] = registry().load("trainers", self.method_name)(self.settings, self.plan)
+        return method
+
+    def build_plan(self) -> Plan:
+        """The plan by which training episodes are built."""
+        known = type(self.plan.protocol.settings).model_fields
+        for key in sorted(self.settings.build.keys() - known.keys()):
+            raise unknown_name("build setting", str(key), known)
+        return Plan.parse(self.plan.protocol_name, self.plan.flat() | self.settings.build)
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting, as a recipe file would hold it."""
+        runtime = self.runtime.model_dump(mode="json", exclude_defaults=True, exclude=_PERMISSIONS)
+        return {"method": self.method_name, **self.settings.model_dump(mode="json"), **self.plan.flat(), **runtime}
+
+    def decisive(self) -> dict[str, Any]:
+        """The settings that a resumed job must not change."""
+        fields = type(self.settings).model_fields
+        free = {key for key, field in fields.items() if field.json_schema_extra == MAY_CHANGE}
+        return {key: value for key, value in self.flat().items() if key not in free | Runtime.model_fields.keys()}
+
+
+def divide_step(settings: Training, processes: int) -> tuple[int, int]:
+    """Return the sequences in one pass on one device, and the passes in a step."""
+    rows, unit = settings.episodes_per_step * settings.rows_per_episode, processes * settings.rows_kept_together
+    if rows % unit:
+        fit = next(n for n in range(1, unit + 1) if n * settings.rows_per_episode % unit == 0)
+        below = settings.episodes_per_step // fit * fit
+        whole = ", keeping each episode's stages together" if settings.rows_kept_together > 1 else ""
+        raise KairosError(
+            f"A step of {settings.episodes_per_step} episodes ({rows} sequences) cannot be shared evenly among "
+            f"{processes} processes{whole}. Use --set episodes_per_step={below + fit}"
+            + (f" or {below}." if below else ".")
+        )
+    share = rows // processes
+    micro_batch = settings.micro_batch or share
+    if share % micro_batch:
+        sizes = ", ".join(str(size) for size in range(1, share + 1) if share % size == 0)
+        raise KairosError(
+            f"Each process gets {share} sequences a step, which micro_batch={micro_batch} does not divide. "
+            f"Use --set micro_batch=N with one of: {sizes}."
+        )
+    return micro_batch, share // micro_batch

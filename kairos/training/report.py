@@ -1,0 +1,132 @@
+"""A training job's report: its curves, and the held-out figures before and after."""
+
+from collections.abc import Iterator
+from functools import partial, reduce
+from typing import Any
+
+from kairos.agents.spec import AgentSpec
+from kairos.metrics.failures import failure_warning
+from kairos.metrics.intervals import Figure, contrast, undefined
+from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, percent
+from kairos.reports.page import write_page
+from kairos.reports.terminal import print_blocks
+from kairos.runs.files import write_json
+from kairos.runs.folder import RunFolder
+from kairos.training.job import FORMAT, Job
+from kairos.training.method import Measure
+from kairos.training.watch import Log, reward_means
+
+_SIDES = "before", "after"
+_DIAGNOSTICS = {"frac_reward_zero_std": "groups without variance", "completions/clipped_ratio": "replies cut off"}
+
+
+def write_training_report(job: Job, *, show: bool = False) -> dict[str, Any]:
+    """Write `report.html` and `comparison.json`, and return the latter."""
+    record, agent = job.record(), AgentSpec.parse(job.method.agent).label
+    folders = {side: job.run_folder(side) for side in _SIDES}
+    evaluated = all(folder.manifest_path.exists() and agent in folder.agents() for folder in folders.values())
+    facts = {key: record[key] for key in ("episodes", "questions", "processes", "seconds")}
+    comparison = {"format": FORMAT, "recipe": record["recipe"], "agent": agent, "steps": len(record["log"]), **facts}
+    blocks: list[Block] = [Alert(note) for note in record["notes"]]
+    if evaluated:
+        rows = [(measure, _compare(measure, folders, agent)) for measure in job.method.measures()]
+        rows = [(measure, row) for measure, row in rows if row["before"]["n"] or row["after"]["n"]]
+        comparison["figures"] = {".".join(measure.path): row for measure, row in rows}
+        warnings = (failure_warning(folders[side].summary(agent)["failures"], side.capitalize()) for side in _SIDES)
+        blocks += [*(Alert(warning) for warning in warnings if warning), _table(rows, agent, folders)]
+    else:
+        blocks.append(Text("Not evaluated. Run the same command without --no-eval for the before-and-after table."))
+    if show:
+        print_blocks(blocks)
+    plan = job.recipe.plan
+    subtitle = (
+        f"{comparison['steps']} steps on {record['episodes']} episodes from {record['questions']} questions, "
+        f"{plan.decoding.readout} readout, seed {plan.data.seed}. Brackets hold 95% intervals; n is the denominator."
+    )
+    page = [*blocks, Heading("Training"), *_charts(record["log"]), *_record(job, record)]
+    write_page(job.folder.report_path, f"{job.method.title}: {plan.model.model}", subtitle, page)
+    write_json(job.folder.path / "comparison.json", comparison)
+    return comparison
+
+
+def _compare(measure: Measure, folders: dict[str, RunFolder], agent: str) -> dict[str, Figure]:
+    row = {
+        side: reduce(lambda found, key: found.get(key, {}), measure.path, folder.summary(agent)) or undefined()
+        for side, folder in folders.items()
+    }
+    if observe := measure.observe:
+        marks = [
+            [
+                (trial.cluster, mark)
+                for trial in folders[side].trials(agent, measure.part)
+                if (mark := observe(trial)) is not None
+            ]
+            for side in reversed(_SIDES)
+        ]
+        row["change"] = contrast(*marks)
+    return row
+
+
+def _table(rows: list[tuple[Measure, dict[str, Figure]]], agent: str, folders: dict[str, RunFolder]) -> Table:
+    cells = [
+        [measure.label, *(percent(row[side], signed=measure.signed) for side in _SIDES), _change(row.get("change"))]
+        for measure, row in rows
+    ]
+    reports = " and ".join(str(folder.report_path) for folder in folders.values())
+    note = (
+        f"Agent: {agent}. Each model has its own benchmark on the same held-out questions, so a figure that depends on "
+        f"its beliefs has its own denominator. Full reports: {reports}."
+    )
+    return Table("Held-out questions", ["", "Before", "After", "Change (points)"], cells, note, in_terminal=True)
+
+
+def _change(figure: Figure | None) -> Cell:
+    cell = percent(figure, signed=True) if figure else Cell("")
+    return Cell(cell.text, cell.detail.partition("n=")[0].strip())
+
+
+def _charts(log: Log) -> Iterator[Chart]:
+    def series(names: dict[str, str]) -> dict[str, dict[int, float]]:
+        found = {name: {e["step"]: e[key] for e in log if e.get(key) is not None} for key, name in names.items()}
+        return {name: points for name, points in found.items() if points}
+
+    rewards = series({f"rewards/{name}/mean": name.replace("_", " ") for entry in log for name in reward_means(entry)})
+    charts = {
+        "Rewards": (rewards, "mean reward"),
+        "Lost signal": (series(_DIAGNOSTICS), "share"),
+        "KL from the starting policy": (series({"kl": "KL"}), "nats"),
+        "Loss": ({} if rewards else series({"loss": "loss"}), "nats a token"),
+    }
+    note = "Faint lines are single steps; solid ones are running means over a tenth of the steps."
+    for title, (lines, label) in charts.items():
+        if lines:
+            yield Chart(title, partial(_draw, lines, label), note, (8, 3))
+
+
+def _draw(lines: dict[str, dict[int, float]], label: str, figure: Any) -> None:
+    import pandas
+    from matplotlib.ticker import MaxNLocator
+
+    axes = figure.subplots()
+    for name, points in lines.items():
+        values = pandas.Series(points)
+        smooth = values.rolling(max(len(values) // 10, 1), min_periods=1, center=True).mean()
+        (line,) = axes.plot(smooth, label=name, marker="o" if len(values) < 10 else "")
+        axes.plot(values, color=line.get_color(), alpha=0.2, linewidth=1)
+    axes.set(xlabel="Step", ylabel=label)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if len(lines) > 1:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _record(job: Job, record: dict[str, Any]) -> list[Block]:
+    times = [[stage, f"{spent['wall']:.0f}", f"{spent['cpu']:.0f}"] for stage, spent in record["seconds"].items()]
+    listed = [(key, str(value)) for key, value in record["recipe"].items() if value not in (None, [], {})]
+    half = (len(listed) + 1) // 2
+    settings = [[*left, *right] for left, right in zip(listed[:half], [*listed[half:], ("", "")], strict=False)]
+    return [
+        Heading("About this job"),
+        *(Text(note) for note in job.run_folder("build").manifest()["notes"]),
+        Table("Seconds", ["Stage", "Wall clock", "Processor (first process)"], times),
+        Table("Recipe", ["Name", "Value"] * 2, settings),
+    ]

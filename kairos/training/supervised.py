@@ -1,0 +1,72 @@
+"""SFT on TRL's trainer, from token ids that are the evaluation's own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from datasets import Dataset
+from trl import SFTTrainer
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
+
+from kairos.errors import KairosError
+from kairos.models.local.chat import ChatEncoder
+from kairos.protocols.episode import Episode
+from kairos.training.method import SupervisedMethod
+from kairos.training.packing import token_logprobs
+
+_IGNORED = -100
+
+
+def supervised_dataset(
+    method: SupervisedMethod[Any], episodes: Sequence[Episode], encoder: ChatEncoder, limit: int
+) -> Dataset:
+    """Tokenise each example whole, with labels on the completion and its end only."""
+    tokenizer, opening = encoder.tokenizer, method.tags[0]
+    end = get_chat_template_end_of_turn_token_id(tokenizer) if encoder.has_template else None
+    end = tokenizer.eos_token_id if end is None else end
+    rows = {}
+    for episode in {episode.id: episode for episode in episodes}.values():
+        prompt, target = method.example(episode)
+        if encoder.thinks and not prompt.prefill:
+            if not target.startswith(opening):
+                raise KairosError(
+                    "This model thinks before it answers, and bare answers would train that away. "
+                    "Use --set thinking=false, or --set reasoning=true."
+                )
+            if encoder.text(prompt).rstrip().endswith(opening):
+                target = target.removeprefix(opening).lstrip()
+        branch = encoder.branch(prompt, [target], answer_now=False)
+        context, completion = branch.prompt.ids[: branch.shared], branch.continuations[0]
+        if not target.strip() or not completion:
+            raise KairosError(f"Question {episode.question.id} has no supervised tokens: its answer is empty. Mend it.")
+        if (length := len(context) + len(completion) + 1) > limit:
+            raise KairosError(
+                f"Question {episode.question.id} needs {length:,} tokens with its answer, and the limit is {limit:,}. "
+                "A target is never cut. Use fewer rounds or peers, or raise trl.max_length if the recipe sets it."
+            )
+        rows[episode.id] = {
+            "input_ids": [*context, *completion, end],
+            "labels": [*[_IGNORED] * len(context), *completion, end],
+        }
+    return Dataset.from_list([rows[episode.id] for episode in episodes])
+
+
+class CompletionTrainer(SFTTrainer):
+    """On a CPU, TRL scores every prompt position over the whole vocabulary. This computes the same loss without."""
+
+    def compute_loss(
+        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        args = self.args
+        plain = args.loss_type == "nll" and not (args.label_smoothing_factor or self.aux_loss_enabled)
+        if not (args.use_cpu and args.world_size == 1 and plain and "attention_mask" in inputs):
+            return super().compute_loss(model, inputs, return_outputs, num_items_in_batch)
+        pairs = [
+            (tuple(ids[present.bool() & (labels == _IGNORED)].tolist()), tuple(ids[labels != _IGNORED].tolist()))
+            for ids, present, labels in zip(
+                inputs["input_ids"], inputs["attention_mask"], inputs["labels"], strict=True
+            )
+        ]
+        found = token_logprobs(model, self.model.config, pairs, row_by_row=True)
+        logprobs = torch.cat([found[pair] for pair in pairs])
+        return -logprobs.sum() / (len(logprobs) if num_items_in_batch is None else num_items_in_batch)

@@ -1,0 +1,11 @@
+# Weights, gradients and optimiser state sharded by PyTorch.
+distributed_type: FSDP
+compute_environment: LOCAL_MACHINE
+mixed_precision: bf16
+num_machines: 1
+num_processes: 8
+fsdp_config:
+  fsdp_version: 2
+  fsdp_auto_wrap_policy: TRANSFORMER_BASED_WRAP
+  fsdp_reshard_after_forward: true
+  fsdp_state_dict_type: SHARDED_STATE_DICT

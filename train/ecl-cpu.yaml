@@ -1,0 +1,26 @@
+# Explicit two-stage ECL for a laptop. Stage 1 samples among the peers' names, stage 2 among the options.
+method: ecl
+variant: explicit
+model: smollm2-135m
+
+# The evaluation before and after. These are the flags of `kairos ecl evaluate`.
+data: starter
+limit: 60
+preset: diagnostic
+rounds: 3
+history_pool: 40
+
+train_questions: 260
+histories_per_question: 2
+build: {rounds: 2, history_pool: 80}
+max_steps: 110
+episodes_per_step: 4
+num_generations: 32
+rollout_temperature: 1.5
+# Stage 2 then learns to use a good profile while stage 1 is still at chance.
+answer_from: best
+learning_rate: 1.0e-3
+lora_rank: 8
+lora_layers: 18
+save_steps: 10
+trl: {warmup_steps: 0.05, scale_rewards: none}
