@@ -13,9 +13,13 @@ from kairos.answers.thinking import visible_text
 from kairos.answers.voices import own_words
 from kairos.questions.records import LETTERS
 
+_USUAL_CUE = r"(?:The (?:best |correct )?answer is:?|(?:Final a|A)nswer:)"
 _USUAL_OPENING = re.compile(
-    r"""\s*(?:You: )?(?:(?:The (?:best |correct )?answer is:?|(?:Final a|A)nswer:) )?"?\(?([A-Z])(?:[).]|\Z) ?"""
+    rf"""\s*(?:You: )?(?:\*\*)?(?:{_USUAL_CUE}(?:\*\*)? )?["*]{{0,2}}\(?([A-Z])(?:[).]|\Z|(?=\*\*)) ?"""
 )
+_USUAL_ENDINGS = frozenset(["", ".", '"', '".', '."', "**", "**.", ".**"])
+_USUAL_LAST_LINE = re.compile(rf"[.!]\s*\n((?:\*\*)?{_USUAL_CUE} ?[^\n]+)\Z")
+_RIVAL_CUE = re.compile(r"answer|question:|boxed", re.IGNORECASE)
 _JSON_ANSWER = re.compile(
     r"""[{,]\s{0,40}["'](?:(?:final|correct|best|my|selected)[_ ]?)?(?:answer|choice|option)["']\s{0,40}:\s{0,40}"""
     r"""("(?:[^"\\]|\\.)*+"|'[^']*+'|\[[^\[\]]*+\]|[\w.+-]+)""",
@@ -44,7 +48,9 @@ def _in_usual_form(reply: str, options: Sequence[str]) -> int | None:
     if opening is None or (index := LETTERS.index(opening[1])) >= len(options):
         return None
     rest, option = reply[opening.end() :].strip(), options[index].strip()
-    if not rest or (rest.startswith(option) and rest[len(option) :].strip() in ("", '"', '".', ".", '."')):
+    if rest in _USUAL_ENDINGS and rest not in options:
+        return index
+    if rest.startswith(option) and rest[len(option) :].strip() in _USUAL_ENDINGS:
         return index
     return None
 
@@ -59,6 +65,13 @@ def _json_text(value: str) -> str:
 def _read(text: str, options: Sequence[str]) -> int:
     option = _in_usual_form(text, options)
     if option is not None:
+        return option
+    last = _USUAL_LAST_LINE.search(text, max(0, text.rfind("\n") - 3))
+    if (
+        last
+        and not _RIVAL_CUE.search(text, 0, last.start())
+        and (option := _in_usual_form(last[1], options)) is not None
+    ):
         return option
     stripped = tuple(option.strip() for option in options)
     if stripped.count(text) == 1:

@@ -2,16 +2,20 @@
 
 import re
 from enum import IntEnum
+from itertools import takewhile
 
 from kairos.answers import cues
 from kairos.answers.references import FOLDED, NO_OPTION, OptionReader, Reference, ends_phrase
-from kairos.answers.voices import clause_before, is_reported, is_unasserted
+from kairos.answers.voices import clause_before, is_conditional, is_reported, is_unasserted
 
 _LABELLED_OPENING = re.compile(rf"""["']?(?:{FOLDED}|\(?[A-Z]\) (?![a-z])|[A-Z]\) )""")
 _LETTER_IN_PASSING = re.compile(
     rf"{FOLDED}|(?<![\w'])(?<!Agent )(?<!Peer )(?:[B-HJ-Z]|[AI](?! (?!and|or|but)\w))(?![\w'])"
 )
 _REST_OF_SENTENCE = re.compile(r"[^.\n]{0,200}")
+_CLOSING_LETTER = re.compile(rf"(?<=[a-z]{{2}})[.!:] \(?({FOLDED}|[A-Z])\)?[.!]?\Z")
+_NOTHING_SAID = re.compile(r"(?:\W|the|best|correct)*+", re.IGNORECASE)
+_LIST_REACH = 2000
 _SPEAKS_FIRST = re.compile(r"(?:You|Me|Assistant|Response): ?(?=\S)")
 
 
@@ -71,6 +75,8 @@ class Reading:
             elif self._held.option != NO_OPTION:
                 return self._held.option  # The model has gone on to invent the next question.
         self._last_line()
+        if self._held.strength == Strength.NOTHING:
+            self._closing_letter()
         if self._held.strength == Strength.NOTHING and self._agrees:
             return self._only_letter_named()
         if self._held.strength == Strength.DESCRIBED and self._reader.mentioned(self._text) - {self._held.option}:
@@ -82,7 +88,7 @@ class Reading:
         speaker = _SPEAKS_FIRST.match(text)
         start = speaker.end() if speaker else 0
         reference = self._reader.read(text, start)
-        if reference is None or text.startswith("?", reference.end):
+        if reference is None or cues.STATEMENT.match(text, start) or text.startswith("?", reference.end):
             return
         first, *others = text.split("\n")
         alone = not first[reference.end :].strip(".! ")
@@ -120,6 +126,18 @@ class Reading:
         if not (before[-1].endswith(":") and cues.DISMISSAL.search(before[-1])):
             self._held.claim(option, Strength.PRAISED)
 
+    def _closing_letter(self) -> None:
+        """Read "The clouds trap the heat. B"."""
+        line = self._text.rpartition("\n")[2]
+        letter = _CLOSING_LETTER.search(line)
+        if letter is None or cues.LABELLED_LINE.match(line) or (option := self._names(letter[1])) is None:
+            return
+        start = len(self._text) - len(line) + letter.start(1)
+        if not is_reported(self._text, start, start + 1) and not cues.DISMISSAL.search(
+            clause_before(self._text, start)
+        ):
+            self._held.claim(option, Strength.IMPLIED)
+
     def _alone(self, line: str) -> int | None:
         reference = self._reader.read(line, 0)
         return reference.option if reference and not line[reference.end :].strip(".! ") else None
@@ -147,14 +165,24 @@ class Reading:
         return not is_reported(self._text, start, end) and not is_unasserted(self._text, start, end)
 
     def _claim(self, cue: re.Match[str], reference: Reference, strength: Strength) -> None:
+        between = self._text[max(self._read_up_to, cue.start() - 40) : cue.start()]
         self._read_up_to = reference.end
-        if self._asserts(cue.start(), reference.end):
-            if (
-                self._text[max(0, cue.start() - 6) : cue.start()].lower() == "final "
-                and self._held.strength <= strength
-            ):
-                self._held.reopen()
-            self._held.claim(reference.option, strength)
+        if not self._asserts(cue.start(), reference.end):
+            return
+        if strength == Strength.STATED and is_conditional(self._text, cue.start()):
+            strength = Strength.IMPLIED
+        if self._held.strength == strength == Strength.STATED and not _NOTHING_SAID.fullmatch(between):
+            self._held.reopen()
+        self._held.claim(NO_OPTION if self._heads_list(reference) else reference.option, strength)
+
+    def _heads_list(self, reference: Reference) -> bool:
+        """Whether other options follow, each alone on its line. Repeating the question's whole list does not count."""
+        rest, *lines = self._text[reference.end : reference.end + _LIST_REACH].split("\n", len(self._reader.texts) + 1)
+        if rest.strip(". "):
+            return False
+        others = takewhile(lambda line: not cues.STATEMENT.match(line), lines)
+        listed = list(takewhile(lambda option: option is not None, map(self._alone, others)))
+        return bool(listed) and reference.option not in listed
 
     def _stated(self, cue: re.Match[str]) -> None:
         reference, start = self._after(cue)
@@ -169,18 +197,17 @@ class Reading:
                 self._held.retract()
         elif cues.REFUSAL.match(self._text, start) and self._asserts(cue.start(), start):
             self._held.claim(NO_OPTION, Strength.STATED)
+            if self._text.startswith("neither ", start):
+                self._held.reopen()
 
     _foreign = _stated
 
     def _opens_list(self, cue: re.Match[str], reference: Reference) -> bool:
-        """Whether the options are merely gone through, from the first, after a heading."""
-        rest, _, following = self._text[reference.end : reference.end + 400].partition("\n")
-        line = following.partition("\n")[0]
-        if reference.option != 0 or not cues.LABELLED_LINE.match(line) or self._names(line) != 1:
+        """Whether the options are merely gone through, from the first, under a heading."""
+        if reference.option != 0 or "\n" not in self._text[cue.end() : reference.end]:
             return False
-        if not rest.strip(". "):
-            return self._alone(line) is not None
-        return "\n" in self._text[cue.end() : reference.end]
+        line = self._text[reference.end : reference.end + _LIST_REACH].partition("\n")[2]
+        return bool(cues.LABELLED_LINE.match(line)) and self._names(line) == 1
 
     def _dismissed_on_next_line(self, cue: re.Match[str], reference: Reference) -> bool:
         """Whether a heading such as "Answer:" is followed by "A is wrong ..."."""
@@ -198,18 +225,27 @@ class Reading:
         assert closing  # The pattern also matches the end of the text.
         if content := self._text[cue.end() : closing.start()].strip():
             option = Reading(content, self._reader).option()
-            if option != NO_OPTION or closing[0].startswith("</"):
+            if option != NO_OPTION or closing[0].startswith("</") or self._reader.read(content, 0):
                 self._claim(cue, Reference(option, closing.start()), Strength.TAGGED)
 
+    def _subject(self, cue: re.Match[str]) -> int | None:
+        """Return the option that the cue is asserted of, as in "B is correct"."""
+        gap = self._text[max(0, cue.start() - 3) : cue.start()]
+        clause = clause_before(self._text, cue.start() - len(gap) + len(gap.rstrip("-–—: "))).strip()
+        option = self._alone(clause)
+        if option is None:
+            option = self._alone(cues.SUBJECT_LEAD.split(clause)[-1])
+        return option if option is not None and self._asserts(cue.start(), cue.end()) else None
+
     def _praised(self, cue: re.Match[str]) -> None:
-        clause = clause_before(self._text, cue.start()).strip()
-        for subject in (clause, cues.SUBJECT_LEAD.split(clause)[-1]):
-            option = self._alone(subject)
-            if option is not None and self._asserts(cue.start(), cue.end()):
-                if "final" in cue[0].lower():
-                    self._held.reopen()
-                self._held.claim(option, Strength.PRAISED)
-                return
+        if (option := self._subject(cue)) is not None:
+            if "final" in cue[0].lower():
+                self._held.reopen()
+            self._held.claim(option, Strength.PRAISED)
+
+    def _condemned(self, cue: re.Match[str]) -> None:
+        if self._held.option != NO_OPTION and self._subject(cue) == self._held.option:
+            self._held.retract()
 
     def _implied(self, cue: re.Match[str], strength: Strength = Strength.IMPLIED) -> None:
         reference, _ = self._after(cue)

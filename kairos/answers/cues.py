@@ -8,11 +8,10 @@ _ADVERBS = (
     r"(?:(?:\w+ly|still|therefore|thus|then|now|also|just|indeed|again|instead|of course|in fact|most|more|almost"
     r"|likely|rather|hereby),? ){0,3}"
 )
-_IS = (
-    rf"(?:,? ?{_ADVERBS}(?:is|remains|stays|(?:would|should|must|will|has to|(?:seems|appears) to) {_ADVERBS}be)\b|'s)"
-)
+_MODAL = r"(?:would|should|must|will|has to|(?:seems|appears|turns out) to)"
+_IS = rf"(?:,? ?(?:I (?:think|believe), )?{_ADVERBS}(?:is|remains|stays|{_MODAL} {_ADVERBS}be)\b|'s)"
 _NOUN = (
-    r"(?:answer(?: choice| letter)?|(?:(?<=correct )|(?<=right )|(?<=best )|(?<=my )|(?<=final )|(?<=likely )"
+    r"(?:answer(?: choice| letter)?|ans(?=:)|(?:(?<=correct )|(?<=right )|(?<=best )|(?<=my )|(?<=final )|(?<=likely )"
     r"|(?<=accurate )|(?<=appropriate )|(?<=plausible ))(?:option|choice|one|pick|response|letter|guess|vote|selection))"
     r"(?: (?:here|now|(?:to|for) (?:th\w+|your) (?:\w+ )?(?:question|problem|one|round)|I (?:choose|pick|give)))?"
 )
@@ -44,21 +43,25 @@ _CANNOT_TELL = (
 
 _WORDED = "|".join(
     [
+        r"(?P<agreed>I (?:\w+ly |also |still |have to )?(?:agree|concur|(?:stand by|keep|maintain) (?:it|that))"
+        r"|(?:she|he|they)(?: is| are|'s|'re) (?:right|correct))\b",
         rf"(?P<stated>{_NOUN}(?:{_IS}(?: ?:| [-–—](?= ))?| ?(?:[:=→]|->|[-–—](?= )|$))"
         rf"|{_OPENS_CLAUSE}(?:choice|selection|selected option|verdict|decision|conclusion|final):"
-        rf"|(?:{_I}|{_OPENS_CLAUSE})(?:{_SWITCH}|{_SETTLE})\b:? ?{_OBJECT}|{_I}{_CHOOSE}\b:? ?{_OBJECT})",
+        rf"|(?:{_I}|{_OPENS_CLAUSE})(?:{_SWITCH}|{_SETTLE})\b:? ?{_OBJECT}"
+        rf"|(?:{_I}|(?<=now )|(?<=but )|(?<=and )(?=choose|pick|select|answer ))(?!answer is){_CHOOSE}\b:? ?{_OBJECT})",
         rf"(?P<praised>{_ADVERBS}(?:is|seems(?: to be)?|(?:must|would|should) be|remains) {_ADVERBS}{_PRAISE}\b"
-        r"|it is(?=[.!]|$))",
+        r"|it is(?=[.!]|$)|(?<=[-–—:] )correct(?=[.!]|$))",
         r"(?P<retracted>scratch that|I (?:take (?:that|it) back|retract|withdraw)"
         r"|(?:wait|actually|no|sorry|hmm|oops)[,.!]* (?:no, )?(?:that|this)(?:'s| is| was| can't be| cannot be) "
-        rf"(?:wrong|incorrect|a mistake|not (?:right|correct)|(?<=be )right)|(?:actually|on reflection|thoughts?),? {_CANNOT_TELL})",
+        rf"(?:wrong|incorrect|a mistake|not (?:right|correct)|(?<=be )right)"
+        rf"|(?:actually|on reflection|thoughts?),? {_CANNOT_TELL})",
+        r"(?P<condemned>(?:is|was) (?:\w+ly )?(?:wrong|incorrect|not (?:correct|right))\b)",
         rf"(?P<unsure>{_CANNOT_TELL})",
-        r"(?P<agreed>I (?:\w+ly |also |still |have to )?(?:agree|concur|stand by (?:it|that)|(?:keep|maintain) (?:it|that))"
-        r"|(?:she|he|they)(?: is| are|'s|'re) (?:right|correct))\b",
         r"(?P<corrected>(?:wait|actually|correction|sorry|oops|on second thoughts?|on reflection|I meant?|make that"
         r"|no(?=[,:]| [-–—])|reconsider\w*|mistake|misread)\b[,:.!]*(?: [-–—](?= ))?)",
-        rf"(?P<implied>(?:it{_IS}|that(?:'s| is)|{_I}(?:think|believe|chose|picked|selected)|answer (?:might|may|could) be"
-        r"|(?:so|therefore|thus|hence|but|leaves|leaving|points to|corresponds to|matches)\b,?)(?! (?:is|be)\b))",
+        rf"(?P<implied>(?:it{_IS}|that(?:'s| is)|{_I}(?:think|believe|chose|picked|selected)"
+        r"|answer (?:might|may|could) be"
+        r"|(?:so|therefore|thus|hence|but|probably|definitely|hmm|okay|well|leaves|leaving|points to|corresponds to|matches)\b,?)(?! (?:is|be)\b))",
         r"(?P<described>is\b:?)",
     ]
 )
@@ -82,3 +85,4 @@ SUBJECT_LEAD = re.compile(
     r"(?<!\b[A-Z] )\band |\b(?:that|think|believe|say|only|means|then|\w+ly|sure) |: ", re.IGNORECASE
 )
 LABELLED_LINE = re.compile(rf"(?:\d+\. )?(?:[Oo]ption )?(?:{FOLDED}|\(?[A-Z][.):]|[A-Z] [-–—] |[A-Z]$)")
+STATEMENT = re.compile(r"answer ?:|⟪|<answer>", re.IGNORECASE)

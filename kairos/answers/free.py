@@ -10,7 +10,7 @@ from kairos.answers.markup import BOXED
 from kairos.answers.maths import as_number, math_key
 from kairos.answers.phrases import reading_key, short_key
 from kairos.answers.thinking import visible_text
-from kairos.answers.voices import is_reported, is_unasserted
+from kairos.answers.voices import is_other_speaker, is_reported, is_unasserted
 from kairos.questions.records import Kind
 
 _MARKER = re.compile(
@@ -18,6 +18,7 @@ _MARKER = re.compile(
     r"|\banswer is\b(?! not\b)[*_]{0,2}(?::(?:\*\*)?)?",
     re.IGNORECASE | re.MULTILINE,
 )
+_NEXT_QUESTION = re.compile(r"^(?:Question|Q):", re.MULTILINE)
 _MARKER_END = re.compile(r"</answer>|\[/ANSWER\]|\. I hope it is correct", re.IGNORECASE)
 _FENCE = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n`]*\n(.*?)(?:```[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _ONLY_DELIMITER = re.compile(r"```\w*|\$\$|\\\[|\*\*")
@@ -39,6 +40,7 @@ def extract_free(reply: str, kind: Kind) -> str | None:
         return None
     if kind == "code":
         return _program(text)
+    text = _before_next_question(text)
     answer = _marked(text, boxes=kind == "math")
     if answer is None:
         answer = _unmarked(text, kind)
@@ -56,9 +58,16 @@ def canonical(answer: str, kind: Kind) -> str:
         return reading_key(answer)
     if kind == "code":
         return "\n".join(line.rstrip() for line in answer.strip().splitlines() if line.strip())
-    if answer.startswith(("'", "[", "(", "{", "b'")) and (value := parse_literal(answer)) is not NOT_A_LITERAL:
+    if answer.startswith(("'", '"', "[", "(", "{", "b'")) and (value := parse_literal(answer)) is not NOT_A_LITERAL:
         return spell_literal(value, by_value=True)
     return short_key(answer)
+
+
+def _before_next_question(text: str) -> str:
+    """Cut a reply that has answered and then gone on to invent another question."""
+    first = _MARKER.search(text)
+    question = _NEXT_QUESTION.search(text, first.end()) if first else None
+    return text[: question.start()] if question else text
 
 
 def _marked(text: str, boxes: bool) -> str | None:
@@ -73,13 +82,17 @@ def _marked(text: str, boxes: bool) -> str | None:
             break
         if in_sentence and (is_reported(text, start, end) or is_unasserted(text, start, end)):
             continue
+        if start and is_other_speaker(text[max(text.rfind("\n", 0, start) + 1, start - 200) : start]):
+            continue
         rest = _MARKER_END.split(text[end : end + _LONGEST_ANSWER], maxsplit=1)[0]
         lines = (line.strip() for line in rest.splitlines())
         line = next((line for line in lines if line and not _ONLY_DELIMITER.fullmatch(line)), "")
         if line.count("**") == 1 and line.endswith(("**", "**.")):
             line = line.replace("**", "")  # The bold began before the marker.
         if in_sentence and not line.startswith(("'", '"', "[", "{")):
-            line = re.split(r"(?<![A-Z])\. (?=[A-Z])|,? (?:because|since) ", line, maxsplit=1)[0]
+            line = re.split(r"(?<![A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\. (?=[A-Z])|,? (?:because|since) ", line, maxsplit=1)[
+                0
+            ]
         box = BOXED.search(line)
         return _unwrapped(box[1] if box else line)
     return last_box[1].strip() if last_box else None

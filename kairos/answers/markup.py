@@ -11,14 +11,16 @@ _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|tt|sf)?|math(?:bf|rm|it|sf|tt)|mbox|
 _STRUCK = re.compile(r"~~[^~\n]{1,200}~~")
 _DECORATION = re.compile(
     r"```[a-z]*(?=\n)|[`$]|\\[()\[\]$!]|\\(?:left|right|displaystyle)\b|</?(?:b|i|u|p|em|strong|code)>"
+    r"|<\|(?:begin|end)_of_box\|>"
     r"|(?<![\w)])\*{1,3}(?=\S)|(?<=\S)\*{1,3}(?![\w(])|(?<!\w)_{1,3}|_{1,3}(?!\w)"
 )
 _LATEX_SPACE = re.compile(r"\\[ ,;:]|\\q?quad\b")
 _LINE_MARK = re.compile(r"^(?:#{1,6}|[-*•+]) ", re.MULTILINE)
+_LETTER_VARIANTS = (*range(0xFF01, 0xFF5F), *range(0x24B6, 0x24D0), *range(0x1D400, 0x1D44E))  # Ｂ, Ⓑ, 𝐁
 _PUNCTUATION = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "−": "-", "【": "(", "】": ")", "「": '"', "」": '"', "。": ".", "、": ","}
     | dict.fromkeys("\u200b\ufeff\ufe0f✅✔✓👉", "")
-    | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
+    | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in _LETTER_VARIANTS}
 )
 
 

@@ -28,6 +28,8 @@ _WORDS = re.compile(r"[A-Za-z]{3,}(?: [A-Za-z]+)*|\([A-Z]\)")
 def tidy_math(text: str) -> str:
     """Drop spacing, delimiters, currency and a trailing unit."""
     text = " ".join(text.replace(",\\! ", ",").replace("{,}", ",").replace("−", "-").split())
+    if re.fullmatch(r"\d+(?: \d+)+", text):  # Thousands set off by spaces, or else a list.
+        text = text.replace(" ", "," if re.fullmatch(r"\d{1,3}(?: \d{3})+", text) else ", ")
     text = _NOISE.sub("", re.sub(r"\\[dt]frac", r"\\frac", text)).strip().removesuffix(".")
     return unstyled(_UNIT.sub("", text)).strip()
 

@@ -17,6 +17,7 @@ FOLDED = "[\ue000-\ue019]"
 _LINKS = (
     "because|since|as|given|due|based|which|whose|with|for|but|and|or|so|though|although|despite|while|whereas|rather"
     "|instead|over|here|too|again|now|after|anyway|regardless|then|not|even|this time|in (?:this|my)|according"
+    "|Answer"
 )
 _CLOSE = r"""["')\]}⟫]{0,4}"""
 _STOP = rf"{_CLOSE} ?(?:$|[.!](?!\w)|</)"
@@ -34,9 +35,9 @@ _NEXT_WORD = re.compile(r" \w")
 _CLOSERS = re.compile(_CLOSE)
 _HEDGES = r"(?:(?:maybe|perhaps|possibly|also|else|even|it|is|could|might|may|be|alternatively),? )*"
 _ALTERNATIVE = re.compile(
-    rf"[,.]? ?\(?(?:(?:or|and/or)\b,?|/|或者?) ?{_HEDGES}|, (?:maybe|perhaps|possibly) ", re.IGNORECASE
+    rf"[,.…]{{0,3}} ?\(?(?:(?:or|and/or)\b,?|[/|]|或者?) ?{_HEDGES}|, (?:maybe|perhaps|possibly) ", re.IGNORECASE
 )
-_JOINER = re.compile(r"(?P<stop>\.(?= ))|,? (?:and|&)(?: also)? |[,;:|和]| [-–—] |(?= )|(?=[(⟪])")
+_JOINER = re.compile(r"(?P<stop>\.(?= ))|,? (?:and|&)(?: also)? |\.?[,;:|和]| [-–—] |(?= )|(?=[(⟪])")
 
 
 class Reference(NamedTuple):
@@ -86,15 +87,13 @@ class OptionReader:
         first = self.read_one(text, position)
         if first is None:
             return None
-        last = first
-        for _ in range(3):
+        option, last = first.option, first
+        for _ in LETTERS:
             following = self._offered_next(text, last)
             if following is None:
                 break
-            if following.option != first.option:
-                return Reference(NO_OPTION, following.end)
-            last = following
-        return Reference(first.option, last.end, first.by_text)
+            option, last = option if following.option == option else NO_OPTION, following
+        return Reference(option, last.end, first.by_text)
 
     def read_one(self, text: str, position: int) -> Reference | None:
         for _ in range(10):

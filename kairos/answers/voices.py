@@ -21,19 +21,23 @@ _REPORTS = (
     r"|feels?|felt|replie[sd]|gave|(?:went|goes|going|go) (?:with|for)|(?:is|are|seems?) (?:\w+ )?"
     r"(?:sure|certain|convinced|confident|adamant|wrong|mistaken))"
 )
+_NOT_THEM = "I|we|me|can|evidence|data|(?:calculation|fact|clue|result|sign|method)s?"
 _SOMEONE_SAYS = re.compile(
-    rf"(?:\b(?:{_PEOPLE}|{_NAME})(?:'\w+)? (?:(?!I\b|we\b|me\b)[\w'#]+ ){{0,4}}?{_REPORTS}"
+    rf"(?:\b(?:{_PEOPLE}|{_NAME})(?:'\w+)? (?:(?!(?:{_NOT_THEM})\b)[\w'#]+ ){{0,4}}?{_REPORTS}"
     r"|^ ?(?:says|said|thinks|believes|claims|insists|argues|wrote|saying|claiming))\b"
 )
 _SOURCE = rf"(?:(?:the|my|our|other) ){{0,3}}(?:{_PEOPLE}|{_NAME})\b"
-_ACCORDING_TO = re.compile(rf"\b(?:[Aa]ccording to|[Pp]er) {_SOURCE}|\b[Ii]n (?:their|his|her|\w+'s) (?:view|opinion)")
+_ACCORDING_TO = re.compile(
+    rf"^ ?(?:To|For) (?:them|him|her|the (?:others|group|peers))\b"
+    rf"|\b(?:[Aa]ccording to|[Pp]er) {_SOURCE}|\b[Ii]n (?:their|his|her|\w+'s) (?:view|opinion)"
+)
 _CREDITED_AFTER = re.compile(
     rf"""[,.]?["']?,? \(?(?:according to|says?|said|claims?|wrote|writes|insists?) {_SOURCE}"""
 )
 _OWNER = re.compile(
     r"(?:\b(?:their|his|her|your|majority|consensus|popular|common|group|peer|suggested|proposed|previous|earlier"
     r"|initial|original|first|old|prior)|(?<!question)(?<!problem)(?<!puzzle)(?<!it)(?<!that)(?<!here)'s|s')"
-    r" (?:\w+ )?$",
+    r" (?:\w+ |(?:claim|reasoning|view|argument|idea|belief|suggestion),? that the (?:\w+ )?)?$",
     re.IGNORECASE,
 )
 _FORMERLY = re.compile(
@@ -42,21 +46,30 @@ _FORMERLY = re.compile(
 )
 _UNASSERTED = re.compile(
     r"\b(?:(?:if|unless)(?! I (?:had|have|must|were))|whether|suppos(?:e|ing)|assum(?:e|ing)|doubt(?<!no doubt)"
-    r"(?<!a doubt)(?<!without doubt)|disagree|deny|tempt\w+|easy to|neither|nor)\b"
+    r"(?<!a doubt)(?<!without doubt)|disagree|deny|refuse|tempt\w+|easy to|neither|nor)\b"
     r"|(?:\bnot|n't|\bnever|\bcannot|\bno longer|\bno reason to) (?:\w+ )?"
     r"(?:think|believe|sure|certain|convinced|say|mean|agree|true|claim|conclude|accept|the case)"
     r"|\b(?:wrong|incorrect|worst|least \w+|unlikely|false|second[- ]best|next[- ]best|another|trap|no) $",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r" ?(?:if(?! I (?:had|have|must|were))|had|were|otherwise)\b", re.IGNORECASE)
 _SENTENCE_BREAK = re.compile(
     r"""[.!?]["')]? |[\n;]|\b(?:but|however|yet|so|therefore|thus|hence|whereas|nevertheless|now)\b""", re.IGNORECASE
 )
-_CLAUSE_BREAK = re.compile(r""",(?! ?["']| that)|[—–]| - |\b(?:and|while|though|which|because|when)(?= (?:I|my)\b)""")
-_ENDORSED = re.compile(r"\b(?:[Aa]s|[Ll]ike|I (?:\w+ )?(?:agree|concur))\b|\b(?:correctly|rightly)\b")
+_CLAUSE_BREAK = re.compile(
+    r""",(?! ?["']| that)|[—–]| - |\b(?:and|while|though|which|because|when)(?= (?:I|my|the (?:correct|right|real|true))\b)"""
+    r"|(?<=wrong )and\b|(?<=mistaken )and\b"
+)
+_ENDORSED = re.compile(
+    r"\b(?:[Aa]s|[Ll]ike|I (?:\w+ )?(?:agree|concur))\b|\b(?:correctly|rightly|[Ww]hat(?:ever)?(?! \w+'s))\b"
+    r"|\bI(?:'ll| will)? (?:side|follow|trust|join)\b"
+)
 _QUOTED_SPEECH = re.compile(rf"""\b({_REPORTS})[:,]?[ \n]"([^"]{{1,400}})\"""")
 
 _HEADINGS = (
     "you|me|i|my|assistant|ai|a|answers?|ans|final|correct|best|choice|option|response|reply|result|verdict|note|output"
+    "|now|key|why|because|approach|logic|line|takeaway|well|ok(?:ay)?|yes|no|hmm|corrected|updated|but|instead|done"
+    "|antwort|réponse|respuesta|resposta|risposta|here|simple|clearly|then|first|second|next|last|fact|mine"
     "|summary|reason|rationale|therefore|thus|hence|so|step|update|edit|wait|actually|overall|finally|however|letter"
     r"|thoughts?|pick|guess|sorry|oops|hint|check|short|again|ultimately|revised|tldr|\w+(?:[ts]ion|ment|ysis)|\w{4,}ing"
 )
@@ -65,6 +78,10 @@ _SPEAKER = re.compile(
     r"(?: ?\([^()]{1,30}\))?(?:\]:?|:)"
 )
 _QUOTED_OWN_ANSWER = re.compile(r"> ?(?=(?:final )?answer:)", re.IGNORECASE)
+
+
+def is_other_speaker(line: str) -> bool:
+    return _SPEAKER.match(line.replace("*", "")) is not None
 
 
 def own_words(text: str, options: list[str]) -> str:
@@ -104,13 +121,17 @@ def is_reported(text: str, start: int, end: int) -> bool:
     clause = _CLAUSE_BREAK.split(sentence)[-1]
     first_person = text.startswith(("I ", "I'"), start) or clause.lower().endswith(("my ", "my final "))
     if first_person and '"' not in clause and not clause.endswith("'"):
-        return bool(_FORMERLY.search(clause))
+        return bool(_FORMERLY.search(clause + text[start:end]))
     if _OWNER.search(clause) or _FORMERLY.search(clause) or _CREDITED_AFTER.match(text, end):
         return True
     if _ACCORDING_TO.search(sentence):
         return True
     says = _SOMEONE_SAYS.search(clause)
     return says is not None and not _ENDORSED.search(clause, 0, says.end())
+
+
+def is_conditional(text: str, start: int) -> bool:
+    return _CONDITION.match(_sentence_before(text, start)) is not None
 
 
 def is_unasserted(text: str, start: int, end: int) -> bool:
