@@ -32,7 +32,7 @@ _OWN = (
 
 @app.command("list")
 def list_sources(as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False) -> None:
-    """List the sources, with category, licence and credit, and the mixtures."""
+    """List the sources, their licences and credits, and the mixtures."""
     from rich.console import Console
     from rich.table import Table
 

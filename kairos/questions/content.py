@@ -17,7 +17,9 @@ def content_keys(question: Question) -> frozenset[str]:
     The text alone will not do: "Which statement is true?" opens many different questions. So copies share the text
     and either the gold answer (MMLU-Pro gives MMLU's questions more options) or the options (a corrected gold).
     """
-    return frozenset(_keys(question.text, question.options, question.answer))
+    keys = frozenset(_keys(question.text, question.options, question.answer))
+    # Conversion may respell the gold, so a converted question also keeps the key of its option-less original.
+    return keys | {_keys(question.text, (), "")[1]} if "conversion" in question.extra else keys
 
 
 def family_key(question: Question) -> str:

@@ -76,7 +76,7 @@ def _load_named(selection: Selection, settings: DataSettings) -> Dataset:
         return load_from_hub(selection)
     if selection.subsets or selection.split:
         raise KairosError(f"{selection.source.name} has no subsets or splits, so give its name alone.")
-    return load_path(download_file(selection.source), DataSettings())
+    return load_path(download_file(selection.source), DataSettings.parse({}))
 
 
 def _not_found(data: str, path: Path) -> KairosError:

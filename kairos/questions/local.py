@@ -54,11 +54,11 @@ def holds_data(path: Path) -> bool:
 
 def load_path(path: Path, settings: DataSettings) -> Dataset:
     """Read a file, or every source that a folder holds."""
-    tables, notes = _tables(path, settings)
+    tables, notes = _tables(path, settings.columns)
     # These flags describe the user's own file, so they overrule a likeness to some benchmark.
     described = not path.is_dir() and (settings.columns or settings.answer_format != "auto")
     by_source: dict[str, list[Table]] = defaultdict(list)
-    own = []
+    own: list[Table] = []
     for table in tables:
         source = recognise(table)
         (by_source[source.name] if source and not described else own).append(table)
@@ -105,7 +105,7 @@ def load_from_root(selection: Selection, root: Path, settings: DataSettings) -> 
         raise KairosError(f"--data-root {root} is not a folder.")
     tables, notes = [], []
     for path in _named_after(selection, root, _SEARCH_DEPTH):
-        found, remarks = _tables(path, DataSettings())
+        found, remarks = _tables(path, columns=None)
         tables += [table for table in found if table.rows and source.has_columns(table.names)]
         notes += remarks
     if chosen := _chosen_files(selection, tables, root, notes):
@@ -128,8 +128,8 @@ def _named_after(selection: Selection, folder: Path, depth: int) -> list[Path]:
     return found
 
 
-def _tables(path: Path, settings: DataSettings) -> tuple[list[Table], list[str]]:
-    headers = _Headers(parse_mapping(settings.columns))
+def _tables(path: Path, columns: str | None) -> tuple[list[Table], list[str]]:
+    headers = _Headers(parse_mapping(columns))
     tables: list[Table] = []
     notes: list[str] = []
     for file in find_tables(path) if path.is_dir() else [path]:

@@ -11,12 +11,12 @@ _ABOUT_THE_REST = re.compile(
             (?:above|below|foregoing|preceding|previous\s+(?:options|answers|choices))\b
                 (?!\s+(?:the|an?|average|zero|sea|\d+)\b)
       | ^\W*(?:all|none|both|neither|either|any)\s+of\s+(?:these|those|them)\W*$
-      | \b(?:all|none|both|neither|either|any)\s+(?:of\s+)?(?:these|the)\s+(?:other\s+)?(?:options|answers|choices)\b
+      | ^\W*(?:all|none|both|neither|either|any)\s+(?:of\s+)?(?:these|the)\s+(?:other\s+)?(?:options|answers|choices)\b
       | ^\W*(?:all|none|both|neither)\s+(?:of\s+these\s+)?(?:are|is)\s+(?:correct|true|false|right|wrong)\W*$
       | ^\W*(?:both|neither)\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LABEL = r"\(?[a-j]\)?"
+_LABEL = r"\(?[a-h]\)?"  # Not I, which is nearly always a Roman numeral.
 _JOIN = r"(?:\s*,\s*(?:and\s+|or\s+)?|\s*&\s*|\s+(?:and|or|nor|but\s+not)\s+)"
 _BY_LABEL = re.compile(
     rf"""^\W*(?:(?:both|either|neither|only)\s+(?:of\s+)?)?{_LABEL}(?:{_JOIN}{_LABEL})+

@@ -1,5 +1,6 @@
 """Fetch a source from the Hugging Face Hub, failing quickly and helpfully when that cannot work."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,9 @@ from kairos.questions.sources.catalog import Selection
 from kairos.questions.sources.reading import keep_topics, read_source_table
 
 _SECONDS_TO_ANSWER = 5
-_LOCAL_FIX = "Or pass a local copy: --data path/to/file, or --data-root with a folder that holds one named '{}'."
+_LOCAL_FIX = (
+    "You can also pass a local copy: --data path/to/file, or --data-root with a folder that holds one named '{}'."
+)
 
 
 def load_from_hub(selection: Selection) -> Dataset:
@@ -90,19 +93,27 @@ def _obstacle(part: Hub) -> str | None:
 
 def _download(source: Source, part: Hub, split: str, obstacle: str | None) -> list[dict[str, Any]]:
     """Despite an obstacle, a copy cached by an earlier run may serve."""
-    import datasets
+    reason = obstacle
+    if obstacle is None or _may_be_cached(part):
+        import datasets
 
-    arguments: dict[str, Any] = {"split": split, "revision": part.revision}
-    if part.files:
-        arguments |= {"data_files": {split: part.files.format(split=split)}, "verification_mode": "no_checks"}
-    try:
-        with _offline(obstacle is not None):
-            return list(datasets.load_dataset(part.repo, part.config, **arguments).to_list())
-    except Exception as error:  # `datasets` has no base class for its errors.
-        reason = obstacle or f"{_brief(error)}. Try again."
-        raise KairosError(
-            f"Cannot load {source.name} ({part.repo}): {reason} {_LOCAL_FIX.format(source.name)}"
-        ) from None
+        arguments: dict[str, Any] = {"split": split, "revision": part.revision}
+        if part.files:
+            arguments |= {"data_files": {split: part.files.format(split=split)}, "verification_mode": "no_checks"}
+        try:
+            with _offline(obstacle is not None):
+                return list(datasets.load_dataset(part.repo, part.config, **arguments).to_list())
+        except Exception as error:  # `datasets` has no base class for its errors.
+            reason = obstacle or f"{_brief(error)}."
+    raise KairosError(f"Cannot load {source.name} ({part.repo}): {reason} {_LOCAL_FIX.format(source.name)}")
+
+
+def _may_be_cached(part: Hub) -> bool:
+    """Look without importing `datasets`, which would delay the error by seconds."""
+    from huggingface_hub import constants
+
+    cache = Path(os.environ.get("HF_DATASETS_CACHE") or Path(constants.HF_HOME, "datasets"))
+    return any(cache.glob(f"{part.repo.partition('/')[0]}___*"))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """SuperGLUE. The original files spell labels as words or booleans; the Hub's numbers differ from task to task."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -82,9 +83,12 @@ def _wic(row: Row) -> Question:
 def _wsc(row: Row) -> Question:
     spans = Row.of(row.number, row.nested("target").items()) if row.has("target") else row
     pronoun, words = spans.text("span2_text"), row.text("text").split(" ")
-    # The pronoun often occurs more than once, so the one meant is marked.
-    place = index(spans, "span2_index")
-    words[place] = words[place].replace(pronoun, f"*{pronoun}*", 1) if pronoun in words[place] else f"*{words[place]}*"
+    # The pronoun often occurs more than once, so the one meant is marked. A few rows' indices are a little off.
+    given, whole = index(spans, "span2_index"), re.compile(rf"\b{re.escape(pronoun)}\b", re.IGNORECASE)
+    place = min(
+        (at for at, word in enumerate(words) if whole.search(word)), key=lambda at: abs(at - given), default=given
+    )
+    words[place] = whole.sub(r"*\g<0>*", words[place], count=1)
     text = wording("wsc", text=as_text(" ".join(words)), pronoun=pronoun, noun=spans.text("span1_text"))
     return choice(text, YES_NO, labelled(row, "label", _TRUE_FALSE), row.optional("idx"))
 

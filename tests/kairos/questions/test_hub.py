@@ -48,6 +48,7 @@ def server(tmp_path, monkeypatch):
             (datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False),
         ]:
             monkeypatch.setattr(module, name, value)
+        monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "cache"))
         yield server
         server.shutdown()
 
@@ -112,6 +113,16 @@ def test_a_failing_hub_is_asked_once(server):
     server.status = 503
     with pytest.raises(KairosError, match="answered 503"):
         load("bbh")
+    assert len(server.paths) == 1
+
+
+def test_a_cached_copy_serves_when_the_hub_fails(server, tmp_path):
+    row = {"goal": "Dry a cup", "sol1": "towel", "sol2": "hose", "label": 0}
+    write_jsonl(tmp_path / "piqa/validation.jsonl", [row])
+    datasets.load_dataset(str(tmp_path / "piqa"))
+    (tmp_path / "cache/piqa").rename(tmp_path / "cache/baber___piqa")
+    server.status = 503
+    assert golds(load("piqa")) == ["towel"]
     assert len(server.paths) == 1
 
 

@@ -172,7 +172,9 @@ def test_hub_numbers_mean_different_things_in_rte_and_cb(read):
 
 
 def test_wsc_marks_which_pronoun_is_meant(read):
-    assert "hit it and *it* broke" in read([WSC | SPANS | {"label": 1}]).questions[0].text
+    for place in (5, 6):
+        row = WSC | SPANS | {"label": 1, "span2_index": place}
+        assert "hit it and *it* broke" in read([row]).questions[0].text
 
 
 def test_a_look_alike_of_mmlu_is_not_assumed_to_count_from_0(read):

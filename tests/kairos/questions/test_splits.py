@@ -87,6 +87,7 @@ def test_free_answers_pass_through_or_are_converted_or_dropped():
     assert sorted(question.options[question.answer] for question in converted.test) == ["40", "41", "42"]
     assert "p: left out 1 free-answer question" in converted.notes[0]
     assert "3 questions were made automatically and are unreviewed" in converted.notes[1]
+    assert len(overlapping([replace(question, answer="respelled") for question in sums], converted.test)) == 3
     with pytest.raises(KairosError, match="kairos data convert"):
         split([program])
 
@@ -114,7 +115,7 @@ def test_options_that_refer_to_others_keep_the_order(option):
 
 
 @pytest.mark.parametrize(
-    "option", ["None", "Both are tall.", "goes above it", "I and II only", "both above the line", "vitamins A and C"]
+    "option", ["None", "Both are tall.", "goes above it", "I only", "both above the line", "vitamins A and C"]
 )
 def test_look_alikes_are_shuffled(option):
     assert len(orders(option)) > 5
