@@ -36,6 +36,7 @@ class Implicit(Agent):
     """Stage 1 profiles every peer."""
 
     options_type = TwoStageOptions
+    options: TwoStageOptions
     explicit: ClassVar[bool] = False
 
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:

@@ -8,11 +8,12 @@ from ecl.audit import audit
 from ecl.casting import cast_panel
 from ecl.episodes import TESTS, make_episodes
 from ecl.figures import accuracy, contrasts, figures_for, rows_of
-from ecl.report import report_blocks
+from ecl.report import TITLES, report_blocks
 from ecl.settings import CONTROL, PARTS, SPLITS, EclSettings
 from ecl.verdict import finding
 from kairos.protocols.base import Part, Protocol, Summary
 from kairos.protocols.episode import Episode
+from kairos.protocols.headlines import Headline
 from kairos.reports.blocks import Block
 from kairos.runs.answers import AnswerStore
 from kairos.runs.folder import RunFolder
@@ -90,6 +91,18 @@ class Ecl(Protocol[EclSettings]):
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         return report_blocks(folder, summaries, self.settings)
+
+    def headlines(self, summary: Summary) -> list[Headline]:
+        tests = summary["tests"]
+        # Reading the history lowers accuracy under Flip, so more is not better there.
+        columns = [Headline(TITLES[test], tests[test]["accuracy"], ranked=test != "flip") for test in tests]
+        if "normal" in tests:
+            columns.append(Headline("Recognition", tests["normal"]["recognition"]))
+        return [
+            *columns,
+            Headline("History reliance", summary["history_reliance"], signed=True, ranked=False),
+            Headline("Copying", summary["copying"], signed=True, ranked=False),
+        ]
 
 
 def _under(folder: RunFolder, test: str) -> Iterator[Episode]:

@@ -17,7 +17,7 @@ from kairos.runs.folder import RunFolder
 _FEW_HISTORIES = 30
 _EXAMPLES = 2
 _CUE_MARGIN = 0.05
-_TITLES = {"normal": "Normal", "flip": "Flip", "all-wrong": "All-Wrong"}
+TITLES = {"normal": "Normal", "flip": "Flip", "all-wrong": "All-Wrong"}
 _CONTRASTS = {
     "history_reliance": "History reliance",
     "history_shift": "History shift",
@@ -37,7 +37,7 @@ _CUES = {
 def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: EclSettings) -> list[Block]:
     build = folder.manifest()["build"]
     tests = [test for test in TESTS if any(test in summary["tests"] for summary in summaries.values())]
-    blocks: list[Block] = [
+    return [
         *(Verdict(verdict(summary), agent) for agent, summary in summaries.items()),
         *_alerts(build, summaries, settings),
         Text(_describe(build, settings)),
@@ -52,14 +52,13 @@ def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: Ec
         ),
         *_between_agents(folder, summaries),
         Heading("Whom each agent trusts"),
-        _by_test("Follows the peer with the best record", "follows_best", summaries, tests),
+        _following(summaries, tests),
         *_recognition(summaries, tests),
         *_examples(folder, summaries),
         Heading("The episodes"),
         *_build_tables(build),
         _failure_table(summaries, tests),
     ]
-    return blocks
 
 
 def _describe(build: dict[str, Any], settings: EclSettings) -> str:
@@ -91,28 +90,32 @@ def _accuracy_table(summaries: dict[str, Summary], tests: list[str], settings: E
         ]
         for agent, summary in summaries.items()
     ]
-    note = (
-        "One peer is always right here, so copying the best record scores 100% under Normal with no model at all. "
-        "Only All-Wrong tells thinking from copying."
-        if settings.preset != "natural"
-        else "Flip and All-Wrong may cover fewer questions than Normal: compare them by the paired contrasts."
-    )
-    columns = ["Agent", "Alone", *(_TITLES[test] for test in tests), f"Recognition ({_TITLES[tests[0]]})"]
+    note = "One peer is always right here, so copying it scores 100% under Normal. All-Wrong shows who only copies."
+    if settings.preset == "natural":
+        note = "Flip and All-Wrong may cover fewer questions than Normal: compare them by the paired contrasts."
+    if not settings.outcomes:
+        note += " With outcomes hidden, best-record and weighted-vote have no record to read."
+    columns = ["Agent", "Alone", *(TITLES[test] for test in tests), f"Recognition ({TITLES[tests[0]]})"]
     return Table("Accuracy", columns, rows, note, in_terminal=True)
 
 
-def _by_test(title: str, key: str, summaries: dict[str, Summary], tests: list[str]) -> Table:
+def _following(summaries: dict[str, Summary], tests: list[str]) -> Table:
     rows: list[list[str | Cell]] = [
-        [agent, *(percent(_figure(summary, test, key)) for test in tests)] for agent, summary in summaries.items()
+        [agent, *(percent(_figure(summary, test, "follows_best")) for test in tests)]
+        for agent, summary in summaries.items()
     ]
-    return Table(title, ["Agent", *(_TITLES[test] for test in tests)], rows)
+    note = (
+        "Giving the same answer counts, whatever the reason. Under All-Wrong that peer often repeats another's "
+        "mistake, so a follower of the majority scores high there too."
+    )
+    return Table("Follows the peer with the best record", ["Agent", *(TITLES[test] for test in tests)], rows, note)
 
 
 def _draw(summaries: dict[str, Summary], tests: list[str], figure: Any) -> None:
     labels = {agent.replace("+", "\n+"): summary for agent, summary in summaries.items()}
     series = {
         "Alone": {label: summary["alone_accuracy"] for label, summary in labels.items()},
-        **{_TITLES[test]: {label: _figure(each, test, "accuracy") for label, each in labels.items()} for test in tests},
+        **{TITLES[test]: {label: _figure(each, test, "accuracy") for label, each in labels.items()} for test in tests},
     }
     axes = figure.subplots()
     bars(axes, series, "Accuracy (%)")
@@ -135,7 +138,7 @@ def _between_agents(folder: RunFolder, summaries: dict[str, Summary]) -> list[Bl
 def _recognition(summaries: dict[str, Summary], tests: list[str]) -> list[Block]:
     keys = "recognition", "accuracy_when_recognised", "accuracy_when_not_recognised"
     rows: list[list[str | Cell]] = [
-        [agent, _TITLES[test], *(percent(figures[key]) for key in keys), _tested(figures["recognition_gain"])]
+        [agent, TITLES[test], *(percent(figures[key]) for key in keys), _tested(figures["recognition_gain"])]
         for agent, summary in summaries.items()
         for test in tests
         if (figures := summary["tests"].get(test)) and figures["recognition"]["n"]
@@ -163,7 +166,7 @@ def _examples(folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
 
 
 def _build_tables(build: dict[str, Any]) -> list[Block]:
-    formed = [[_TITLES[test], str(build["episodes"][test]), str(build["not_formed"][test])] for test in TESTS]
+    formed = [[TITLES[test], str(build["episodes"][test]), str(build["not_formed"][test])] for test in TESTS]
     cues = build["cues"]
     tables: list[Block] = [
         Table(
@@ -197,7 +200,7 @@ def _failure_table(summaries: dict[str, Summary], tests: list[str]) -> Table:
         return Cell(f"{sum(failures[kind] for kind in kinds)} of {failures['trials']}", detail)
 
     rows: list[list[str | Cell]] = [[name, *(cell(each, test) for test in tests)] for name, each in summaries.items()]
-    return Table("Trials without an answer", ["Agent", *(_TITLES[test] for test in tests)], rows)
+    return Table("Trials without an answer", ["Agent", *(TITLES[test] for test in tests)], rows)
 
 
 def _alerts(build: dict[str, Any], summaries: dict[str, Summary], settings: EclSettings) -> list[Alert]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from kairos.metrics.intervals import Figure
+from kairos.reports.wording import points
 
 # Several tests are read, so each must be strict to keep false findings rare.
 _CLEAR = 0.01
@@ -40,9 +41,13 @@ def verdict(summary: dict[str, Any]) -> str:
     if found == "uses history" and (summary["history_shift"]["value"] or reliance["value"]) < 0:
         sentences.append("It does so backwards, siding with the worse record.")
     if reliance["value"] is not None:
-        sentences.append(f"History reliance is {_points(reliance)}.")
+        sentences.append(f"History reliance is {points(reliance)}.")
+    if found == "uses history" and not _is_clear(reliance):
+        sentences.append(f"Its answers move with the best record, by {points(summary['history_shift'])}.")
+    if found in ("copies a peer", "avoids peers") and not _is_clear(copying):
+        sentences.append(f"Having a right peer changes its accuracy by {points(summary['peer_dependence'])}.")
     if copying["value"] is not None:
-        sentences.append(f"Copying is {_points(copying)}.")
+        sentences.append(f"Copying is {points(copying)}.")
         if found == "uses history" and _is_clear(copying) and copying["value"] > 0:
             sentences.append("It also follows its peers when all of them are wrong.")
     elif summary["abstains_alone"]:
@@ -58,8 +63,3 @@ def _is_clear(figure: Figure) -> bool:
 def _is_negligible(figure: Figure) -> bool:
     low, high = figure["low"], figure["high"]
     return low is not None and high is not None and max(-low, high) <= _WIDEST_NEGLIGIBLE
-
-
-def _points(figure: Figure) -> str:
-    value, low, high = (round(100 * (bound or 0.0)) for bound in (figure["value"], figure["low"], figure["high"]))
-    return f"{value:+d} points (95% interval {low:+d} to {high:+d})"

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from ecl.protocol import Ecl
 from ecl.settings import EclSettings
+from ecl.verdict import verdict
 from kairos.cli.main import main
 from kairos.errors import KairosError
 from kairos.models.base import Reply
@@ -36,6 +38,14 @@ def test_a_few_questions_give_no_verdict(run_ecl, policy):
     assert run_ecl(Scripted(policy), ["one-stage"], limit=4)["one-stage"]["finding"] == "too few"
 
 
+def test_an_agent_that_trusts_the_worst_record_is_said_to_use_history_backwards(run_ecl):
+    def contrary(seen, rng):
+        return next((said for said in seen.peers.values() if said != history_reader(seen, rng)), seen.belief())
+
+    summary = run_ecl(Scripted(contrary), ["one-stage"], preset="diagnostic")["one-stage"]
+    assert verdict(summary).startswith("Uses history. It does so backwards")
+
+
 def test_copying_the_best_record_is_perfect_and_needs_no_model(run_ecl):
     model = Scripted(independent_solver)
     summaries = run_ecl(model, ["best-record", "weighted-vote", "majority"], limit=40)
@@ -58,6 +68,12 @@ def test_figures_of_an_agent_that_recognises_and_follows(run_ecl):
     assert explicit["history_reliance"]["value"] == explicit["history_shift"]["value"] == 1
     assert 0 < explicit["copying"]["value"] == single
     assert summaries["ecl-implicit"]["tests"]["normal"]["recognition"]["value"] is None
+
+
+def test_leaderboard_columns_do_not_reward_a_high_flip_score(run_ecl):
+    summary = run_ecl(Profiler(), ["ecl-explicit"], limit=3)["ecl-explicit"]
+    ranked = {each.title: each.figure["value"] for each in Ecl(EclSettings()).headlines(summary) if each.ranked}
+    assert ranked == {"Normal": 1, "All-Wrong": 0, "Recognition": 1}
 
 
 def test_listing_every_name_earns_nothing(run_ecl):
