@@ -40,7 +40,8 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
 
 def open_warm(args: argparse.Namespace) -> LocalModel:
     """Load the model and use it once, so that no timing includes either."""
-    model = LocalModel(ModelSettings(model=args.model, dtype=args.dtype, thinking=False), Runtime(device=args.device))
+    settings = ModelSettings.parse({"model": args.model, "dtype": args.dtype, "thinking": False}, flags=True)
+    model = LocalModel(settings, Runtime.parse({"device": args.device}))
     model.score([ScoreRequest(Prompt((Message("user", "Hello"),)), ("Hello",))])
     return model
 

@@ -105,5 +105,6 @@ def _is_up(url: str) -> bool:
 
 
 def _call(url: str, body: dict[str, Any] | None = None) -> Any:
-    with _OPENER.open(Request(url, body and json.dumps(body).encode(), {"Content-Type": "application/json"})) as reply:
+    data = json.dumps(body).encode() if body else None
+    with _OPENER.open(Request(url, data, {"Content-Type": "application/json"})) as reply:
         return json.load(reply)
