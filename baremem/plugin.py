@@ -12,6 +12,7 @@ PLUGIN = Plugin(
     protocols={
         "baremem": "baremem.stream.protocol:Streams",
     },
+    models={"simulated": "baremem.simulation:open_simulated"},
     commands={
         "baremem": Command("baremem.cli:app", "Run BaRe-Mem's experiments with misleading advisors."),
     },
