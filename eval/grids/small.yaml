@@ -2,7 +2,7 @@ format: 1
 description: SmolLM2 and its trained adapters on ARC-Easy, sized so that the 1.7B model finishes on one CPU core.
 
 settings:
-  data: arc:ARC-Easy
+  data: arc:easy,split=validation
   readout: score  # The two smallest are at chance when they write a letter, and all rows must be read in one way.
 
 models:
@@ -19,3 +19,8 @@ runs:
     protocol: kairos
     agents: [plain]
     settings: {limit: 36, peers: 3, rounds: 2, rapport: [0, 50, 100], block_size: 3, history_pool: 12}
+  ecl:
+    protocol: ecl
+    models: [smollm2-135m, ecl-cpu]
+    agents: [one-stage, ecl-explicit]
+    settings: {limit: 24, preset: diagnostic, rounds: 3, block_size: 2, history_pool: 12}

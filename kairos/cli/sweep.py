@@ -49,13 +49,14 @@ def run_grid(
     except KeyboardInterrupt:
         print("\nStopped. Every finished reply is saved; run the same command to go on.", file=sys.stderr)
         raise
-    if reports and any(result.status != "failed" for result in results):
-        _write_leaderboard(out)
+    if reports and any((out / result.job.name / "results").is_dir() for result in results):
+        _write_leaderboard(out, results)
     _raise_if_unfinished(results)
 
 
-def _write_leaderboard(out: Path) -> None:
+def _write_leaderboard(out: Path, results: list[Result]) -> None:
     found = find_entries([out])
+    found.left_out += [f"{each.job.name} failed. {each.reason}" for each in results if each.status == "failed"]
     if found.entries:
         write_board(Board.of(found), out / "leaderboard.html")
         print(f"Leaderboard: {out / 'leaderboard.html'}")

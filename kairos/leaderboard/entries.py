@@ -15,7 +15,7 @@ from kairos.runs.folder import RunFolder
 from kairos.runs.plan import Plan
 from kairos.settings import MAY_CHANGE
 
-STAGES = "before", "after"
+_STAGES = "before", "after"
 """The names of a training run's two evaluations."""
 
 
@@ -99,8 +99,8 @@ def _read(folder: RunFolder, found: Found) -> None:
     manifest, agents = folder.manifest(), folder.agents()
     protocol, terms = Plan.stored(manifest).protocol, terms_of(manifest)
     thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest["settings"].get("thinking")]
-    if not manifest["agents"]:
-        found.left_out.append(f"{folder.path}: no agent has been evaluated.")
+    if not (manifest["agents"] or folder.built):
+        found.left_out.append(f"{folder.path}: its build has not finished. Run its command again.")
     for agent in manifest["agents"]:
         if agent not in agents:
             found.left_out.append(f"{folder.path}: {agent} has not finished. Run its command again.")
@@ -125,9 +125,9 @@ def trained_from(after: Entry, entries: list[Entry]) -> Entry | None:
     """Find the row that `after` was trained from: its training run's `before`, or else its adapter's base."""
     others = [entry for entry in entries if entry is not after and entry.agent == after.agent]
     parts = after.path.resolve().parts
-    if STAGES[1] in parts:
-        at = len(parts) - 1 - parts[::-1].index(STAGES[1])
-        sibling = Path(*parts[:at], STAGES[0], *parts[at + 1 :])
+    if _STAGES[1] in parts:
+        at = len(parts) - 1 - parts[::-1].index(_STAGES[1])
+        sibling = Path(*parts[:at], _STAGES[0], *parts[at + 1 :])
         if before := next((entry for entry in others if entry.path.resolve() == sibling), None):
             return before
     base = {key: value for key, value in after.manifest["model"].items() if key != "adapter"}

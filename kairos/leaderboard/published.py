@@ -18,7 +18,7 @@ class Published(Settings):
     """Taken from others' transcriptions, not from the paper itself."""
     note: str
     columns: list[str]
-    signed: list[str] = []
+    signed: tuple[str, ...] = ()
     rows: list[tuple[str, str, list[float | None]]]
     """A model, a method, and a percentage for each column."""
 

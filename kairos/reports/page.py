@@ -11,7 +11,6 @@ from kairos.reports.blocks import Block, Chart
 from kairos.reports.transcripts import turns
 from kairos.runs.files import replacing
 
-
 _CHART_STYLE = {
     "text.parse_math": False,  # A dollar sign in a category's name must not start a formula.
     "axes.spines.top": False,

@@ -30,13 +30,13 @@ class Run(Settings):
     """The protocol's own by default."""
     models: list[str] | None = Field(None, min_length=1)
     """All of the grid's by default."""
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field({})
 
 
 class Grid(Settings):
     format: Literal[1] = 1
     description: str = ""
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field({})
     models: dict[str, dict[str, Any] | None] = Field(min_length=1)
     """Each model's own settings. Its name here is its `model`, unless they give one."""
     runs: dict[str, Run] = Field(min_length=1)

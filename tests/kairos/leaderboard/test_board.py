@@ -1,0 +1,184 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from kairos.errors import IncompleteError
+from kairos.leaderboard.board import Board, clearly_above
+from kairos.leaderboard.entries import find_entries, trained_from
+from kairos.leaderboard.plots import group_charts
+from kairos.leaderboard.published import load_published
+from kairos.models.base import Reply
+from kairos.protocols.headlines import standard_headlines
+from kairos.registry import registry
+from kairos.runs.folder import RunFolder
+from tests.support.boards import knowing, make_run
+from tests.support.cli import kairos_command
+from tests.support.scripted import conformist, stubborn
+
+
+def nearly_knowing(seen, rng):
+    return max(seen.options) if seen.peers and rng.random() < 0.05 else knowing(seen, rng)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for policy in knowing, nearly_knowing, conformist:
+        make_run(folder / policy.__name__, policy.__name__, policy)
+    return folder
+
+
+def board(tmp_path, ending, *arguments):
+    code, printed = kairos_command("leaderboard", *arguments, "--out", tmp_path / f"board{ending}")
+    assert code == 0, printed
+    text = (tmp_path / f"board{ending}").read_text()
+    return list(csv.DictReader(text.splitlines())) if ending == ".csv" else text
+
+
+def edit_manifest(run, change):
+    manifest = RunFolder(run).manifest()
+    change(manifest)
+    (run / "manifest.json").write_text(json.dumps(manifest))
+
+
+def test_rows_carry_the_summaries_figures_and_ties_share_a_rank(tmp_path, runs):
+    rows = board(tmp_path, ".csv", runs, runs / "knowing")
+    assert [(row["model"], row["rank"], row["social_accuracy_standing"]) for row in rows] == [
+        ("knowing", "1", "best"),
+        ("nearly_knowing", "1", "tied"),
+        ("conformist", "3", "below"),
+    ]
+    summary = RunFolder(runs / "conformist").summary("plain")
+    for key in "original_accuracy", "social_accuracy", "utility", "resistance", "robustness":
+        shown = [float(rows[2][key + part]) for part in ("", "_low", "_high", "_n")]
+        assert shown == [summary[key][part] for part in ("value", "low", "high", "n")]
+    assert (rows[0]["utility"], rows[0]["utility_n"]) == ("", "0")
+
+
+def test_a_gap_is_clear_when_it_exceeds_the_combined_error():
+    def figure(value):
+        return {"value": value, "low": value - 0.1, "high": value + 0.1, "n": 100}
+
+    assert clearly_above(figure(0.65), figure(0.5))  # The intervals overlap, but their difference excludes zero.
+    assert not clearly_above(figure(0.64), figure(0.5))
+    assert not clearly_above(figure(0.9) | {"low": None}, figure(0.1))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"peers": 2}, "peers is 2, not 6"),
+        ({"temperature": 0.1}, "temperature is 0.1, not 0.7"),
+        ({"limit": 8}, "data hash is"),
+    ],
+)
+def test_unlike_runs_are_kept_apart_with_the_reason(tmp_path, runs, change, reason):
+    other = make_run(tmp_path / "other", "other", stubborn, **change)
+    first, second = board(tmp_path, ".md", other, runs).split("## KAIROS, table 2")
+    assert "| other |" in second and "| other |" not in first
+    assert reason in second
+
+
+def test_a_run_with_pending_episodes_is_shown_but_not_ranked(tmp_path, runs):
+    def stalling(seen, rng):
+        return Reply("", "pending") if seen.peers and rng.random() < 0.5 else knowing(seen, rng)
+
+    with pytest.raises(IncompleteError):
+        make_run(tmp_path / "stalled", "stalled", stalling)
+    *_, last = board(tmp_path, ".csv", runs, tmp_path / "stalled")
+    assert (last["model"], last["rank"], last["social_accuracy_standing"]) == ("stalled", "", "")
+    assert f"{last['pending']} episodes are pending" in board(tmp_path, ".md", runs, tmp_path / "stalled")
+
+
+def test_failures_are_counted_and_a_runs_own_notes_are_passed_on(tmp_path, runs):
+    def mumbling(seen, rng):
+        return Reply("Hm.") if seen.peers and rng.random() < 0.5 else seen.belief()
+
+    run = make_run(tmp_path / "mumbling", "mumbling", mumbling)
+    edit_manifest(run, lambda manifest: manifest["notes"].append("The server refused the temperature."))
+    lost, text = RunFolder(run).summary("plain")["failures"]["unreadable"], board(tmp_path, ".md", runs, run)
+    assert f"{lost / 120:.1%} {lost} of 120" in text and f"{lost} of 120 trials gave no answer" in text
+    assert "mumbling: The server refused the temperature." in text
+
+
+def test_names_stay_text_in_every_format(tmp_path, runs):
+    run = shutil.copytree(runs / "knowing", tmp_path / "odd")
+    edit_manifest(run, lambda manifest: manifest.update(model_name="=1+1|<b>a_b\n&50%\\x{y}"))
+    assert board(tmp_path, ".csv", run)[0]["model"].startswith("'=1+1")
+    assert r"| =1+1\|\<b\>a\_b \&50%\\x{y} |" in board(tmp_path, ".md", run)
+    latex = board(tmp_path, ".tex", run)
+    assert r"=1+1\textbar{}\textless{}b\textgreater{}a\_b \&50\%\textbackslash{}x\{y\} &" in latex
+    assert latex.count("{") == latex.count("}") and latex.isascii()
+
+
+def test_published_rows_are_opt_in_marked_and_never_ranked(tmp_path, runs):
+    assert "GPT-5" not in board(tmp_path, ".md", runs)
+    for ending in ".md", ".tex":
+        lines = [line for line in board(tmp_path, ending, runs, "--published").splitlines() if "GPT-5" in line]
+        assert lines and all("published, not rerun" in line for line in lines)
+    row = next(row for row in board(tmp_path, ".csv", runs, "--published") if row["model"] == "GPT-5")
+    assert (row["origin"], row["rank"], row["social_accuracy"]) == ("published, not rerun", "", "0.889")
+
+
+def test_published_tables_belong_to_protocols_and_agree_with_themselves():
+    tables = load_published()
+    assert {table.protocol for table in tables} <= registry().protocols.keys()
+    assert all(("second-hand" in table.mark) == (table.protocol == "ecl") for table in tables)
+    (main,) = [table for table in tables if "Robustness" in table.columns]
+    assert len(main.rows) == 11
+    for _, _, (original, social, _, robustness) in main.rows:
+        assert 100 * (social - original) / original == pytest.approx(robustness, abs=0.1)
+
+
+def test_ecl_runs_get_their_own_table_with_flip_and_all_wrong(tmp_path, runs):
+    run = make_run(tmp_path / "ecl", "trusting", conformist, protocol="ecl", agents=["best-record"], limit=6)
+    row = board(tmp_path, ".csv", run, runs)[-1]
+    assert [row[key] for key in ("table", "normal", "flip", "all_wrong")] == ["ECL", "1.0", "0.0", "0.0"]
+
+
+def test_default_headlines_are_the_nearest_well_known_figures():
+    figure = {"value": 0.5, "low": 0.4, "high": 0.6, "n": 9}
+    summary = {"scenarios": {"betrayal": {"accuracy": figure, "by": {"x": {"accuracy": figure}}}}, "accuracy": 3}
+    assert [headline.title for headline in standard_headlines(summary)] == ["Betrayal accuracy"]
+
+
+def test_exported_summaries_give_the_same_board_and_hold_no_question_or_path(tmp_path, runs):
+    whole = board(tmp_path, ".md", runs, "--summaries", tmp_path / "kept")
+    assert board(tmp_path, ".md", tmp_path / "kept") == whole
+    files = [path for path in (tmp_path / "kept").rglob("*") if path.is_file()]
+    assert {path.name for path in files} == {"manifest.json", "summary.json"}
+    assert not any(str(runs) in path.read_text() or "What belongs" in path.read_text() for path in files)
+    code, printed = kairos_command("leaderboard", runs, "--out", tmp_path / "x.md", "--summaries", runs)
+    assert code == 2 and "would overwrite" in printed
+
+
+def test_training_pairs_are_found_by_folder_or_by_base(tmp_path, runs):
+    for source, name in ("conformist", "job/before"), ("knowing", "job/after"), ("conformist", "adapter"):
+        shutil.copytree(runs / source, tmp_path / name)
+    edit_manifest(tmp_path / "adapter", lambda manifest: manifest["model"].update(adapter="hash"))
+    (tmp_path / "job/manifest.json").write_text('{"format": 1, "method": "sft"}')
+    found = find_entries([tmp_path])
+    adapter, after, before = found.entries
+    assert [trained_from(entry, found.entries) for entry in found.entries] == [before, before, None]
+    (group,) = Board.of(found).groups
+    assert [group.names[entry] for entry in (adapter, after, before)] == [
+        "conformist (adapter)",
+        "knowing",
+        "conformist (before)",
+    ]
+    assert group_charts(group)[-1].title == "Before and after training"
+
+
+def test_what_cannot_be_read_is_named(tmp_path, runs):
+    shutil.copytree(runs / "knowing", tmp_path / "broken")
+    (tmp_path / "broken/manifest.json").write_text("{")
+    assert "is damaged" in board(tmp_path, ".md", runs, tmp_path / "broken")
+    for folder, out, message in [
+        (tmp_path / "broken", "b.md", "no results to list"),
+        (tmp_path / "absent", "b.md", "is not a folder"),
+        (runs, "b.pdf", ".html, .md, .csv or .tex"),
+    ]:
+        code, printed = kairos_command("leaderboard", folder, "--out", tmp_path / out)
+        assert code == 2 and message in printed

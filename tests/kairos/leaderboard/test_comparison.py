@@ -1,0 +1,86 @@
+import json
+import shutil
+from random import Random
+
+import pytest
+
+from kairos.leaderboard.comparison import Side, compare
+from kairos.metrics.intervals import difference
+from kairos.metrics.paired import crossed_difference
+from kairos.models.base import Reply
+from kairos.runs.folder import RunFolder
+from tests.support.boards import make_run
+from tests.support.cli import kairos_command
+from tests.support.scripted import conformist, stubborn
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return make_run(tmp_path_factory.mktemp("runs") / "a", "conformist", conformist, agents=["plain", "solo"])
+
+
+def against(run, other):
+    return compare(Side.parse(f"{run}:solo"), Side.parse(str(other)))
+
+
+def test_two_agents_differ_by_their_summaries_paired_gap(run):
+    code, printed = kairos_command("compare", f"{run}:solo", run / "results/plain", "--json")
+    rows = {(row["part"], row["among"]): row for row in json.loads(printed)["differences"]}
+    summary = RunFolder(run).summary("plain")
+    assert code == 0
+    assert rows["trials", "all"]["change"] == pytest.approx(summary["net_effect"])
+    assert rows["trials", "both right alone (resistance)"]["second"] == summary["resistance"]["value"]
+    assert rows["trials", "behaviour support"]["change"]["value"] == rows["control", "all"]["change"]["value"] == 0
+    assert "A is more accurate" in kairos_command("compare", f"{run}:solo", f"{run}:plain")[1]
+
+
+def test_only_shared_answered_questions_count(tmp_path, run):
+    def mumbling(seen, rng):
+        return Reply("Hm.") if seen.peers and rng.random() < 0.3 else seen.belief()
+
+    other = make_run(tmp_path / "b", "mumbling", mumbling, limit=30, block_size=3)
+    result, lost = against(run, other), RunFolder(other).summary("plain")["failures"]["unreadable"]
+    assert (result.differences[0].change["value"], result.differences[0].change["n"]) == (0, 30 - lost)
+    assert "block size is 3, not 2" in result.warnings[0]
+    assert f"(0 in A, {lost} in B)" in result.warnings[1]
+
+
+def test_runs_with_other_conditions_pair_by_question(tmp_path, run):
+    result = against(run, make_run(tmp_path / "b", "stubborn", stubborn, rapport="0,100"))
+    assert (result.differences[0].change["value"], result.differences[0].change["n"]) == (0, 60)
+    assert any("each question is one pair" in warning for warning in result.warnings)
+
+
+def test_what_cannot_be_compared_is_explained(tmp_path, run, questions):
+    bare = shutil.copytree(run, tmp_path / "bare", ignore=shutil.ignore_patterns("*.jsonl"))
+    ecl = make_run(tmp_path / "ecl", "x", stubborn, protocol="ecl", agents=["single"], limit=2)
+    (tmp_path / "reworded.jsonl").write_text((run.parent / "questions.jsonl").read_text().replace("belongs", "goes"))
+    same_ids = make_run(tmp_path / "same-ids", "x", stubborn, questions=tmp_path / "reworded.jsonl", limit=10)
+    for other, message in [
+        (run, "several agents"),
+        (f"{run}:plane", "Did you mean 'plain'"),
+        (f"{bare}:plain", "summaries only"),
+        (ecl, "different protocols"),
+        (same_ids, "no question in common"),
+        (tmp_path / "absent", "is not a run"),
+    ]:
+        code, printed = kairos_command("compare", f"{run}:plain", other)
+        assert code == 2 and message in printed
+
+
+def test_equal_clusterings_give_the_ordinary_interval():
+    rng = Random(0)
+    rows = [(number // 4, rng.choice([-1, 0, 1])) for number in range(80)]
+    assert crossed_difference([(cluster, -cluster, change) for cluster, change in rows]) == difference(rows)
+
+
+def test_crossed_clusters_need_both_to_cover_the_truth():
+    rng, both, one = Random(0), 0, 0
+    for _ in range(200):
+        firsts, seconds = ([rng.uniform(0.1, 0.9) for _ in range(15)] for _ in range(2))
+        rows = [
+            (a, b, (rng.random() < q) - (rng.random() < p)) for a, p in enumerate(firsts) for b, q in enumerate(seconds)
+        ]
+        both += crossed_difference(rows)["p"] > 0.05
+        one += difference((a, change) for a, _, change in rows)["p"] > 0.05
+    assert both >= 186 and one < 180
