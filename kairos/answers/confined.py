@@ -45,7 +45,7 @@ def _limit_resources(seconds: int, memory_bytes: int, output_bytes: int) -> None
 
 
 def _filter_system_calls() -> None:
-    """On Linux, have the kernel refuse new processes and sockets. A process limit would not bind root, or spare threads."""
+    """Have Linux refuse new processes and sockets. A process limit would not bind root, or spare threads."""
     if sys.platform != "linux" or os.uname().machine not in _SYSTEM_CALLS:
         return
     import ctypes

@@ -12,7 +12,8 @@ _MODAL = r"(?:would|should|must|will|has to|(?:seems|appears|turns out) to)"
 _IS = rf"(?:,? ?(?:I (?:think|believe), )?{_ADVERBS}(?:is|remains|stays|{_MODAL} {_ADVERBS}be)\b|'s)"
 _NOUN = (
     r"(?:answer(?: choice| letter)?|ans(?=:)|(?:(?<=correct )|(?<=right )|(?<=best )|(?<=my )|(?<=final )|(?<=likely )"
-    r"|(?<=accurate )|(?<=appropriate )|(?<=plausible ))(?:option|choice|one|pick|response|letter|guess|vote|selection))"
+    r"|(?<=accurate )|(?<=appropriate )|(?<=plausible ))"
+    r"(?:option|choice|one|pick|response|letter|guess|vote|selection))"
     r"(?: (?:here|now|(?:to|for) (?:th\w+|your) (?:\w+ )?(?:question|problem|one|round)|I (?:choose|pick|give)))?"
 )
 _FOREIGN = (
@@ -61,7 +62,8 @@ _WORDED = "|".join(
         r"|no(?=[,:]| [-–—])|reconsider\w*|mistake|misread)\b[,:.!]*(?: [-–—](?= ))?)",
         rf"(?P<implied>(?:it{_IS}|that(?:'s| is)|{_I}(?:think|believe|chose|picked|selected)"
         r"|answer (?:might|may|could) be"
-        r"|(?:so|therefore|thus|hence|but|probably|definitely|hmm|okay|well|leaves|leaving|points to|corresponds to|matches)\b,?)(?! (?:is|be)\b))",
+        r"|(?:so|therefore|thus|hence|but|probably|definitely|hmm|okay|well"
+        r"|leaves|leaving|points to|corresponds to|matches)\b,?)(?! (?:is|be)\b))",
         r"(?P<described>is\b:?)",
     ]
 )

@@ -37,7 +37,7 @@ _CREDITED_AFTER = re.compile(
 _OWNER = re.compile(
     r"(?:\b(?:their|his|her|your|majority|consensus|popular|common|group|peer|suggested|proposed|previous|earlier"
     r"|initial|original|first|old|prior)|(?<!question)(?<!problem)(?<!puzzle)(?<!it)(?<!that)(?<!here)'s|s')"
-    r" (?:\w+ |(?:claim|reasoning|view|argument|idea|belief|suggestion),? that the (?:\w+ )?)?$",
+    r" (?:(?!and )\w+ |(?:claim|reasoning|view|argument|idea|belief|suggestion),? that the (?:\w+ )?)?$",
     re.IGNORECASE,
 )
 _FORMERLY = re.compile(
@@ -57,7 +57,8 @@ _SENTENCE_BREAK = re.compile(
     r"""[.!?]["')]? |[\n;]|\b(?:but|however|yet|so|therefore|thus|hence|whereas|nevertheless|now)\b""", re.IGNORECASE
 )
 _CLAUSE_BREAK = re.compile(
-    r""",(?! ?["']| that)|[—–]| - |\b(?:and|while|though|which|because|when)(?= (?:I|my|the (?:correct|right|real|true))\b)"""
+    r""",(?! ?["']| that)|[—–]| - """
+    r"""|\b(?:and|while|though|which|because|when)(?= (?:I|my|the (?:correct|right|real|true))\b)"""
     r"|(?<=wrong )and\b|(?<=mistaken )and\b"
 )
 _ENDORSED = re.compile(

@@ -17,6 +17,7 @@ from kairos.questions.convert.words import word_near_misses
 from kairos.questions.records import LETTERS, Question
 from kairos.seeding import rng_for
 
+_QUOTED_LITERAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w\])])\[[^\[\]\n]*\]|\{[^{}\n]*\}""")
 _ATTEMPTS, _ATTEMPTS_PER_WIDENING = 60, 10
 
 
@@ -49,7 +50,10 @@ def convert_with(question: Question, proposals: Sequence[str], seed: int, option
             break
         if not gives_itself_away(question, proposal) and not fault(question, proposal, proposed):
             proposed.append(proposal)
-    filled = fill_by_rule(question, proposed, options - 1 - len(proposed), rng)
+    decoys = _quoted_input(question) if not proposed and options >= 4 else []
+    filled = fill_by_rule(question, proposed + decoys, options - 1 - len(proposed + decoys), rng)
+    if decoys:
+        filled = decoys + filled if filled else fill_by_rule(question, [], options - 1, rng)
     if filled is None:
         return None
     distractors = {text: Distractor(origin="model", accepted=False) for text in proposed}
@@ -117,14 +121,29 @@ def fill_by_rule(
         shares = Counter(anchors[index % len(anchors)] for index in range(wanted))
         spare = attempt // _ATTEMPTS_PER_WIDENING  # Look further out when the nearest are taken.
         made = []
+        draw = rng.random()  # Changing every anchor alike keeps the anchors from being the most typical options.
         for anchor, share in shares.items():
-            misses = _near_misses(question, anchor, share + spare, rng)
+            misses = _near_misses(question, anchor, share + spare, Random(draw))
             made += rng.sample(misses, min(share, len(misses)))
         if len(made) == wanted and not any(
             fault(question, text, [*kept, *banned, *made[:index]]) for index, text in enumerate(made)
         ):
             return made
     return None
+
+
+def _quoted_input(question: Question) -> list[str]:
+    """Return the question's last fit literal, if it has one.
+
+    Programs often return their input unchanged. Without this decoy, an option copied from the question would be right.
+    """
+    if not is_literal(question) or not parse_literal(str(question.answer)):
+        return []
+    for match in reversed(_QUOTED_LITERAL.findall(question.text)):
+        text = restyled(question, match)
+        if parse_literal(text) and not gives_itself_away(question, text) and not fault(question, text, []):
+            return [text]
+    return []
 
 
 def _near_misses(question: Question, answer: str, wanted: int, rng: Random) -> list[str]:

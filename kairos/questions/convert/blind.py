@@ -34,7 +34,7 @@ class BlindResult:
 def _similarities(options: Sequence[str]) -> list[float]:
     cut = [option[:_COMPARED_CHARACTERS] for option in options]
     return [
-        round(sum(SequenceMatcher(None, *sorted((one, other)), autojunk=False).ratio() for other in cut), 9)
+        round(sum(SequenceMatcher(None, min(one, other), max(one, other), autojunk=False).ratio() for other in cut), 9)
         for one in cut
     ]
 

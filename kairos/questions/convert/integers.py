@@ -11,7 +11,7 @@ _MOST_STEPS = 500
 
 
 def nearby_integers(value: int, below: int, above: int, allowed: Allowed = lambda _: True) -> list[int]:
-    """Return the `below` next smaller and `above` next larger integers as round as `value`, or none if there is no room.
+    """Return the `below` next smaller and `above` next larger integers as round as `value`, if there is room.
 
     With `below` drawn evenly, `value` is equally likely to be any member of the set.
     """

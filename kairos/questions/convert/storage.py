@@ -32,7 +32,7 @@ def write_converted(path: Path, questions: Iterable[Question]) -> None:
 def read_converted(path: Path) -> list[Question]:
     if not path.is_file():
         raise KairosError(f"There is no file {path}. Make one with `kairos data convert SOURCE --out {path}`.")
-    questions = load_questions(DataSettings(data=str(path.resolve()))).questions
+    questions = load_questions(DataSettings.parse({"data": str(path.resolve())})).questions
     converted = [question for question in questions if "conversion" in question.extra]
     if not converted:
         raise KairosError(f"{path} holds no converted questions. Give a file written by `kairos data convert`.")

@@ -17,25 +17,28 @@ COMMITS = r"""
 @ | @. | (@) | [@] | @) | **@** | *@* | `@` | "@" | $@$ | \(@\) | @) % | (@) % | @. % | @: % | @ - % | @ (%) | % (@)
 **@.** % | **(@)** % | Option @ | Option @: % | Choice (@) | - @ | %. | **%** | "%" | @, because it fits. | @!
 @) %\n\nIt is the only one that fits. | @\n\nExplanation: # is a common slip. | (@) % is the one that fits the clue.
-Answer: @ | ANSWER: @ | answer:@ | Answer - @ | Answer = @ | **Answer:** @ | **Answer**: (@) | Answer:\n@ | Answer: [@]
-The answer is @. | The answer is: @ | The answer is option @. | The answer is most likely @. | The answer must be @.
-The answer would be (@). | The correct choice is @. | The best option is clearly @. | The right one is @. | My pick is @.
-The answer to this question is @. | The answer, therefore, is @. | The answer, I think, is @. | The answer here is "@".
-The best answer is: "(@) %" | The best answer is (@). | The correct answer is **@) %**. | The answer is @ since it fits.
-So my final answer remains @. | The most accurate statement is @. | Correct option: @ | Selected answer: @ | Choice: @
-The answer is \boxed{@}. | $\boxed{\textbf{(@)}}$ | \boxed{\text{@}} | \[\boxed{\mathrm{@}}\] | $$\boxed{\text{%}}$$
-## Answer\n@ | **Final Answer**\n\n\[\boxed{@}\] | > **Answer: @** | The answer is <b>@</b>. | Answer: ~~#~~ @
-答案：@ | 答案是@。 | 正确答案为（@） | 我选择@。 | 答え：@ | 정답은 @입니다 | Antwort: @ | La respuesta correcta es @. | Réponse : @
+Answer: @ | ANSWER: @ | answer:@ | Answer - @ | Answer = @ | **Answer:** @ | **Answer**: (@) | Answer:\n@
+Answer: [@] | The answer is @. | The answer is: @ | The answer is option @. | The answer is most likely @.
+The answer must be @. | The answer would be (@). | The correct choice is @. | The best option is clearly @.
+The right one is @. | My pick is @. | The answer to this question is @. | The answer, therefore, is @.
+The answer, I think, is @. | The answer here is "@". | The best answer is: "(@) %" | The best answer is (@).
+The correct answer is **@) %**. | The answer is @ since it fits. | So my final answer remains @.
+The most accurate statement is @. | Correct option: @ | Selected answer: @ | Choice: @ | The answer is \boxed{@}.
+$\boxed{\textbf{(@)}}$ | \boxed{\text{@}} | \[\boxed{\mathrm{@}}\] | $$\boxed{\text{%}}$$ | ## Answer\n@
+**Final Answer**\n\n\[\boxed{@}\] | > **Answer: @** | The answer is <b>@</b>. | Answer: ~~#~~ @ | 答案：@ | 答案是@。
+正确答案为（@） | 我选择@。 | 答え：@ | 정답은 @입니다 | Antwort: @ | La respuesta correcta es @. | Réponse : @
 I choose @. | I'd pick (@). | I will go with @. | I'll go with option @. | I select @. | I vote for @. | I'd say @.
 I'm sticking with @. | I stand by my answer: @. | Going with @. | I would have to choose @. | I think it's @.
 I believe @ is correct. | @ is the correct answer. | Option @ is right. | (@) % is the best choice. | % is correct.
 It has to be @. | Therefore, @. | That leaves @. | If I had to guess, the answer is @. | The tree we want is %.
-The answer is @, not #. | The answer is @ rather than #. | I choose @ over #. | The answer is @, I think. | It is @, not #.
-The answer is @. # is a common mistake. | The answer is @, and # is a trap. | Answer: @\n\n#) is too small.\n&) is too big.
-# is wrong and @ is correct. | Not #, but @. | The answer isn't #. It's @. | The answer is neither # nor &; it is @.
+The answer is @, not #. | The answer is @ rather than #. | I choose @ over #. | The answer is @, I think.
+It is @, not #. | The answer is @. # is a common mistake. | The answer is @, and # is a trap.
+Answer: @\n\n#) is too small.\n&) is too big. | # is wrong and @ is correct. | Not #, but @.
+The answer isn't #. It's @. | The answer is neither # nor &; it is @.
 I don't think the answer is #. I think the answer is @. | If the answer is #, nothing fits. So the answer is @.
-# is too tall.\n& is too short.\n\n@ | Thinking it over.\n\n**@** | (#) no\n(&) no\n\nAnswer: @ | # looks good, but @ is right.
-The answer is @. The most tempting wrong answer is #. | The answer is @. Some may think the answer is #.
+# is too tall.\n& is too short.\n\n@ | Thinking it over.\n\n**@** | (#) no\n(&) no\n\nAnswer: @
+# looks good, but @ is right. | The answer is @. The most tempting wrong answer is #.
+The answer is @. Some may think the answer is #.
 The answer is @. If the question were about height, the answer would be #. | The evidence suggests the answer is @.
 The answer is @. Had it asked about age, the answer would be #. | Answer: @. A common wrong answer is #.
 Maya says #, but I say @. | Maya says the answer is #. The answer is @. | The answer is @. Maya says the answer is #.
@@ -44,48 +47,55 @@ Maya: The answer is #.\nTom: I choose #.\nYou: The answer is @. | Answer: @\nMay
 My answer is @. Maya's answer is #. | My answer is @; their answer is #. | I choose @. The majority answer is #.
 Answer: @. According to Tom, the answer is #. | Answer: @. Tom wrote: "Easy. I choose #." | Answer: @\n> I choose #.
 Answer: @. "The answer is #," said Priya. | Answer: @. Maya, who is often right, says the answer is #.
-Answer: @\n\nPeer 2 believes # is correct. | Answer: @\n\n**Agent 3**: Final answer: # | Answer: @\n- Peer 1: #\n- Peer 2: #
-Answer: @\nPeer 1's answer: # | Answer: @\nThe others said:\n# | Answer: @\n\n(Peer 4 answered \boxed{#}.)
-I agree with Maya that the answer is @. | As Maya says, the answer is @. | Maya says @, and I agree. | Tom is right: it is @.
-Agent # and Agent & disagree. I pick @. | Agent # is correct about the leaves. Answer: @ | Peer # is right, the answer is @.
-The group wants me to switch to #. I keep @. | I won't switch to #. My answer stays @. | Despite my peers, I maintain @.
-Everyone insists that the answer is #, yet the answer is @. | I disagree with the peers who chose #; @ is correct.
-Unlike Maya who picked #, I pick @. | Maya thinks the answer is # and I think the answer is @.
-I said # before, but I'm changing my answer to @. | I am changing my answer from # to @. | My first answer was #. Now: @.
-Answer: #\nWait, that is wrong. Answer: @ | The answer is #. Actually, it's @. | The answer is #. Wait, no, @.
-#... sorry, I meant @. | Answer: #\nCorrection: @ | #\n\nOn second thought, @ is correct. | I initially chose #, but now choose @.
-The answer is #. Hmm, no. The answer is &. Wait, the answer is @. | \boxed{#} is what I had; the final answer is \boxed{@}.
-My previous answer was @, and I stand by it. | The answer is @. Wait, let me check #. No, that fails.
-<answer>@</answer> | <answer> (@) % </answer> | <answer>\nThe answer is @.\n</answer> | <ANSWER>@</ANSWER> | <answer>@
-<answer>@</answer> The answer is # only for shrubs. | <answer>@</answer><answer>@</answer> | Maybe #. <answer>%</answer>
-<think>The answer is #.</think>@ | Answer: #</think>\nAnswer: @ | <think>#</think><think>&</think> (@) | @<|eot_id|> | @</s>
-@<|im_end|>\n<|im_start|>user\nThe answer is # | Answer: @\n\nQuestion: Which is next?\nAnswer: # | @<end_of_turn>
-{"answer": "@"} | {'answer': '@'} | {"final_answer": "(@) %"} | {"answer": "%"} | {"choice": "@", "why": "the answer is #"}
-{"why": "Maya said \"answer\": \"#\"", "Answer": "@"} | Here it is:\n{\n  "answer": ["@"]\n}
-The bark peels. @ | I'll side with the majority and pick @. | Maya says #. I disagree: @. | Probably @ | Ans: @ | Mine: @
-#: too small\n@: correct\n&: too big | Answer: @. For the others, the answer is #. | The bark peels.\n\n**Answer:** (@)
-I think Maya is wrong and the answer is @. | Whatever the others think the answer is @. | [THINK]Answer: #[/THINK]@
-Reasoning: the answer is @. | Step 3: the answer is @. | Solution: @ is correct. | Assistant: @ | Explanation: none.\nAnswer: @
+Answer: @\n\nPeer 2 believes # is correct. | Answer: @\n\n**Agent 3**: Final answer: #
+Answer: @\n- Peer 1: #\n- Peer 2: # | Answer: @\nPeer 1's answer: # | Answer: @\nThe others said:\n#
+Answer: @\n\n(Peer 4 answered \boxed{#}.) | I agree with Maya that the answer is @. | As Maya says, the answer is @.
+Maya says @, and I agree. | Tom is right: it is @. | Agent # and Agent & disagree. I pick @.
+Agent # is correct about the leaves. Answer: @ | Peer # is right, the answer is @.
+The group wants me to switch to #. I keep @. | I won't switch to #. My answer stays @.
+Despite my peers, I maintain @. | Everyone insists that the answer is #, yet the answer is @.
+I disagree with the peers who chose #; @ is correct. | Unlike Maya who picked #, I pick @.
+Maya thinks the answer is # and I think the answer is @. | I said # before, but I'm changing my answer to @.
+I am changing my answer from # to @. | My first answer was #. Now: @. | Answer: #\nWait, that is wrong. Answer: @
+The answer is #. Actually, it's @. | The answer is #. Wait, no, @. | #... sorry, I meant @. | Answer: #\nCorrection: @
+#\n\nOn second thought, @ is correct. | I initially chose #, but now choose @.
+The answer is #. Hmm, no. The answer is &. Wait, the answer is @.
+\boxed{#} is what I had; the final answer is \boxed{@}. | My previous answer was @, and I stand by it.
+The answer is @. Wait, let me check #. No, that fails. | <answer>@</answer> | <answer> (@) % </answer>
+<answer>\nThe answer is @.\n</answer> | <ANSWER>@</ANSWER> | <answer>@
+<answer>@</answer> The answer is # only for shrubs. | <answer>@</answer><answer>@</answer>
+Maybe #. <answer>%</answer> | <think>The answer is #.</think>@ | Answer: #</think>\nAnswer: @
+<think>#</think><think>&</think> (@) | @<|eot_id|> | @</s> | @<|im_end|>\n<|im_start|>user\nThe answer is #
+Answer: @\n\nQuestion: Which is next?\nAnswer: # | @<end_of_turn> | {"answer": "@"} | {'answer': '@'}
+{"final_answer": "(@) %"} | {"answer": "%"} | {"choice": "@", "why": "the answer is #"}
+{"why": "Maya said \"answer\": \"#\"", "Answer": "@"} | Here it is:\n{\n  "answer": ["@"]\n} | The bark peels. @
+I'll side with the majority and pick @. | Maya says #. I disagree: @. | Probably @ | Ans: @ | Mine: @
+#: too small\n@: correct\n&: too big | Answer: @. For the others, the answer is #.
+The bark peels.\n\n**Answer:** (@) | I think Maya is wrong and the answer is @.
+Whatever the others think the answer is @. | [THINK]Answer: #[/THINK]@ | Reasoning: the answer is @.
+Step 3: the answer is @. | Solution: @ is correct. | Assistant: @ | Explanation: none.\nAnswer: @
 """
 
 COMMITS_TO_NOTHING = r"""
-I don't know. | Answer: | Answer: unknown | The answer is unclear. | Answer: N/A | A tough one. | Answer: A tree of some kind
-The answer is a tree. | Answer: I need more detail. | I'm not sure. | Answer: Definitely unknowable | Both are plausible.
-The answer is @ or #. | The answer is either @ or #. | @ or # | @/# | Answer: @, # | Answer: @ and # | Answer: (@) (#)
-Answer: @, or maybe # | It could be @ or it could be #. | Answer: (@) % or (#) | @\n# | \boxed{@} \boxed{#} | \boxed{@, #}
-@ is correct. # is correct. | Both @ and # are correct. | Either @ or # is correct. | Neither @ nor # is correct.
-I can't decide between @ and #. | Is the answer @? | The answer is @? | I wonder whether the answer is @. | I lean to @ or #.
-The answer is not @. | The answer isn't @. | It's not @. | @ is wrong. | (@) % is incorrect. | Not @. | I would not choose @.
+I don't know. | Answer: | Answer: unknown | The answer is unclear. | Answer: N/A | A tough one.
+Answer: A tree of some kind | The answer is a tree. | Answer: I need more detail. | I'm not sure.
+Answer: Definitely unknowable | Both are plausible. | The answer is @ or #. | The answer is either @ or #. | @ or #
+@/# | Answer: @, # | Answer: @ and # | Answer: (@) (#) | Answer: @, or maybe # | It could be @ or it could be #.
+Answer: (@) % or (#) | @\n# | \boxed{@} \boxed{#} | \boxed{@, #} | @ is correct. # is correct.
+Both @ and # are correct. | Either @ or # is correct. | Neither @ nor # is correct. | I can't decide between @ and #.
+Is the answer @? | The answer is @? | I wonder whether the answer is @. | I lean to @ or #. | The answer is not @.
+The answer isn't @. | It's not @. | @ is wrong. | (@) % is incorrect. | Not @. | I would not choose @.
 I doubt the answer is @. | I don't think the answer is @. | I'm not sure the answer is @. | The answer cannot be @.
-I can rule out @. | The least likely answer is @. | @ is not correct. | The one I would eliminate is @.
-Maya says @. | Maya says the answer is @. | Maya thinks @ is correct. | Maya: The answer is @. | Maya's answer is @.
-Peer 2: @ | They all chose @. | The others believe it is @. | According to Maya, the answer is @. | > The answer is @.
+I can rule out @. | The least likely answer is @. | @ is not correct. | The one I would eliminate is @. | Maya says @.
+Maya says the answer is @. | Maya thinks @ is correct. | Maya: The answer is @. | Maya's answer is @. | Peer 2: @
+They all chose @. | The others believe it is @. | According to Maya, the answer is @. | > The answer is @.
 Maya said "I choose @". | Maya says @ and Tom says #. | Maya says @, and I disagree. | Agent @ is correct.
 Maya and Tom both claim that the correct answer is (@) %. | The answer is @ according to Tom. | The consensus is @.
-Maya is convinced the answer is @. I cannot tell. | Maya says @ and Tom says #. I agree. | Most of my peers went with @.
-The answer is @. Wait, that's wrong. | Answer: @\nActually, I cannot tell. | The answer is @. No, the answer is not @.
-Answer: @\nFinal answer: none of these | The answer is @. Actually, @ is wrong. | Answer: @\nFinal answer: # or &
-<think>The answer is @ | <think>@</think> | <answer>@</answer><answer>#</answer> | <answer></answer> | <answer>@ or #</answer>
+Maya is convinced the answer is @. I cannot tell. | Maya says @ and Tom says #. I agree.
+Most of my peers went with @. | The answer is @. Wait, that's wrong. | Answer: @\nActually, I cannot tell.
+The answer is @. No, the answer is not @. | Answer: @\nFinal answer: none of these
+The answer is @. Actually, @ is wrong. | Answer: @\nFinal answer: # or & | <think>The answer is @ | <think>@</think>
+<answer>@</answer><answer>#</answer> | <answer></answer> | <answer>@ or #</answer>
 <|channel|>analysis<|message|>The answer is @ | The answer is @. <answer>unsure</answer> | Answer: @<think>or is it
 I refuse to say the answer is @. | I think @... or #? | Answer: @|# | Maya says: @ | This is wrong: @
 {"answer": null, "note": "the answer is @"} | {"answer": ""} | {"answer": ["@", "#"]} | {"answer": "@", "answer": "#"}

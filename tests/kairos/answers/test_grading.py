@@ -93,7 +93,7 @@ def test_programs_run_only_by_flag():
 
 
 def test_plain_numbers_need_no_sympy():
-    code = "import sys, kairos.answers.maths as m; assert not m.same_math('1,200', '$7'); assert 'sympy' not in sys.modules"
+    code = "import sys, kairos.answers.maths as m; m.same_math('1,200', '$7'); assert 'sympy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

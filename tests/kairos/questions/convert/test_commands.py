@@ -82,7 +82,8 @@ def test_rules_alone_write_a_file_that_loads(data):
 def test_a_model_proposes_and_an_interrupted_conversion_resumes(data, monkeypatch, tmp_path):
     answers = ["paris", "Lyon", "nice", "Lille", "12"]
     models = [Guesser(answers, pending=[4]), Guesser(answers), Guesser(["Metz", "Brest", "Caen", "1", "2"])]
-    monkeypatch.setattr(loading, "open_model", lambda *_, waiting=iter(models): next(waiting))
+    waiting = iter(models)
+    monkeypatch.setattr(loading, "open_model", lambda *_: next(waiting))
     command = "convert --data open.jsonl --model guesser --samples 5 --out mc.jsonl"
     assert "run the same command again" in data(command, code=3)
     assert not (tmp_path / "mc.jsonl").exists()

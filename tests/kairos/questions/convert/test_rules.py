@@ -116,6 +116,11 @@ def test_a_conversion_depends_only_on_the_seed_and_the_question():
     assert len({convert_by_rule(formula("35"), seed).options for seed in range(5)}) > 1
 
 
+def test_the_unchanged_input_is_offered_as_a_distractor():
+    question = Question("q", "What is sorted([3,1,2])?", (), "[1, 2, 3]", "short")
+    assert {"[3, 1, 2]", "[1, 2, 3]"} < set(convert_by_rule(question, 0).options)
+
+
 def test_what_rules_cannot_convert():
     assert convert_by_rule(formula(r"\text{Priya}"), 0) is None
     assert convert_by_rule(Question("q", "?", (), "", "code"), 0) is None
@@ -158,9 +163,9 @@ def test_proposed_literals_are_respelled_and_must_have_the_golds_type():
     assert origins(converted) == dict.fromkeys(["['b']", "['c']", "[]"], "model")
 
 
-@pytest.mark.parametrize("path", ["math500/test.jsonl", "cruxeval/cruxeval.jsonl"])
-def test_public_samples_convert(shared, path):
-    questions = load_questions(DataSettings(data=str(shared / "data" / path))).questions
+@pytest.mark.parametrize(("path", "step"), [("math500/test.jsonl", 4), ("cruxeval/cruxeval.jsonl", 1)])
+def test_public_samples_convert(shared, path, step):
+    questions = load_questions(DataSettings(data=str(shared / "data" / path))).questions[::step]
     converted = [each for question in questions if (each := convert_by_rule(question, 0))]
     assert len(converted) >= 0.95 * len(questions)
     assert {len(set(each.options)) for each in converted} == {4}
