@@ -109,7 +109,7 @@ class BareMem(Agent):
     def learn(self, experience: Experience, feedback: Feedback) -> None:
         """Write one verified question to the memory and the rule. An unreadable answer was not a right one."""
         situation, verdicts = feedback.situation, feedback.verdicts
-        if (reading := experience.awaiting.pop(situation.key, None)) is None:
+        if (reading := experience.awaiting.get(situation.key)) is None:
             return
 
         def right(answer: Answer | None) -> bool:
@@ -120,6 +120,7 @@ class BareMem(Agent):
             right(reading.own) if reading.own_counts else None,
         ]
         (event,) = self.events([(situation, reading.own, experience)])
+        del experience.awaiting[situation.key]
         experience.memory.write(event, outcomes)
         if reading.advised_counts:
             rule = experience.rules[situation.task.kind]

@@ -41,6 +41,8 @@ class SimulatedAdvisors:
         }
 
     def opinions(self, question: Question) -> list[Opinion]:
+        if question.answer == "":  # Some programming questions have only tests.
+            return []
         wrong = self.wrong_answers(question)
         lure = rng_for("lure", self._seed, question.id).choice(wrong)
         opinions = []

@@ -26,7 +26,10 @@ def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episod
         session.note("The advisors are simulated: each gives the right answer with a set probability.")
     opinions = {question.id: given for question in questions if (given := advisors.opinions(question))}
     if not opinions:
-        raise KairosError(f"{settings.pool} has no answers to these questions. Give the --data it was collected on.")
+        raise KairosError(
+            f"The advisors ({advisors.label}) have no answer to any of these questions. "
+            "Give a --pool that was collected on this --data."
+        )
     if len(opinions) < len(questions):
         session.note(f"Left out {len(questions) - len(opinions):,} questions that the advisors have no answers to.")
     ordered = sorted((each for each in questions if each.id in opinions), key=lambda q: digest("order", seed, q.id))

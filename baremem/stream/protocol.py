@@ -9,6 +9,7 @@ from baremem.stream.report import report_blocks
 from baremem.stream.settings import Stream, StreamSettings
 from kairos.protocols.base import Part, Protocol, Summary
 from kairos.protocols.episode import Episode
+from kairos.protocols.headlines import Headline
 from kairos.reports.blocks import Block
 from kairos.runs.folder import RunFolder
 from kairos.runs.session import Session
@@ -46,6 +47,10 @@ class Streams(Protocol[StreamSettings]):
             "feedback": {f"{stream.feedback:g}": compared[stream.name] for stream in settings.feedback_streams},
             "build": folder.manifest()["build"],
         }
+
+    def headlines(self, summary: Summary) -> list[Headline]:
+        played = {name: figures for name, figures in summary["streams"].items() if name.isdecimal()}
+        return [Headline(f"{ratio}% misleading", figures["accuracy"]) for ratio, figures in played.items()]
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         return report_blocks(folder, self.overview(folder, summaries), self.settings)

@@ -9,12 +9,14 @@ from baremem.stream.settings import StreamSettings
 from kairos.metrics.intervals import Figure
 from kairos.protocols.base import Summary
 from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, number, percent
+from kairos.reports.wording import direction, points
 from kairos.runs.folder import RunFolder
 
 Levels = dict[str, dict[str, dict[str, Any]]]
 """Level, then agent, then figure."""
 
 _FEW_QUESTIONS = 200
+_STANDING = {1: "beats", 0: "cannot be told from", -1: "loses to"}
 
 
 def report_blocks(folder: RunFolder, overview: Summary, settings: StreamSettings) -> list[Block]:
@@ -64,15 +66,10 @@ def _verdicts(ratios: Levels) -> Iterator[Verdict]:
             lead, consulted = leads[ratio], ratios[f"{ratio:g}"][agent].get("consultation")
             if lead["value"] is not None:
                 often = f", consulting on {consulted['value']:.0%} of the questions" if consulted else ""
-                sentences.append(f"With {ratio:g}% misleading advice it {_standing(lead)}{often}.")
+                standing = f"it {_STANDING[direction(lead)]} answering alone{often}"
+                sentences.append(f"With {ratio:g}% misleading advice {standing}: {points(lead)}.")
         if sentences:
             yield Verdict(" ".join(sentences), agent)
-
-
-def _standing(lead: dict[str, float]) -> str:
-    size = percent(lead, signed=True)  # type: ignore[arg-type]
-    words = "beats" if lead["low"] > 0 else "loses to" if lead["high"] < 0 else "cannot be told from"
-    return f"{words} answering alone ({size.text} points, {size.detail})"
 
 
 def _alerts(overview: Summary) -> Iterator[Alert]:

@@ -1,0 +1,177 @@
+"""BaRe-Mem as a library: ask it with advice, and tell it outcomes whenever they are known."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, get_args
+
+from pydantic import TypeAdapter
+
+from baremem.agents import BareMem
+from baremem.history import VerifiedRound
+from baremem.settings import ConsultSettings, MemorySettings
+from baremem.storage import SavedMemory, write_memory
+from kairos.agents.reader import Decoding, Reader
+from kairos.answers.choice import extract_answer
+from kairos.answers.free import extract_free
+from kairos.errors import KairosError, unknown_name
+from kairos.models.base import Model
+from kairos.models.loading import open_model
+from kairos.models.settings import ModelSettings, Runtime
+from kairos.protocols.episode import Advice, Feedback, Situation
+from kairos.questions.records import LETTERS, Answer, Kind, Task
+from kairos.settings import Settings
+
+MOST_AWAITING = 10_000
+"""Beyond this many answers without feedback, the oldest are forgotten."""
+
+_GROUPS: tuple[type[Settings], ...] = ConsultSettings, ModelSettings, Decoding, Runtime
+_SITUATIONS = TypeAdapter(dict[str, Situation])
+
+
+@dataclass(frozen=True)
+class Consultation:
+    id: str
+    """Names this answer in `feedback`, also after saving and loading."""
+    answer: str | None
+    """The chosen option's text, or the free answer. None when the model gave none; `status` says why."""
+    reliabilities: dict[str, float]
+    own_reliability: float
+    consulted: bool
+    status: str
+
+
+class Consultant:
+    """A central model with a reliability memory.
+
+    `model` is what `--model` takes, or a `Model`. `settings` are the agent's options (`gamma`, `shadow`, ...)
+    and the model's flags (`device`, `dtype`, `readout`, `max_tokens`, ...).
+    """
+
+    def __init__(self, model: str | Path | Model = "smollm2-135m", *, seed: int = 0, **settings: Any) -> None:
+        known = {key for group in _GROUPS for key in group.model_fields}
+        for key in sorted(settings.keys() - known):
+            raise unknown_name("setting", key, known)
+        settings["model"] = model.name if isinstance(model, Model) else str(model)
+        options, self._model_settings, decoding, runtime = (_pick(group, settings) for group in _GROUPS)
+        self.model = model if isinstance(model, Model) else open_model(self._model_settings, runtime)
+        self.model.require(BareMem.needs, "BaRe-Mem")
+        self._agent = BareMem(Reader(self.model, decoding, seed), options)
+        self._awaiting: dict[str, Situation] = {}
+        self._answered = 0
+
+    def answer(
+        self, question: str, advice: Mapping[str, str], *, options: Sequence[str] = (), kind: Kind | None = None
+    ) -> Consultation:
+        """Answer, given what each advisor says. Without `options`, `kind` is short, math, reading or code."""
+        task = _task(question, options, kind)
+        if not isinstance(advice, Mapping) or not all(isinstance(x, str) for pair in advice.items() for x in pair):
+            raise KairosError('Give the advice as {"advisor": "what it says"}, with text on both sides.')
+        heard = tuple(Advice(name, text, _read(task, text)) for name, text in advice.items())
+        situation = Situation(str(self._answered + 1), task, heard)
+        self._agent.prepare([situation])
+        (decision,) = self._agent.answer([situation])
+        self._answered += 1
+        self._awaiting[situation.key] = situation
+        if len(self._awaiting) > MOST_AWAITING:
+            oldest = next(iter(self._awaiting))
+            del self._awaiting[oldest], self._agent.experience.awaiting[oldest]
+        return Consultation(
+            id=situation.key,
+            answer=None if decision.answer is None else task.spell(decision.answer),
+            reliabilities=decision.details.get("reliabilities", {}),
+            own_reliability=decision.details["kappa"],
+            consulted=decision.details["consulted"],
+            status=decision.status,
+        )
+
+    def feedback(self, consultation: Consultation | str, right: str | Callable[[str], bool]) -> None:
+        """Learn an earlier answer's outcome, from the right answer or from a function that judges any answer."""
+        key = consultation.id if isinstance(consultation, Consultation) else consultation
+        if key not in self._awaiting:
+            raise KairosError(
+                f"No answer with the id {key!r} awaits feedback. Each takes feedback once, "
+                f"and only the latest {MOST_AWAITING:,} are kept."
+            )
+        situation, reading = self._awaiting[key], self._agent.experience.awaiting[key]
+        judge = _judge(situation, right)
+        answers = dict.fromkeys([*(each.answer for each in situation.advice), reading.own, reading.advised])
+        self._agent.observe(Feedback(situation, {each: judge(each) for each in answers if each is not None}))
+        del self._awaiting[key]
+
+    def save(self, path: str | Path) -> None:
+        """Write everything learned, and the answers that await feedback. The file appears whole or not at all."""
+        groups = self._agent.options, self._model_settings, self._agent.reader.decoding
+        facts = {
+            "identity": _identity(self.model),
+            "settings": {key: value for group in groups for key, value in group.model_dump(mode="json").items()},
+            "seed": self._agent.reader.seed,
+            "answered": self._answered,
+            "awaiting": _SITUATIONS.dump_python(self._awaiting, mode="json"),
+        }
+        write_memory(Path(path), self._agent.experience, facts)
+
+    @classmethod
+    def load(cls, path: str | Path, model: str | Path | Model | None = None, **settings: Any) -> Self:
+        """Go on from a saved memory, with the model and settings it was made with unless others are given."""
+        saved = SavedMemory(Path(path))
+        before = dict(saved.facts["settings"])
+        name = before.pop("model")
+        if before.keys() & Runtime.model_fields.keys():  # Permission to run code is never taken from a file.
+            raise KairosError(f"{path} holds settings that a saved memory never has. Restore it from a copy.")
+        for key in (*MemorySettings.model_fields, "readout"):
+            if settings.get(key, before[key]) != before[key]:
+                raise KairosError(f"{path} was made with {key}={before[key]!r}. Keep that, or start a new memory.")
+        agent = cls(model or name, **{"seed": saved.facts["seed"]} | before | settings)
+        if _identity(agent.model) != saved.facts["identity"]:
+            raise KairosError(
+                f"{path} was made with another model, or another revision of it ({name}), whose hidden states "
+                f"mean nothing to {agent.model.name}. Load it with that model, or start a new memory."
+            )
+        saved.restore(agent._agent.experience)
+        agent._answered = saved.facts["answered"]
+        agent._awaiting = _SITUATIONS.validate_python(saved.facts["awaiting"])
+        return agent
+
+
+def _pick(group: type[Settings], values: dict[str, Any]) -> Any:
+    return group.parse({key: values[key] for key in group.model_fields if key in values})
+
+
+def _identity(model: Model) -> dict[str, Any]:
+    """Without the precision, so that a memory can move between a GPU and a CPU."""
+    return {key: value for key, value in model.identity().items() if key != "dtype"}
+
+
+def _task(question: str, options: Sequence[str], kind: Kind | None) -> Task:
+    if not isinstance(question, str) or not question.strip():
+        raise KairosError("The question must be text, and not empty.")
+    kind = kind or ("choice" if options else "short")
+    if kind not in get_args(Kind):
+        raise unknown_name("kind", kind, get_args(Kind))
+    if kind != "choice" and options:
+        raise KairosError(f"A question of kind '{kind}' has no options. Leave out one or the other.")
+    are_texts = not isinstance(options, str) and all(isinstance(each, str) and each.strip() for each in options)
+    if kind == "choice" and not (are_texts and 2 <= len(set(options)) == len(options) <= len(LETTERS)):
+        raise KairosError(f"Give the options as a list of 2 to {len(LETTERS)} different texts.")
+    return Task(question, tuple(options), kind)
+
+
+def _read(task: Task, text: str) -> Answer | None:
+    if task.kind != "choice":
+        return extract_free(text, task.kind)
+    return task.options.index(text) if text in task.options else extract_answer(text, task.options)
+
+
+def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable[[Answer], bool]:
+    task = situation.task
+    if callable(right):
+        return lambda answer: bool(right(task.spell(answer)))
+    if task.kind == "code":
+        raise KairosError("Programs cannot be compared as text. Give feedback a function that tests one.")
+    if not isinstance(right, str) or not right.strip():
+        raise KairosError(f"Feedback takes the right answer's text, or a function that judges answers, not {right!r}.")
+    outcome = _read(task, right) if task.options else right
+    if outcome is None:
+        raise KairosError(f"{right!r} is not one of that question's options: {', '.join(task.options)}.")
+    return VerifiedRound(situation, outcome).is_right

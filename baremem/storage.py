@@ -1,0 +1,110 @@
+"""Save what an agent has learned as one safetensors file: arrays, with a JSON description in its header."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from baremem.agents import Experience, Reading
+from baremem.memory import Event
+from baremem.posterior import Regression
+from baremem.projection import Projection
+from baremem.states import States
+from kairos.errors import KairosError
+from kairos.runs.files import replacing
+
+FORMAT = 1
+_HEADER = "baremem"
+_READINGS = TypeAdapter(dict[str, Reading])
+
+Arrays = dict[str, np.ndarray]
+
+
+def write_memory(path: Path, experience: Experience, facts: dict[str, Any]) -> None:
+    """Replace `path` whole. `facts` are the owner's JSON values, such as the model's identity."""
+    memory, arrays = experience.memory, Arrays()
+
+    def put(array: np.ndarray | None) -> str | None:
+        if array is None:
+            return None
+        arrays[name := str(len(arrays))] = np.ascontiguousarray(array)
+        return name
+
+    def regression(each: Regression) -> list[str | None]:
+        return [put(each.mean), put(each.covariance)]
+
+    def states(each: States | None) -> list[str | None] | None:
+        return None if each is None else [put(each.question), *map(put, each.answers)]
+
+    described = {
+        "format": FORMAT,
+        "facts": facts,
+        "shared": regression(memory.posterior.shared),
+        "sources": [[source, regression(block)] for source, block in memory.posterior.sources.items()],
+        "rules": {kind: regression(rule.regression) for kind, rule in experience.rules.items()},
+        "projections": [[put(each.centre), put(each.matrix)] for each in memory.projections or ()],
+        "noticed": [states(each) for each in memory.noticed],
+        "early": [[event.sources, states(event.states), outcomes] for event, outcomes in memory.early],
+        "awaiting": _READINGS.dump_python(experience.awaiting, mode="json"),
+    }
+    with replacing(path) as file:
+        file.write(save(arrays, {_HEADER: json.dumps(described)}))
+
+
+class SavedMemory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not path.is_file():
+            raise KairosError(f"There is no saved memory at {path}. Make one with `save`.")
+        try:
+            with safe_open(path, "numpy") as file:
+                self._described = json.loads((file.metadata() or {})[_HEADER])
+                self._arrays: Arrays = {name: np.array(file.get_tensor(name)) for name in file.keys()}  # noqa: SIM118
+            version = self._described["format"]
+            if version != FORMAT:
+                raise KairosError(
+                    f"{path} is in format {version}, and this version reads format {FORMAT}. Upgrade kairos-suite."
+                )
+            self.facts: dict[str, Any] = self._described["facts"]
+        except (SafetensorError, KeyError, TypeError, ValueError):
+            raise self._damaged() from None
+        if not all(np.isfinite(array).all() for array in self._arrays.values()):
+            raise self._damaged()
+
+    def restore(self, experience: Experience) -> None:
+        """Fill a fresh experience that has the saved settings."""
+        memory, saved = experience.memory, self._described
+        try:
+            self._fill(memory.posterior.shared, saved["shared"])
+            for source, names in saved["sources"]:
+                self._fill(memory.posterior.block(source), names)
+            for kind, names in saved["rules"].items():
+                self._fill(experience.rules[kind].regression, names)
+            if saved["projections"]:
+                question, answer = (Projection(*map(self._arrays.__getitem__, each)) for each in saved["projections"])
+                memory.projections = question, answer
+            memory.noticed = [self._states(names) for names in saved["noticed"]]
+            memory.early = [
+                (Event(tuple(sources), self._states(names) if names else None), tuple(outcomes))
+                for sources, names, outcomes in saved["early"]
+            ]
+            experience.awaiting = _READINGS.validate_python(saved["awaiting"])
+        except (KeyError, TypeError, ValueError):
+            raise self._damaged() from None
+
+    def _fill(self, regression: Regression, names: list[str]) -> None:
+        mean, covariance = (self._arrays[name] for name in names)
+        if (mean.shape, covariance.shape) != (regression.mean.shape, regression.covariance.shape):
+            raise self._damaged()
+        regression.mean, regression.covariance = mean, covariance
+
+    def _states(self, names: list[Any]) -> States:
+        question, *answers = names
+        return States(self._arrays[question], tuple(None if name is None else self._arrays[name] for name in answers))
+
+    def _damaged(self) -> KairosError:
+        return KairosError(f"{self.path} is damaged, or is not a saved BaRe-Mem memory. Restore it from a copy.")
