@@ -21,6 +21,8 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
         raise KairosError(f"{folder.path} has no results yet. Run `kairos evaluate {folder.path}` first.")
     plan = Plan.stored(manifest)
     blocks: list[Block] = [*_alerts(summaries), *plan.protocol.report(folder, summaries)]
+    if seen := manifest["data"].get("trained_on"):
+        blocks.insert(0, Alert(f"The model was trained on {seen} of these questions. Choose other --data or --seed."))
     if manifest["data"].get("private"):
         blocks = [block for block in blocks if not isinstance(block, Transcript)]
         blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))

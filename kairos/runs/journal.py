@@ -1,6 +1,7 @@
 """A model wrapper that saves each result as it arrives and replays it afterwards. This is how every run resumes."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from kairos.models.base import (
 )
 from kairos.models.wrapper import ModelWrapper
 from kairos.runs.files import Lines
+from kairos.runs.progress import time_left
 from kairos.seeding import digest
 
 Request = GenerateRequest | ScoreRequest | EmbedRequest
@@ -69,6 +71,8 @@ class Journal(ModelWrapper):
     def __init__(self, model: Model, path: Path) -> None:
         super().__init__(model)
         self.usage: Counter[str] = Counter()
+        self.activity = ""
+        """How far the batch in hand has got, for the progress bar."""
         self._lines = Lines(path, Entry)
         self._offsets: dict[str, int] = {}
         for offset, entry in self._lines.located():
@@ -96,7 +100,7 @@ class Journal(ModelWrapper):
     ) -> list[Result]:
         keys = _keys(requests, kind)
         missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in self._offsets}
-        asked = list(missing)
+        asked, start = list(missing), time.monotonic()
         found: dict[str, Result] = {}
 
         def save(results: Sequence[tuple[int, Result]]) -> None:
@@ -107,6 +111,9 @@ class Journal(ModelWrapper):
                         if getattr(result, "status", "ok") != "pending":
                             self._append(key, {kind: found[key]})
                 self._writer.flush()
+                going = 0 < len(found) < len(asked)
+                left = time_left(start, len(found), len(asked)) if going else ""
+                self.activity = left and f"batch {len(found)}/{len(asked)}, {left}"
 
         if missing:
             # Saving the returned list too covers a model that never calls back.

@@ -20,6 +20,7 @@ from kairos.runs.plan import Plan
 from kairos.runs.progress import track
 from kairos.runs.runner import play
 from kairos.runs.trial import Trial
+from kairos.training.provenance import trained_on
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Session:
             "private": any(question.private for question in [*splits.test, *splits.history, *splits.train]),
             "split": sizes,
         }
+        if seen := trained_on(self.plan.model.model, splits.test):
+            self.manifest["data"]["trained_on"] = len(seen)
         self.note(*splits.notes)
         return splits
 
@@ -75,7 +78,7 @@ class Session:
         count = len(finished)
         trials = play(make_agent, episodes, finished=finished, run_code=self.runtime.run_code)
         with log.open_to_append() as file:
-            for trial in track(trials, label, total, count):
+            for trial in track(trials, label, total, count, lambda: getattr(self.reader.model, "activity", "")):
                 file.write(log.encode(trial))
                 file.flush()
                 count += 1
