@@ -71,6 +71,8 @@ def classify(
 ) -> Fault:
     error = _error_object(payload)
     if status < 300:
+        if isinstance(payload, str) and "html" in headers.get("content-type", ""):
+            return Fault(Kind.NOT_FOUND, "it sent a web page")
         if not isinstance(payload, dict):
             return Fault(Kind.TRANSIENT, "The reply was cut off, or is not JSON.")
         # OpenRouter has sent 200 by the time that the model behind it fails.

@@ -139,6 +139,6 @@ class ServedModel(Model):
         pairs = [(position, reply) for sample, reply in settled for position in draw.positions.pop(sample)]
         if pairs:
             position, reply = pairs[0]
-            counts = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
-            pairs[0] = position, replace(reply, **counts)
+            read, written = completion.prompt_tokens, completion.completion_tokens
+            pairs[0] = position, replace(reply, prompt_tokens=read, completion_tokens=written)
         return pairs

@@ -18,6 +18,7 @@ OUTAGE_SECONDS = 15.0
 LONGEST_REST_SECONDS = 60.0
 """A dead server is tried again at growing intervals, up to this."""
 LOADING_SECONDS = 300.0
+LISTING_TRIES = 4
 
 SERVER_LOST = "A server could not be reached for part of the run, and the others took its share."
 SERVERS_DIFFER = "The servers describe the model differently under /models. Check that they hold the same weights."
@@ -73,17 +74,7 @@ class Servers:
                 break
 
     def identify(self, worker: int, server: Server, patient: bool = True) -> None:
-        entries: list[dict[str, Any]] = []
-        if not server.endpoint.provider.hosted:
-            try:
-                listing = self.connection(worker, server).list_models().get("data")
-            except Fault as fault:
-                # llama.cpp opens its port before it has loaded the model. Any other error just means no listing.
-                if fault.kind is Kind.UNREACHABLE or (patient and "loading model" in str(fault).lower()):
-                    raise
-                listing = None
-            entries = [entry for entry in listing if isinstance(entry, dict)] if isinstance(listing, list) else []
-            self.reached(server)
+        entries = [] if server.endpoint.provider.hosted else self._listing(worker, server, patient)
         server.listed = [str(entry.get("id")) for entry in entries]
         named = [entry for entry in entries if entry.get("id") in (self._model, f"{self._model}:latest")]
         # llama.cpp answers to any name with the one model that it holds.
@@ -103,6 +94,23 @@ class Servers:
         server.identified = True
         if len({digest(other.weights) for other in self.all if other.weights}) > 1:
             self.notes.add(SERVERS_DIFFER)
+
+    def _listing(self, worker: int, server: Server, patient: bool) -> list[dict[str, Any]]:
+        """Some servers have none. A passing fault must not look like that, or every cached reply would be missed."""
+        listing = None
+        for _ in range(LISTING_TRIES):
+            try:
+                listing = self.connection(worker, server).list_models().get("data")
+                break
+            except Fault as fault:
+                # llama.cpp opens its port before it has loaded the model.
+                if fault.kind is Kind.UNREACHABLE or (patient and "loading model" in str(fault).lower()):
+                    raise
+                if fault.kind not in (Kind.TRANSIENT, Kind.THROTTLED):
+                    break
+                time.sleep(0.05)
+        self.reached(server)
+        return [entry for entry in listing if isinstance(entry, dict)] if isinstance(listing, list) else []
 
     def choose(self, worker: int, failures: int) -> Server:
         """A worker keeps to one server, whose cache holds its last prompt, until that one fails it."""

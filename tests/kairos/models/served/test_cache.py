@@ -56,6 +56,16 @@ def test_other_weights_under_the_same_name_and_port_are_not_confused(serve, conn
     assert len(server.requests) == 2
 
 
+@pytest.mark.parametrize("hiccup", ["dropped", error(503, "Loading model")])
+def test_a_hiccup_in_the_listing_does_not_hide_the_cache(serve, connect, hiccup):
+    server = serve()
+    connect(server, cache=True).generate([ask()])
+    hiccups, respond = [hiccup], server.respond
+    server.respond = lambda *request: hiccups.pop() if hiccups else respond(*request)
+    connect(server, cache=True).generate([ask()])
+    assert len(server.requests) == 1 and not hiccups
+
+
 def test_a_cached_reply_keeps_its_fields_and_its_notes(serve, connect):
     logprobs = {"content": [{"token": "A", "top_logprobs": [{"token": "B", "logprob": -1.0}]}]}
     server = serve(reject=("temperature",), script=lambda body: completion("A", reasoning="So.", logprobs=logprobs))

@@ -88,6 +88,7 @@ def test_a_refused_item_is_recorded_and_the_rest_go_on(serve, connect, refusal):
         (error(404, "The model `test` does not exist."), "does not serve 'test'.*It lists: other"),
         (error(429, "Pay up.", code="insufficient_quota"), "quota .* is spent"),
         (error(400, "A complaint that nobody has seen before."), "nobody has seen"),
+        (Response(b"<html>", headers={"Content-Type": "text/html"}), "web page.*--base-url"),
         (Response({}, 307, {"Location": "/elsewhere"}), "redirects"),
     ],
 )
