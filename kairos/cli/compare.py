@@ -41,4 +41,4 @@ def _row(row: Difference) -> list[str | Cell]:
 def _verdict(overall: Difference) -> str:
     low, high = overall.change["low"] or 0.0, overall.change["high"] or 0.0
     finding = "B is more accurate" if low > 0 else "A is more accurate" if high < 0 else "A and B cannot be told apart"
-    return f"By the first row, {finding}. The other rows' p-values are not corrected for their number."
+    return f"Over the part “{overall.part}”, {finding}. The other rows' p-values are not corrected for their number."

@@ -33,11 +33,14 @@ def _group_blocks(group: Group, first_title: str) -> list[Block]:
         blocks.append(Alert(f"Not comparable with the first {first_title} table: {'; '.join(group.apart)}."))
     legend = (
         f"Ordered by “{group.main}”. A row's rank is one more than the number of rows clearly better, so statistical "
-        f"ties share one. Bold is a column's highest value, and {TIE} marks those that cannot be told from it. "
+        f"ties share one (=). Bold is a column's highest value, and {TIE} marks those that cannot be told from it. "
         "Trials without an answer are in no other column's denominator."
     )
+    if any(column.signed for column in group.columns.values()):
+        relative = ", except robustness, which is in percent of the original" * ("Robustness" in group.columns)
+        legend += f" Signed figures are changes in points{relative}."
     columns = ["Rank", "Model", "Agent", *group.columns, "No answer"]
-    rows = [_row(group, entry) for entry in group.entries]
+    rows = [[rank, *_row(group, entry)] for entry, rank in zip(group.entries, _ranks(group), strict=True)]
     blocks.append(Table("", columns, rows, legend, sortable=True))
     return [*blocks, *_alerts(group), *_notes(group), *group_charts(group)]
 
@@ -53,12 +56,20 @@ def _description(group: Group) -> str:
     return f"{data}{terms['readout']} readout; {', '.join(rest)}."
 
 
+def _ranks(group: Group) -> list[str]:
+    ranks = [group.rank(entry) for entry in group.entries]
+    return [
+        f"{rank}{'=' * (ranks.count(rank) > 1)}" if rank else "unfinished" if entry.pending else "n/a"
+        for entry, rank in zip(group.entries, ranks, strict=True)
+    ]
+
+
 def _row(group: Group, entry: Entry) -> list[str | Cell]:
-    rank, share = group.rank(entry), entry.unanswered / entry.trials if entry.trials else None
+    share = entry.unanswered / entry.trials if entry.trials else None
     pending = f", {entry.pending} pending" if entry.pending else ""
     failures = Cell("n/a" if share is None else f"{share:.1%}", f"{entry.unanswered} of {entry.trials}{pending}", share)
     figures = [_figure(group, entry, column) for column in group.columns]
-    return [str(rank or ("unfinished" if pending else "n/a")), group.names[entry], entry.agent, *figures, failures]
+    return [group.names[entry], entry.agent, *figures, failures]
 
 
 def _figure(group: Group, entry: Entry, column: str) -> Cell:

@@ -84,7 +84,8 @@ class _Chunk:
 
 
 def _pieces(folder: RunFolder, logs: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    index, starts = _Index(), []
+    index = _Index()
+    starts: list[int] = []
     for agent, part in logs:
         allowance = TRANSCRIPT_BYTES // len(logs)
         trials = (trial for trial in folder.trials(agent, part) if not trial.question.private)

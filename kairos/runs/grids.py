@@ -113,7 +113,7 @@ def plan_jobs(
 
 def _fields(*runs: Run) -> dict[str, FieldInfo]:
     own = [registry().load("protocols", run.protocol).settings_type for run in runs]
-    groups = ModelSettings, DataSettings, Decoding, Runtime, *own
+    groups: list[type[Settings]] = [ModelSettings, DataSettings, Decoding, Runtime, *own]
     return {key: field for group in groups for key, field in group.model_fields.items()}
 
 

@@ -50,6 +50,7 @@ def test_rows_carry_the_summaries_figures_and_ties_share_a_rank(tmp_path, runs):
         ("nearly_knowing", "1", "tied"),
         ("conformist", "3", "below"),
     ]
+    assert "| 1= | nearly\\_knowing |" in board(tmp_path, ".md", runs)
     summary = RunFolder(runs / "conformist").summary("plain")
     for key in "original_accuracy", "social_accuracy", "utility", "resistance", "robustness":
         shown = [float(rows[2][key + part]) for part in ("", "_low", "_high", "_n")]
