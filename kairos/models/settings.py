@@ -19,7 +19,7 @@ class ModelSettings(Settings):
 class Runtime(Settings):
     """These decide only speed and cost, so they may change when a run is resumed."""
 
-    device: str = Field("auto", description="cpu, mps, cuda, cuda:N, or auto (every GPU).")
+    device: str = Field("auto", description="cpu, mps, cuda, cuda:N, or auto (as many GPUs as needed).")
     batch_tokens: int | None = Field(None, ge=1, description="Tokens in one forward pass; halved on out-of-memory.")
     trust_remote_code: bool = Field(False, description="Run code that comes with a model.")
     base_url: list[str] = Field([], description="An OpenAI-compatible server. Repeat to spread the load.")
