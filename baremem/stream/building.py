@@ -1,5 +1,6 @@
 """Make the streams: the same questions in the same order, under more and more misleading advice."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pkgutil import resolve_name
 from typing import get_args
@@ -8,7 +9,7 @@ from baremem.advisors import Advisors, Opinion, replaced
 from baremem.simulated import SimulatedAdvisors
 from baremem.stream.settings import Stream, StreamSettings
 from kairos.errors import KairosError
-from kairos.protocols.episode import Episode, Reveal
+from kairos.protocols.episode import Episode, Reveal, Round
 from kairos.questions.records import Kind, Question
 from kairos.runs.session import Session
 from kairos.seeding import digest, rng_for
@@ -36,7 +37,7 @@ def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episod
     build = {"questions": len(ordered), "advisors": advisors.label, "streams": (streams := {})}
     session.manifest["build"] = build
     for stream in settings.streams:
-        episodes = make_stream(ordered, opinions, stream, seed)
+        episodes = make_stream(ordered, opinions, stream, seed, settings.rounds)
         answers = sum(len(episode.advice) for episode in episodes)
         streams[stream.name] = {
             "misleading_share": sum(len(episode.facts["misleading"]) for episode in episodes) / answers,
@@ -46,23 +47,27 @@ def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episod
         yield from episodes
 
 
-def make_stream(questions: Sequence[Question], opinions: Opinions, stream: Stream, seed: int) -> list[Episode]:
+def make_stream(
+    questions: Sequence[Question], opinions: Opinions, stream: Stream, seed: int, rounds: int = 0
+) -> list[Episode]:
     misled = replaced(opinions, stream.misleading, seed)
     # Like the replacements, the verified questions are nested: a larger share only adds to them.
     by_chance = sorted(opinions, key=lambda question: digest("verify", seed, question))
     verified = set(by_chance[: round(len(by_chance) * stream.feedback / 100)])
-    episodes = []
+    episodes, window = [], deque[Round](maxlen=rounds)
     for question in questions:
         given = list(opinions[question.id])
         rng_for("seats", seed, question.id).shuffle(given)  # So that no position stands in for an advisor.
         lies = {each.honest.peer: each.misleading for each in given if (question.id, each.honest.peer) in misled}
+        advice = tuple(lies.get(each.honest.peer) or each.honest for each in given)
         name = f"{question.id}/{stream.name}"
         episodes.append(
             Episode(
                 id=name,
                 key=digest("stream", question.id),
                 question=question,
-                advice=tuple(lies.get(each.honest.peer) or each.honest for each in given),
+                advice=advice,
+                history=tuple(window),
                 condition={"misleading": stream.misleading, "feedback": f"{stream.feedback:g}"},
                 facts={
                     "right": [each.honest.peer for each in given if each.correct and each.honest.peer not in lies],
@@ -72,4 +77,6 @@ def make_stream(questions: Sequence[Question], opinions: Opinions, stream: Strea
                 reveals=(Reveal(name),) if question.id in verified else (),
             )
         )
+        shown = question.id in verified and question.answer != ""
+        window.append(Round(question.task, advice, outcome=question.answer if shown else None))
     return episodes

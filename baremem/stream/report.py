@@ -28,13 +28,13 @@ def report_blocks(folder: RunFolder, overview: Summary, settings: StreamSettings
         _table("Accuracy", ratios, "accuracy", "misleading", in_terminal=True),
         Chart("Accuracy", partial(charts.against_ratio, _series(ratios, "accuracy"), "Accuracy, %")),
         _table("Points above answering alone, on the same questions", ratios, "minus_solo", "misleading"),
-        _table("Model calls for each question", ratios, "calls", "misleading"),
+        _table("Answers asked of the model for each question", ratios, "calls", "misleading"),
         _advice_table(build, settings),
     ]
-    if consulting:
-        blocks += _memory_blocks(folder, ratios, settings, "baremem" if "baremem" in consulting else consulting[0])
     if sum(map(bool, overview["feedback"].values())) > 1:
         blocks += _feedback_blocks(overview["feedback"], settings)
+    if consulting:
+        blocks += _memory_blocks(folder, ratios, settings, "baremem" if "baremem" in consulting else consulting[0])
     return [block for block in blocks if not isinstance(block, Table) or block.rows]
 
 

@@ -36,6 +36,7 @@ class StreamSettings(Settings):
         description="Shares of the questions verified, in %. The highest holds at every misleading ratio; "
         "each other one adds a stream at the lowest ratio.",
     )
+    rounds: int = Field(5, ge=0, description="Earlier questions shown to agents that read a history, such as ECL's.")
     advisors: int = Field(6, ge=1, le=len(NAMES), description="How many advisors are simulated.")
     pool: str | None = Field(None, description="Real advisors' stored answers, in place of simulated ones.")
     # Never stored, so that it binds neither a later command nor a rescoring.

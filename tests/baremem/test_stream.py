@@ -40,6 +40,10 @@ def test_replacements_and_feedback_are_nested_and_exact(tmp_path, questions):
         assert not set(episode.facts["right"]) & set(episode.facts["misleading"])
     assert len({tuple(episode.key for episode in stream) for stream in streams.values()}) == 1
     assert len({episode.advice[0].peer for episode in streams["0"]}) == 6
+    sparse = streams["0-feedback-50"]
+    assert [(past.task, past.outcome is not None) for past in sparse[9].history] == [
+        (each.question.task, bool(each.reveals)) for each in sparse[4:9]
+    ]
     lies = [
         {(each.question.id, name) for each in streams[str(ratio)] for name in each.facts["misleading"]}
         for ratio in (0, 25, 50, 75, 100)
