@@ -42,7 +42,7 @@ def main() -> None:
     for at, share in enumerate(SHARES):
         figures = {
             "shadow": share,
-            "extra_calls_while_misled": records[:, :MISLED, at].any(axis=-1).mean(),
+            "run_while_misled": records[:, :MISLED, at].any(axis=-1).mean(),
             "consulted_once_honest": records[:, MISLED:, at, 0].mean(),
             "consulted_in_last_100": records[:, -100:, at, 0].mean(),
         }

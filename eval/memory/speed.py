@@ -17,7 +17,7 @@ DIM = SOURCES * QUESTION + CONTENT + 1
 
 
 class Dense:
-    """The textbook update, made in place by BLAS: about three times as fast as with `numpy.outer`."""
+    """The textbook update, made in place by BLAS."""
 
     def __init__(self) -> None:
         self.mean, self.covariance = np.zeros(DIM), np.asfortranarray(np.eye(DIM) / PRECISION)
