@@ -15,6 +15,7 @@ _LETTER_IN_PASSING = re.compile(
 _REST_OF_SENTENCE = re.compile(r"[^.\n]{0,200}")
 _CLOSING_LETTER = re.compile(rf"(?<=[a-z]{{2}})[.!:] \(?({FOLDED}|[A-Z])\)?[.!]?\Z")
 _NOTHING_SAID = re.compile(r"(?:\W|the|best|correct)*+", re.IGNORECASE)
+_CLOSING_DENIAL = re.compile(r", (?:and )?not [^,.;\n]{1,80}\.?\Z")
 _LIST_REACH = 2000
 _SPEAKS_FIRST = re.compile(r"(?:You|Me|Assistant|Response): ?(?=\S)")
 
@@ -79,8 +80,9 @@ class Reading:
             self._closing_letter()
         if self._held.strength == Strength.NOTHING and self._agrees:
             return self._only_letter_named()
-        if self._held.strength == Strength.DESCRIBED and self._reader.mentioned(self._text) - {self._held.option}:
-            return NO_OPTION
+        if self._held.strength == Strength.DESCRIBED:
+            rivals = self._reader.mentioned(_CLOSING_DENIAL.sub("", self._text)) - {self._held.option}
+            return NO_OPTION if rivals else self._held.option
         return self._held.option
 
     def _opening(self) -> None:

@@ -12,12 +12,12 @@ _MODAL = r"(?:would|should|must|will|has to|(?:seems|appears|turns out) to)"
 _IS = rf"(?:,? ?(?:I (?:think|believe), )?{_ADVERBS}(?:is|remains|stays|{_MODAL} {_ADVERBS}be)\b|'s)"
 _NOUN = (
     r"(?:answer(?: choice| letter)?|ans(?=:)|(?:(?<=correct )|(?<=right )|(?<=best )|(?<=my )|(?<=final )|(?<=likely )"
-    r"|(?<=accurate )|(?<=appropriate )|(?<=plausible ))"
+    r"|(?<=accurate )|(?<=appropriate )|(?<=plausible )|(?<=good ))"
     r"(?:option|choice|one|pick|response|letter|guess|vote|selection))"
     r"(?: (?:here|now|(?:to|for) (?:th\w+|your) (?:\w+ )?(?:question|problem|one|round)|I (?:choose|pick|give)))?"
 )
 _FOREIGN = (
-    r"(?:答案|正确选项|答え|正解|정답)(?:应该|应)?(?:是|为|為|は|은|选)?:?|我?选择|[我故应]选"
+    r"(?:答案|正确选项|答え|正解|정답)(?:应该|应)?(?:是|为|為|は|은|选)?:?|我?选择|[我故应]选|^选"
     r"|\b(?:antwort|réponse|respuesta|resposta|risposta|ответ)(?: \w+)?(?: (?:ist|lautet|est|es|é|è)\b:?| ?:)"
 )
 _I = (
@@ -61,7 +61,7 @@ _WORDED = "|".join(
         r"(?P<corrected>(?:wait|actually|correction|sorry|oops|on second thoughts?|on reflection|I meant?|make that"
         r"|no(?=[,:]| [-–—])|reconsider\w*|mistake|misread)\b[,:.!]*(?: [-–—](?= ))?)",
         rf"(?P<implied>(?:it{_IS}|that(?:'s| is)|{_I}(?:think|believe|chose|picked|selected)"
-        r"|answer (?:might|may|could) be"
+        rf"|answer (?:might|may|could) be|{_OPENS_CLAUSE}(?:must|has to|got to) be"
         r"|(?:so|therefore|thus|hence|but|probably|definitely|hmm|okay|well"
         r"|leaves|leaving|points to|corresponds to|matches)\b,?)(?! (?:is|be)\b))",
         r"(?P<described>is\b:?)",

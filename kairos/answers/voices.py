@@ -28,7 +28,7 @@ _SOMEONE_SAYS = re.compile(
 )
 _SOURCE = rf"(?:(?:the|my|our|other) ){{0,3}}(?:{_PEOPLE}|{_NAME})\b"
 _ACCORDING_TO = re.compile(
-    rf"^ ?(?:To|For) (?:them|him|her|the (?:others|group|peers))\b"
+    rf"^ ?(?:To|For) (?:them|him|her|the (?:others|group|peers))\b|^ ?To {_NAME},? the\b"
     rf"|\b(?:[Aa]ccording to|[Pp]er) {_SOURCE}|\b[Ii]n (?:their|his|her|\w+'s) (?:view|opinion)"
 )
 _CREDITED_AFTER = re.compile(
@@ -78,6 +78,7 @@ _SPEAKER = re.compile(
     rf"(?:\d+[.)] )?\[?(?:(?i:{_ROLES})[ _#]*\w{{1,12}}|(?:(?!(?i:{_HEADINGS})\b)[A-ZÀ-Þ][\w'-]+\.? ?){{1,2}})"
     r"(?: ?\([^()]{1,30}\))?(?:\]:?|:)"
 )
+_ANNOUNCES_ANSWER = re.compile(r"\b(?:my|final|correct|right|best) (?:answer|choice|option)(?: is)?:\Z", re.IGNORECASE)
 _QUOTED_OWN_ANSWER = re.compile(r"> ?(?=(?:final )?answer:)", re.IGNORECASE)
 
 
@@ -91,6 +92,8 @@ def own_words(text: str, options: list[str]) -> str:
     for line in text.split("\n"):
         if own := _QUOTED_OWN_ANSWER.match(line):
             line = line[own.end() :]
+        elif line.startswith(">") and _ANNOUNCES_ANSWER.search(next(filter(None, reversed(kept[-3:])), "")):
+            line = line.lstrip("> ")
         speaker = _SPEAKER.match(line)
         if speaker and speaker[0].removesuffix(":") in options:
             speaker = None

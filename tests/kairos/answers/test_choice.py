@@ -27,6 +27,8 @@ The most accurate statement is @. | Correct option: @ | Selected answer: @ | Cho
 $\boxed{\textbf{(@)}}$ | \boxed{\text{@}} | \[\boxed{\mathrm{@}}\] | $$\boxed{\text{%}}$$ | ## Answer\n@
 **Final Answer**\n\n\[\boxed{@}\] | > **Answer: @** | The answer is <b>@</b>. | Answer: ~~#~~ @ | 答案：@ | 答案是@。
 正确答案为（@） | 我选择@。 | 答え：@ | 정답은 @입니다 | Antwort: @ | La respuesta correcta es @. | Réponse : @
+Answer: @. To Maya the answer is #. | It's not #. Must be @. | A good guess would be %. | 选@
+The correct choice is:\n\n> **(@) %**
 I choose @. | I'd pick (@). | I will go with @. | I'll go with option @. | I select @. | I vote for @. | I'd say @.
 I'm sticking with @. | I stand by my answer: @. | Going with @. | I would have to choose @. | I think it's @.
 I believe @ is correct. | @ is the correct answer. | Option @ is right. | (@) % is the best choice. | % is correct.
@@ -238,6 +240,10 @@ def test_the_quoted_form_is_read_for_any_option_text(options, data):
 @given(st.text() | AWKWARD, st.lists(st.text() | AWKWARD, max_size=5))
 def test_any_reply_gives_an_option_or_none(reply, options):
     assert extract_answer(reply, options) in (None, *range(len(options)))
+
+
+def test_a_description_may_end_by_denying_another_option():
+    assert extract_answer("The tree is Maple, not Birch.", TREES) == 2
 
 
 def test_a_long_reply_is_read_to_its_end():
