@@ -63,7 +63,7 @@ def conduct(
         with open_session(folder, plan, runtime, model) as session:
             if not folder.built:
                 folder.write_episodes(_built_episodes(session))
-            elif recheck_data and session.manifest["data"]:
+            elif recheck_data and "split" in session.manifest["data"]:
                 session.split(**session.manifest["data"]["split"])
             pending = {spec.label: _evaluate(session, spec) for spec in specs}
             summaries = summarise(folder, plan.protocol, pending)
