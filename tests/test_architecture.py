@@ -1,0 +1,65 @@
+"""The direction of imports, and what stays light."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import baremem
+import kairos
+from kairos.registry import registry
+
+ROOT = Path(__file__).parents[1]
+
+
+def imported_by(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((path, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield path, node.module
+
+
+@pytest.mark.parametrize(
+    ("folder", "forbidden"),
+    [
+        ("kairos", ["ecl", "baremem", "tests", "pickle"]),
+        ("ecl", ["baremem", "tests", "pickle"]),
+        ("baremem", ["ecl", "tests", "pickle"]),
+        ("kairos/models", ["kairos.agents", "kairos.protocols", "kairos.metrics", "kairos.reports"]),
+        ("kairos/agents", ["kairos.runs", "kairos.metrics", "kairos.answers.grading"]),
+        ("kairos/metrics", ["kairos.models", "kairos.reports"]),
+    ],
+)
+def test_imports_point_one_way(folder, forbidden):
+    prefixes = tuple(f"{name}." for name in forbidden)
+    assert [(str(path), name) for path, name in imported_by(folder) if f"{name}.".startswith(prefixes)] == []
+
+
+def test_no_command_s_help_and_no_agent_loads_a_heavy_library():
+    program = """
+import sys
+from kairos.registry import registry
+from tests.support.cli import kairos_command
+for args in [[], *([name] for name in registry().commands)]:
+    code, printed = kairos_command(*args, "--help")
+    assert code == 0 and "Usage" in printed, (args, printed)
+for part in "agents", "protocols":
+    for name in getattr(registry(), part):
+        registry().load(part, name)
+print(sorted({"torch", "transformers", "datasets", "pandas", "matplotlib"} & sys.modules.keys()))
+"""
+    result = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert result.stdout == "[]\n", result.stderr
+
+
+@pytest.mark.parametrize("package", [kairos, baremem])
+def test_every_public_name_exists(package):
+    assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__
+
+
+def test_the_other_packages_are_found_through_entry_points():
+    assert {"ecl", "baremem", "kairos"} <= registry().protocols.keys()
