@@ -12,6 +12,8 @@ class SimulatedModel(Model):
     """It answers nothing itself. A protocol recognises it with `is_simulated`."""
 
     name = "simulated"
+    capabilities = frozenset({"score", "embed", "steer"})
+    """What the behaviour that a protocol brings stands in for."""
     saves_replies = False
 
     def identity(self) -> dict[str, Any]:
