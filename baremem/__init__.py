@@ -9,6 +9,7 @@ from typing import Any
 _PUBLIC = {
     "baremem.consultant": ["Consultant", "Consultation"],
     "baremem.posterior": ["Posterior"],
+    "baremem.team.router": ["Delegation", "Router"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -9,7 +9,15 @@ evaluate_app = run_command(
     "On an existing --out, flags left out keep their values.",
     inherit=True,
 )
+team_app = run_command(
+    "team",
+    "Route sub-tasks to workers by BaRe-Mem, by success counts and at random, and write the report. "
+    "--model is the lead; with --model simulated, nothing else is needed.",
+    inherit=True,
+)
+team_app.registered_commands[0].name = "team"
 
 app = new_app("BaRe-Mem: a reliability memory that steers attention and knows when not to listen.", group=True)
 app.add_typer(evaluate_app)
+app.add_typer(team_app)
 app.add_typer(build_command("baremem", "Build the streams without evaluating an agent."))

@@ -7,13 +7,19 @@ PLUGIN = Plugin(
         "baremem": "baremem.agents:BareMem",
         "baremem-reversed": "baremem.agents:ReversedBareMem",
         "advisors-memory": "baremem.agents:AdvisorsWithMemory",
+        "baremem-adaptive": "baremem.adaptive.agents:Adaptive",
+        "baremem-adaptive-served": "baremem.adaptive.agents:ServedAdaptive",
         "debate": "baremem.debate:Debate",
+        "last-report": "baremem.team.agents:LastReport",
     },
     protocols={
         "baremem": "baremem.stream.protocol:Streams",
+        "stress": "baremem.stress.protocol:Stress",
+        "team": "baremem.team.protocol:Team",
     },
     models={"simulated": "baremem.simulation:open_simulated"},
     commands={
         "baremem": Command("baremem.cli:app", "Run BaRe-Mem's experiments with misleading advisors."),
+        "stress": Command("baremem.stress.cli:app", "Test agents under betrayal, drift and failing feedback."),
     },
 )

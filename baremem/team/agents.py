@@ -1,0 +1,15 @@
+"""What the lead does with the reports on a task's last sub-task."""
+
+from collections.abc import Sequence
+
+from kairos.agents.base import Agent
+from kairos.agents.decision import Decision
+from kairos.protocols.episode import Situation
+
+
+class LastReport(Agent):
+    """Commits the answer of whoever spoke last, without a model call."""
+
+    def answer(self, situations: Sequence[Situation]) -> list[Decision]:
+        answers = (each.advice[-1].answer if each.advice else None for each in situations)
+        return [Decision.abstain() if answer is None else Decision(answer) for answer in answers]

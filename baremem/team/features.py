@@ -1,0 +1,26 @@
+"""Describe a sub-task to the memory: by the lead's hidden states, or by its words where there are none."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from baremem.states import read_states
+from baremem.team.retrieval import words
+from kairos.agents.reader import Reader
+from kairos.questions.records import Task
+from kairos.seeding import seed_for
+
+_WIDTH = 256
+
+
+def describe(texts: Sequence[str], reader: Reader | None) -> list[np.ndarray]:
+    if reader is None:
+        return [sum(map(_word_vector, words(text)), np.zeros(_WIDTH)).astype(np.float16) for text in texts]
+    return [states.question for states in read_states(reader, [(Task(text, kind="reading"), ()) for text in texts])]
+
+
+@lru_cache(maxsize=1 << 14)
+def _word_vector(word: str) -> np.ndarray:
+    """A fixed random direction for each word, so that texts which share words lie close together."""
+    return np.random.default_rng(seed_for("word", word)).standard_normal(_WIDTH)

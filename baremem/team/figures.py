@@ -1,0 +1,86 @@
+"""The team's figures. A task is the unit of every interval, however many orders it was played in."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+from typing import Any
+
+from baremem.team.replay import CEILING, Dossiers, Route, Strategy
+from baremem.team.settings import ROUTINGS, TeamSettings
+from kairos.metrics.intervals import Figure, difference, mean, proportion
+
+
+def routing_figures(stored: Iterable[Route], settings: TeamSettings, workers: int) -> dict[str, Any]:
+    routes: dict[Strategy, list[Route]] = {}
+    for route in stored:
+        played = route.strategy
+        routes.setdefault(Strategy(played.routing, played.verification, played.budget), []).append(route)
+
+    def compare(verification: str, budget: int) -> dict[str, Any]:
+        each = {name: routes[Strategy.of(name, verification, budget)] for name in ROUTINGS}
+        figures = {name: _figures(each[name]) for name in ROUTINGS}
+        figures["baremem"] |= {f"minus_{name}": _lead(each["baremem"], each[name]) for name in ROUTINGS[1:]}
+        return figures
+
+    table = {
+        verification: {
+            str(budget): compare(verification, budget)
+            for budget in range(1, 2 if verification == "none" else workers + 1)
+        }
+        for verification in settings.verify
+    }
+    verification = settings.verify[-1]
+    budget = min(settings.budget, len(table[verification]))
+    return {
+        "headline": {"verification": verification, "budget": budget},
+        "routing": table[verification][str(budget)],
+        "ceiling": _figures(routes[Strategy(CEILING, "none", 1)])["solved"],
+        "verification": table,
+    }
+
+
+def report_figures(dossiers: Dossiers, workers: Sequence[str], *, checked: bool) -> dict[str, Any]:
+    """How each worker did on every sub-task collected, and how well the lead tells right from wrong."""
+    rows = [(step.rpartition("/")[0], dossier.reports) for (step, _), dossier in dossiers.items()]
+    figures: dict[str, Any] = {
+        "subtasks": len(rows),
+        "workers": {
+            name: {
+                "right": proportion((task, reports[name].correct) for task, reports in rows),
+                "no_answer": proportion((task, reports[name].answer is None) for task, reports in rows),
+            }
+            for name in workers
+        },
+    }
+    if checked:
+        answered = [(task, each) for task, reports in rows for each in reports.values() if each.answer is not None]
+        figures["check"] = {
+            "rejects_wrong": proportion((task, each.accepted is False) for task, each in answered if not each.correct),
+            "rejects_right": proportion((task, each.accepted is False) for task, each in answered if each.correct),
+            "no_verdict": proportion((task, each.accepted is None) for task, each in answered),
+        }
+    return figures
+
+
+def _figures(routes: Sequence[Route]) -> dict[str, Any]:
+    tasks = len(routes[0].solved)
+    return {
+        "solved": proportion((pair for route in routes for pair in enumerate(route.solved)), tasks),
+        "final_answer": proportion((pair for route in routes for pair in enumerate(route.final_right)), tasks),
+        "calls": mean(enumerate(_calls(routes)), (0, inf)),
+    }
+
+
+def _lead(ours: Sequence[Route], theirs: Sequence[Route]) -> dict[str, Figure]:
+    solved = (a - b for a, b in zip(_solved(ours), _solved(theirs), strict=True))
+    calls = (a - b for a, b in zip(_calls(ours), _calls(theirs), strict=True))
+    return {"solved": difference(enumerate(solved)), "calls": mean(enumerate(calls))}
+
+
+def _solved(routes: Sequence[Route]) -> Iterator[float]:
+    return (sum(each) / len(routes) for each in zip(*(route.solved for route in routes), strict=True))
+
+
+def _calls(routes: Sequence[Route]) -> Iterator[float]:
+    """Each task's calls to workers, averaged over the orders."""
+    for orders in zip(*(route.called for route in routes), strict=True):
+        yield sum(len(workers) for steps in orders for workers in steps) / len(routes)

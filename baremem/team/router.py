@@ -1,0 +1,174 @@
+"""Routing as a library: rank workers for a question, call them in turn, and learn the outcomes whenever known."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from baremem.agents import Experience
+from baremem.memory import Memory
+from baremem.rule import ConsultRule
+from baremem.settings import MemorySettings
+from baremem.storage import SavedMemory, write_memory
+from baremem.team.features import describe
+from baremem.team.ranking import MemoryRanker, call_in_turn
+from baremem.team.workers import Reporter, assignment
+from kairos.agents.reader import Reader
+from kairos.answers.grading import grade
+from kairos.errors import KairosError, unknown_name
+from kairos.models.base import Model
+from kairos.models.loading import open_model
+from kairos.models.settings import Runtime
+from kairos.protocols.episode import Situation
+from kairos.questions.records import Question, Task
+from kairos.runs.sources import ModelSource
+from kairos.seeding import rng_for
+
+Work = Callable[[str], str | None]
+_RECENT_QUESTIONS = 256
+
+
+@dataclass(frozen=True)
+class Delegation:
+    question: str
+    reports: dict[str, str | None]
+    """Each called worker's answer, in the order of the calls; None where it gave none."""
+    failed: tuple[str, ...]
+    """The called workers whose request failed. Feedback leaves their record alone."""
+    accepted: bool
+    """False when the budget ran out, and the last report stands although it was rejected."""
+
+    @property
+    def answer(self) -> str | None:
+        return list(self.reports.values())[-1]
+
+
+class Router:
+    """Learns which worker suits which question.
+
+    `workers` are names, or map each name to a function or to a model such as `"openai:NAME,base_url=URL"`.
+    The memory reads `model`'s hidden states, or without one the question's words. `settings` are the memory's.
+    """
+
+    def __init__(
+        self,
+        workers: Sequence[str] | Mapping[str, str | Work],
+        model: str | Model | None = None,
+        *,
+        seed: int = 0,
+        **settings: Any,
+    ) -> None:
+        names = [] if isinstance(workers, str) else list(workers)
+        if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+            raise KairosError("Give the workers as a list of different names, or as a dict from names to workers.")
+        self._seed, self._stack = seed, ExitStack()
+        self._ranker = MemoryRanker(names, MemorySettings.parse(settings), seed)
+        given = workers.items() if isinstance(workers, Mapping) else ()
+        self._workers = {name: self._open(each) if isinstance(each, str) else each for name, each in given}
+        self._reader = self._open(model) if isinstance(model, str) else Reader(model) if model else None
+        if self._reader:
+            self._reader.model.require(["embed"], "A router with a model")
+        self._state = lru_cache(_RECENT_QUESTIONS)(self._meet)
+
+    def reliabilities(self, question: str) -> dict[str, float]:
+        """Each worker's estimated chance of being right."""
+        return dict(zip(self._ranker.workers, self._ranker.reliabilities(self._state(_text(question))), strict=True))
+
+    def rank(self, question: str) -> list[str]:
+        return self._ranker.rank(self._state(_text(question)), rng_for("routing", self._seed, question))
+
+    def record(self, question: str, worker: str, correct: bool) -> None:
+        """Learn one verified outcome."""
+        if worker not in self._ranker.workers:
+            raise unknown_name("worker", str(worker), self._ranker.workers)
+        if correct not in (True, False):
+            raise KairosError(f"An outcome is True or False, not {correct!r}.")
+        self._ranker.learn(self._state(_text(question)), {worker: correct})
+
+    def delegate(self, question: str, accept: Callable[[str], bool] | None = None, budget: int = 2) -> Delegation:
+        """Call workers in order until `accept` takes an answer; without it, until one gives any."""
+        if not self._workers:
+            raise KairosError("This router knows its workers only by name. Use `rank`, or give it a dict of workers.")
+        if budget < 1:
+            raise KairosError(f"The budget is at least one call, not {budget}.")
+        reports: dict[str, str | None] = {}
+        failed, verdicts = [], []
+
+        def accepted(name: str) -> bool:
+            answer, reached = _call(self._workers[name], question)
+            reports[name] = answer
+            if not reached:
+                failed.append(name)
+            verdicts.append(answer is not None and (accept is None or bool(accept(answer))))
+            return verdicts[-1]
+
+        call_in_turn(self.rank(question), budget, accepted)
+        return Delegation(question, reports, tuple(failed), verdicts[-1])
+
+    def feedback(self, delegation: Delegation, right: str | Callable[[str], bool]) -> None:
+        """Learn how every called worker did, from the right answer or from a function that judges an answer."""
+        if not (callable(right) or (isinstance(right, str) and right.strip())):
+            raise KairosError(f"Feedback takes the right answer's text, or a function that judges one, not {right!r}.")
+        judge = right if callable(right) else partial(grade, Question("", delegation.question, (), right, "reading"))
+        reached = {name: answer for name, answer in delegation.reports.items() if name not in delegation.failed}
+        outcomes = {name: answer is not None and bool(judge(answer)) for name, answer in reached.items()}
+        for name, correct in outcomes.items():
+            self.record(delegation.question, name, correct)
+
+    def save(self, path: str | Path) -> None:
+        """Write what has been learned. The workers themselves, with their addresses, are left out."""
+        write_memory(Path(path), Experience(self._ranker.memory, defaultdict(ConsultRule)), self._facts())
+
+    def restore(self, path: str | Path) -> None:
+        """Replace the memory by a saved one. Workers may have come or gone; the model and settings may not."""
+        saved, memory = SavedMemory(Path(path)), self._ranker.memory
+        if saved.facts != self._facts():
+            raise KairosError(
+                f"{path} was not saved by a router with this model and these settings. Match them, or start anew."
+            )
+        experience = Experience(Memory(memory.settings, memory.seed), defaultdict(ConsultRule))
+        saved.restore(experience)
+        self._ranker.memory = experience.memory
+
+    def close(self) -> None:
+        """Close the models that the router opened."""
+        self._stack.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, text: str) -> Reader:
+        source = ModelSource.parse(text)
+        model = self._stack.enter_context(closing(open_model(source.settings, source.runtime(Runtime(cache=False)))))
+        return Reader(model, source.decoding, self._seed)
+
+    def _meet(self, question: str) -> np.ndarray:
+        (state,) = describe([question], self._reader)
+        self._ranker.notice(state)
+        return state
+
+    def _facts(self) -> dict[str, Any]:
+        identity = self._reader and {k: v for k, v in self._reader.model.identity().items() if k != "dtype"}
+        return {"router": self._ranker.memory.settings.model_dump(mode="json"), "identity": identity}
+
+
+def _text(question: str) -> str:
+    if not isinstance(question, str) or not question.strip():
+        raise KairosError("The question must be text, and not empty.")
+    return question
+
+
+def _call(worker: Reader | Work, question: str) -> tuple[str | None, bool]:
+    """Return the worker's answer, and whether the request went through."""
+    if not isinstance(worker, Reader):
+        return worker(question), True
+    (decision,) = Reporter(worker).answer([Situation(question, Task(assignment(question), kind="reading"))])
+    return None if decision.answer is None else str(decision.answer), decision.status not in ("failed", "pending")

@@ -1,0 +1,85 @@
+"""A team without models: invented tasks, and workers who are right with set probabilities."""
+
+from collections.abc import Sequence
+from random import Random
+
+from baremem.simulated import SimulatedAdvisors
+from baremem.team.features import describe
+from baremem.team.settings import TeamSettings
+from baremem.team.tasks import Dossier, Job, Report, SubTask, fill
+from kairos.errors import KairosError
+from kairos.questions.records import Question
+from kairos.runs.session import Session
+from kairos.seeding import rng_for
+
+TASKS = 2400
+_WORKERS = 6
+_HOPS = {2: 1252, 3: 760, 4: 405}
+"""As in MuSiQue's validation split."""
+_BEYOND_EVERYONE = 0.1
+_CATCHES_WRONG, _REJECTS_RIGHT = 0.30, 0.06
+"""What BaRe-Mem's authors measured for the check by Qwen3-4B."""
+_KINDS = {
+    "person": ("Who founded {}?", "Who is the author of {}?"),
+    "place": ("Where is {} located?", "Where was {} born?"),
+    "date": ("When did {} begin?", "When was {} opened?"),
+    "count": ("How many people live in {}?", "How many members does {} have?"),
+    "owner": ("Which company owns {}?", "Which company is the maker of {}?"),
+    "language": ("What language is spoken in {}?", "What language was {} written in?"),
+}
+_SYLLABLES = [consonant + vowel for consonant in "bdgklmnprstv" for vowel in "aeiou"]
+
+
+class SimulatedCrew:
+    """The memory gets only each sub-task's words. It is never told the kind."""
+
+    default_orders = 1
+
+    def __init__(self, session: Session, settings: TeamSettings) -> None:
+        data = session.plan.data
+        real = {
+            "--worker": bool(settings.worker),
+            "--subtasks lead": settings.subtasks == "lead",
+            "--features states": settings.features == "states",
+            "--data": data.data != "musique",
+        }
+        for flag in filter(real.get, real):
+            raise KairosError(f"The simulation brings its own tasks and workers, so {flag} needs a real --model.")
+        self._seed = session.seed
+        skills = SimulatedAdvisors([], _WORKERS, self._seed).skills
+        self._skills = {kind: skills(kind if settings.skills == "by-kind" else "all") for kind in _KINDS}
+        self.names = list(skills("all"))
+        self._kinds: dict[str, str] = {}
+        self.jobs = [self._job(f"simulated-{number + 1}") for number in range(data.limit or TASKS)]
+        session.manifest["data"] = {"name": "a simulation", "questions": len(self.jobs)}
+        session.manifest["build"]["skills"] = self._skills
+        depends = "depends" if settings.skills == "by-kind" else "does not depend"
+        session.note(f"Tasks, workers and the lead's check are simulated. Skill {depends} on the kind of sub-task.")
+
+    def collect(self, subtasks: Sequence[SubTask]) -> list[Dossier]:
+        states = describe([each.text for each in subtasks], None)
+        return [Dossier(state, self._reports(each)) for each, state in zip(subtasks, states, strict=True)]
+
+    def _job(self, name: str) -> Job:
+        rng, steps = rng_for("task", self._seed, name), []
+        for number in range(rng.choices(list(_HOPS), list(_HOPS.values()))[0]):
+            kind = self._kinds[f"{name}/{number + 1}"] = rng.choice(list(_KINDS))
+            subject = f"#{number}" if number else _invented(rng)
+            steps.append({"question": rng.choice(_KINDS[kind]).format(subject), "answer": _invented(rng)})
+        text = " ".join(step["question"] for step in steps)
+        return Job.of(Question(name, text, (), steps[-1]["answer"], "reading", extra={"steps": steps}))
+
+    def _reports(self, subtask: SubTask) -> dict[str, Report]:
+        step, golds = subtask.job.steps[subtask.number], [str(each.answer) for each in subtask.job.steps]
+        rng = rng_for("reports", self._seed, *subtask.key)
+        answerable = rng.random() >= _BEYOND_EVERYONE and subtask.text == fill(step.text, golds[: subtask.number])
+        reports = {}
+        for name, skill in self._skills[self._kinds[step.id]].items():
+            correct = rng.random() < skill and answerable
+            accepted = rng.random() >= (_REJECTS_RIGHT if correct else _CATCHES_WRONG)
+            reports[name] = Report(str(step.answer) if correct else "Nowhere", correct, accepted=accepted)
+        return reports
+
+
+def _invented(rng: Random) -> str:
+    return "".join(rng.choices(_SYLLABLES, k=3)).capitalize()
