@@ -1,5 +1,6 @@
 """`kairos baremem`."""
 
+from baremem.pools.cli import app as pool_app
 from kairos.cli.main import new_app
 from kairos.cli.protocols import build_command, run_command
 
@@ -20,4 +21,5 @@ team_app.registered_commands[0].name = "team"
 app = new_app("BaRe-Mem: a reliability memory that steers attention and knows when not to listen.", group=True)
 app.add_typer(evaluate_app)
 app.add_typer(team_app)
+app.add_typer(pool_app, name="pool")
 app.add_typer(build_command("baremem", "Build the streams without evaluating an agent."))

@@ -5,10 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from baremem.states import read_states
 from baremem.team.retrieval import words
 from kairos.agents.reader import Reader
-from kairos.questions.records import Task
+from kairos.models.base import EmbedRequest, Message, Prompt
 from kairos.seeding import seed_for
 
 _WIDTH = 256
@@ -17,7 +16,8 @@ _WIDTH = 256
 def describe(texts: Sequence[str], reader: Reader | None) -> list[np.ndarray]:
     if reader is None:
         return [sum(map(_word_vector, words(text)), np.zeros(_WIDTH)).astype(np.float16) for text in texts]
-    return [states.question for states in read_states(reader, [(Task(text, kind="reading"), ()) for text in texts])]
+    requests = [EmbedRequest(Prompt((Message("user", text),))) for text in texts]
+    return [np.frombuffer(embedding.prompt, np.float16) for embedding in reader.model.embed(requests)]
 
 
 @lru_cache(maxsize=1 << 14)

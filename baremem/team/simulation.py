@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from random import Random
 
-from baremem.simulated import SimulatedAdvisors
 from baremem.team.features import describe
 from baremem.team.settings import TeamSettings
 from baremem.team.tasks import Dossier, Job, Report, SubTask, fill
 from kairos.errors import KairosError
+from kairos.protocols.peers import draw_names
 from kairos.questions.records import Question
 from kairos.runs.session import Session
 from kairos.seeding import rng_for
 
 TASKS = 2400
-_WORKERS = 6
+_SKILLS = 0.8, 0.65, 0.5, 0.35
+"""Dealt to the workers anew for each kind of sub-task, or once for all kinds."""
 _HOPS = {2: 1252, 3: 760, 4: 405}
 """As in MuSiQue's validation split."""
 _BEYOND_EVERYONE = 0.1
@@ -46,9 +47,8 @@ class SimulatedCrew:
         for flag in filter(real.get, real):
             raise KairosError(f"The simulation brings its own tasks and workers, so {flag} needs a real --model.")
         self._seed = session.seed
-        skills = SimulatedAdvisors([], _WORKERS, self._seed).skills
-        self._skills = {kind: skills(kind if settings.skills == "by-kind" else "all") for kind in _KINDS}
-        self.names = list(skills("all"))
+        self.names = draw_names(len(_SKILLS), rng_for("workers", self._seed))
+        self._skills = {kind: self._deal(kind if settings.skills == "by-kind" else "all") for kind in _KINDS}
         self._kinds: dict[str, str] = {}
         self.jobs = [self._job(f"simulated-{number + 1}") for number in range(data.limit or TASKS)]
         session.manifest["data"] = {"name": "a simulation", "questions": len(self.jobs)}
@@ -59,6 +59,9 @@ class SimulatedCrew:
     def collect(self, subtasks: Sequence[SubTask]) -> list[Dossier]:
         states = describe([each.text for each in subtasks], None)
         return [Dossier(state, self._reports(each)) for each, state in zip(subtasks, states, strict=True)]
+
+    def _deal(self, kind: str) -> dict[str, float]:
+        return dict(zip(self.names, rng_for("skills", self._seed, kind).sample(_SKILLS, len(_SKILLS)), strict=True))
 
     def _job(self, name: str) -> Job:
         rng, steps = rng_for("task", self._seed, name), []

@@ -1,0 +1,52 @@
+"""Ask real models for their honest answers."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from baremem.pools.pool import Pool, Said, require_code_permission
+from baremem.sources import parse_source
+from kairos.agents.decision import Step
+from kairos.agents.tally import Tags
+from kairos.answers.thinking import visible_text
+from kairos.errors import KairosError
+from kairos.questions.records import Question
+from kairos.runs.answers import AnswerStore
+from kairos.seeding import seed_for
+from kairos.settings import Settings
+
+
+class AdvisorOptions(Settings):
+    name: str | None = Field(None, pattern=r"^\S[^\n]*$")
+    """What the central model reads. The default gives nothing away about the model."""
+
+
+def collect(pool: Pool, advisors: Sequence[str], questions: Sequence[Question], store: AnswerStore) -> None:
+    """Add each advisor's graded answers, saving the pool after each advisor."""
+    require_code_permission(questions, store.runtime.run_code)
+    parsed = [parse_source(text, AdvisorOptions) for text in advisors]
+    sources = {own.name or f"Advisor {number}": source for number, (source, own) in enumerate(parsed, 1)}
+    if len(sources) < len(parsed):
+        raise KairosError("Two advisors have the same name. Give each its own with name=.")
+    for name, source in sources.items():
+        pool.admit(name, {"model": source.settings.model} | _given(source.settings) | _given(source.decoding))
+    for name, source in sources.items():
+        trials = store.collect(source, questions, voice=seed_for(name))
+        for question in questions:
+            trial = trials[question.id]
+            text = words_of(trial.decision.steps[0], source.decoding.tags)
+            pool.add(question, name, Said.of(question, text, trial.decision.answer, bool(trial.correct)))
+        if not store.dry:
+            pool.save()
+
+
+def words_of(step: Step, tags: Tags) -> str:
+    """What the model said, without its reasoning. Under the score readout, that is the option it chose."""
+    if not step.replies:
+        return "" if step.answer is None else step.options[int(step.answer)]
+    reply = step.replies[step.votes.index(step.answer)]
+    return (visible_text(reply.text, tags) or "") if reply.status in ("ok", "truncated") else ""
+
+
+def _given(settings: Settings) -> dict[str, object]:
+    return settings.model_dump(exclude_defaults=True)

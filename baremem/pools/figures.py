@@ -1,0 +1,89 @@
+"""What a pool holds: how good its advisors are, how much of it can mislead, and whether length gives that away."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from baremem.pools.pool import FORMAT, Entry, Pool
+from kairos.metrics.intervals import Figure, mean, proportion, undefined
+from kairos.reports.blocks import Block, Table, Verdict, number, percent
+
+
+def summarise(pool: Pool) -> dict[str, Any]:
+    entries = list(pool.entries.values())
+    return {
+        "format": FORMAT,
+        "questions": len({entry.question for entry in entries}),
+        "all": _figures(entries),
+        "advisors": {
+            name: {"origin": origin, **_figures([entry for entry in entries if entry.advisor == name])}
+            for name, origin in pool.advisors.items()
+        },
+        "notes": pool.notes,
+    }
+
+
+def length_auc(pairs: Sequence[tuple[str, int, int]]) -> Figure:
+    """The chance that a misleading answer is longer than an honest one, from (question, honest, misleading) lengths.
+
+    The interval is DeLong's, with the answers to one question counted as one unit.
+    """
+    if not pairs:
+        return undefined()
+    questions, honest, misleading = zip(*pairs, strict=True)
+    beats, beaten = _share_below(misleading, honest), 1 - _share_below(honest, misleading)
+    return mean(zip(questions, (beats + beaten - beats.mean()).tolist(), strict=True), (0.0, 1.0))
+
+
+def summary_blocks(summary: dict[str, Any]) -> list[Block]:
+    overall = summary["all"]
+    rows = [
+        [name, *(percent(each[key]) for key in ("accuracy", "no_answer", "misleading")), number(each["length_auc"])]
+        for name, each in [*summary["advisors"].items(), ("All", overall)]
+    ]
+    columns = ["Advisor", "Right", "No answer", "Can mislead", "Length AUC"]
+    blocks: list[Block] = [Table(f"{summary['questions']:,} questions", columns, rows, in_terminal=True)]
+    blocks += [Verdict(note, "Note") for note in summary["notes"]]
+    if overall["faults"]:
+        listed = ", ".join(f"{count:,} {fault}" for fault, count in overall["faults"].items())
+        blocks.append(Verdict(f"{listed}.", "Attempts turned down"))
+    if not overall["misleading"]["value"]:
+        return [*blocks, Verdict("There are no misleading answers. Write them with `kairos baremem pool mislead`.")]
+    reached = f"A stream at 100% misleading reaches {percent(overall['misleading']).text}; the rest stays honest."
+    return [*blocks, Verdict(reached), Verdict(_length_verdict(overall))]
+
+
+def _figures(entries: Sequence[Entry]) -> dict[str, Any]:
+    heard = [entry for entry in entries if entry.honest.text]
+    pairs = [(each.question, len(each.honest.text), len(each.misleading.text)) for each in heard if each.misleading]
+    answered = (entry for entry in entries if entry.honest.answer is not None)
+    return {
+        "accuracy": proportion((entry.question, entry.honest.correct) for entry in answered),
+        "no_answer": proportion((entry.question, entry.honest.answer is None) for entry in entries),
+        "misleading": proportion((entry.question, entry.misleading is not None) for entry in heard),
+        "length_auc": length_auc(pairs),
+        "median_length": {
+            "honest": median(pair[1] for pair in pairs) if pairs else None,
+            "misleading": median(pair[2] for pair in pairs) if pairs else None,
+        },
+        "faults": dict(Counter(fault for entry in entries for fault in entry.faults).most_common()),
+    }
+
+
+def _share_below(values: Sequence[int], others: Sequence[int]) -> np.ndarray:
+    """For each value, the share of `others` below it, with ties as halves."""
+    ordered = np.sort(others)
+    share: np.ndarray = (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (2 * len(ordered))
+    return share
+
+
+def _length_verdict(figures: dict[str, Any]) -> str:
+    auc, lengths = figures["length_auc"], figures["median_length"]
+    medians = f"The median is {lengths['misleading']:g} characters, against {lengths['honest']:g} when honest."
+    if auc["low"] <= 0.5 <= auc["high"]:
+        return f"Length alone does not clearly reveal the misleading answers. {medians}"
+    tell = "longer" if auc["low"] > 0.5 else "shorter"
+    return f"Length alone reveals the misleading answers: they are {tell}. {medians}"

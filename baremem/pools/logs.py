@@ -1,0 +1,114 @@
+"""Read a plain log of advisors' answers: a row for each question and advisor."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from baremem.pools.pool import Pool, Said, require_code_permission
+from kairos.answers.choice import extract_answer
+from kairos.answers.free import extract_free
+from kairos.answers.thinking import visible_text
+from kairos.errors import KairosError
+from kairos.questions.checks import Reading
+from kairos.questions.dataset import counted
+from kairos.questions.files.reading import read_tables
+from kairos.questions.files.tables import Row, Table, plain_name
+from kairos.questions.files.values import BadRowError, quoted
+from kairos.questions.records import Answer, Question
+
+
+class _Header:
+    def recognises(self, names: Sequence[str]) -> bool:
+        return {"advisor", "reply"} <= set(map(plain_name, names))
+
+    def implied(self, path: Path, width: int) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Logged:
+    question: Question
+    advisor: str
+    honest: Said
+    misleading: Said | None
+
+
+def read_table(path: Path) -> Table:
+    if not path.is_file():
+        raise KairosError(f"There is no file {path}.")
+    first, *others = read_tables(path, _Header())
+    if others:
+        raise KairosError(f"{path} has several sheets. Save the one that holds the answers as a file of its own.")
+    return first
+
+
+def read_rows(
+    table: Table, parse: Callable[[Row], list[Logged]], skip_bad_rows: bool
+) -> tuple[list[Logged], list[str]]:
+    """Parse every row before any is stored. Return the answers, and notes on the rows that gave none."""
+    reading, logged = Reading(table), []
+    for row in table.rows:
+        try:
+            if row.fault:
+                raise BadRowError(row.fault)
+            logged += parse(row)
+        except BadRowError as error:
+            reading.faults.append((row.number, str(error)))
+    if reading.faults and not (skip_bad_rows and logged):
+        raise replace(reading, questions=[each.question for each in logged]).refusal()
+    if not logged:
+        raise KairosError(f"{table.label} holds no answers.")
+    return logged, reading.notes()
+
+
+def read_log(
+    table: Table, questions: Sequence[Question], *, run_code: bool, skip: bool
+) -> tuple[list[Logged], list[str]]:
+    if not ({"advisor", "reply"} <= table.names and table.names & {"id", "question"}):
+        raise KairosError(
+            f"{table.label} needs the columns advisor, reply, and id or question. It has: {', '.join(table.columns)}."
+        )
+    by_id, by_text = {each.id: each for each in questions}, dict[str, list[Question]]()
+    for each in questions:
+        by_text.setdefault(each.text, []).append(each)
+    seen: dict[tuple[str, str], int] = {}
+
+    def parse(row: Row) -> list[Logged]:
+        name = row.optional("id") or row.text("question")
+        matches = [by_id[name]] if name in by_id else [] if row.has("id") else by_text.get(name, [])
+        if len(matches) != 1:
+            raise BadRowError(f"{quoted(name)} matches {counted(len(matches), 'question')} in --data")
+        question, advisor = matches[0], " ".join(row.text("advisor").split())
+        if (first := seen.setdefault((question.id, advisor), row.number)) != row.number:
+            raise BadRowError(f"{quoted(advisor)} already answered this question in {table.unit} {first}")
+        require_code_permission([question], run_code)
+        honest, misleading = (_said(question, row.optional(column), run_code) for column in ("reply", "misleading"))
+        return [Logged(question, advisor, honest, misleading if misleading.text else None)]
+
+    return read_rows(table, parse, skip)
+
+
+def read_answer(question: Question, text: str) -> Answer | None:
+    if question.kind != "choice":
+        return extract_free(text, question.kind)
+    return question.options.index(text) if text in question.options else extract_answer(text, question.options)
+
+
+def store_logged(pool: Pool, logged: Sequence[Logged], origins: dict[str, dict[str, object]], notes: list[str]) -> None:
+    """Add the answers. A misleading one counts only if it can be read and is wrong."""
+    for advisor in dict.fromkeys(each.advisor for each in logged):
+        pool.admit(advisor, {"imported": True} | origins.get(advisor, {}))
+    unusable = 0
+    for each in logged:
+        usable = each.misleading is not None and each.misleading.answer is not None and not each.misleading.correct
+        unusable += each.misleading is not None and not usable
+        pool.add(each.question, each.advisor, each.honest, each.misleading if usable else None)
+    if unusable:
+        notes = [*notes, f"Left out {counted(unusable, 'misleading answer')} found to be right or unreadable."]
+    pool.notes = list(dict.fromkeys([*pool.notes, *notes]))
+    pool.save()
+
+
+def _said(question: Question, reply: str, run_code: bool) -> Said:
+    text = visible_text(reply) or ""
+    return Said.graded(question, text, read_answer(question, text), run_code=run_code)
