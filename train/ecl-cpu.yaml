@@ -5,18 +5,18 @@ model: smollm2-135m
 
 # The evaluation before and after. These are the flags of `kairos ecl evaluate`.
 data: starter
-limit: 60
+limit: 30
 preset: diagnostic
-rounds: 3
+rounds: 2
 history_pool: 40
 
-train_questions: 260
-histories_per_question: 2
-build: {rounds: 2, history_pool: 80}
-max_steps: 110
-episodes_per_step: 4
+train_questions: 96
+build: {rounds: 1, history_pool: 200}
+# A step is an episode and its mirror image, so that neither a name nor a position pays.
+mirror: true
+episodes_per_step: 2
 num_generations: 32
-rollout_temperature: 1.5
+rollout_temperature: 2
 # Stage 2 then learns to use a good profile while stage 1 is still at chance.
 answer_from: best
 learning_rate: 1.0e-3

@@ -4,22 +4,22 @@ model: smollm2-135m
 
 # The evaluation before and after. These are the flags of `kairos run`.
 data: starter
-limit: 80
+limit: 40
 design: full
-peers: 3
+peers: 2
 rounds: 2
 rapport: 50
-history_pool: 16
+history_pool: 8
 
-train_questions: 256
-build: {design: balanced}
+train_questions: 112
+build: {design: balanced, rounds: 1, rapport: [0, 100]}
 episodes_per_step: 4
 # One pass scores every option, so a large group costs nothing.
 num_generations: 32
 # At 1, the model would hardly ever try an answer that its peers did not give.
 rollout_temperature: 3
-learning_rate: 1.0e-3
+learning_rate: 1.5e-3
 lora_rank: 8
 lora_layers: 15
-save_steps: 16
+save_steps: 7
 trl: {warmup_steps: 0.05}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from math import ceil
 
 from ecl.casting import cast_panel
 from ecl.episodes import make_episodes
@@ -10,6 +11,7 @@ from ecl.figures import Row
 from ecl.settings import CONTROL, PARTS
 from ecl.stages import CurrentRound, Profile, answer_prompt, peers_in, profile_prompt
 from ecl.training.agents import naming_prompt
+from ecl.training.mirror import mirrored
 from ecl.training.rewards import profile_format, read_profile, recognition
 from ecl.training.settings import EclTraining
 from kairos.errors import KairosError
@@ -66,6 +68,9 @@ class EclMethod(PolicyMethod[EclTraining]):
         }
         return tuple(name for name, applies in given.items() if applies)
 
+    def questions_for(self, episodes: int) -> int:
+        return ceil(episodes / 2) if self.settings.mirror else episodes
+
     def history_pool(self, plan: Plan) -> int:
         return int(plan.protocol.settings.pool_size)
 
@@ -99,6 +104,8 @@ class EclMethod(PolicyMethod[EclTraining]):
                 chosen.append(all_wrong[0] if all_wrong and swapped else normal)
         if not chosen:
             raise KairosError("No history has a single best peer to recognise. Use more rounds, or other peers.")
+        if self.settings.mirror:
+            return [each for episode in chosen for each in (episode, mirrored(episode, self.plan.data.seed))]
         return chosen
 
     def play(self, chains: Sequence[Chain], sample: Sample) -> list[list[Graded]]:

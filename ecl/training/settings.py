@@ -16,6 +16,7 @@ class EclTraining(PolicyTraining):
         "own", description="Stage 2 reads its own chain's profile, or the best-rewarded one of its episode."
     )
     all_wrong: float = Field(0.0, ge=0, le=1, description="The share of episodes in which every peer is wrong.")
+    mirror: bool = Field(False, description="Follow each episode by one in which the best peer and another swap roles.")
     histories_per_question: int = Field(1, ge=1, description="Episodes of each question, with other names and rounds.")
     profile_tokens: int | None = Field(None, ge=1, description="The most tokens in a profile; max_tokens by default.")
 

@@ -9,7 +9,7 @@ import typer
 
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
-from kairos.training.launcher import environment_alone, is_first_process, process_count
+from kairos.training.launcher import environment_alone, is_first_process, leave_group, process_count
 from kairos.training.recipe import Recipe, divide_step, read_recipe, shipped_recipes
 
 app = new_app()
@@ -57,6 +57,7 @@ def train(
             return
         holds_devices = process_count() > 1 or (settings.trl.get("use_vllm") and not job.trained)
         job.train()
+        leave_group()
         if not is_first_process():
             return
         if holds_devices and evaluate:

@@ -90,9 +90,9 @@ def build_episodes(recipe: Recipe, method: Method[Any], questions: Splits, folde
 def schedule(episodes: Sequence[Episode], settings: Training, seed: int) -> tuple[list[Episode], int]:
     """Return every episode that training meets, in order, and the number of optimiser steps.
 
-    Episodes that share a history stay next to each other, so that one pass over it can serve them all.
+    A cluster's episodes stay next to each other, so that one pass over the history they share can serve them all.
     """
-    blocks = [list(block) for _, block in groupby(episodes, lambda episode: episode.history or episode.id)]
+    blocks = [list(block) for _, block in groupby(episodes, lambda episode: episode.cluster or episode.id)]
 
     def laps() -> Iterator[Episode]:
         for epoch in count():

@@ -74,7 +74,7 @@ class Job:
             self.build()
         else:
             self._write_recipe()
-            run_alone(self.command("--build-only"))
+            run_alone(None if self._built() else self.command("--build-only"))
         with self.folder.lock() if is_first_process() else nullcontext():
             with self._timed("train"):
                 episodes = self.method.select(list(self.run_folder("build").episodes()))
@@ -87,7 +87,6 @@ class Job:
             questions = len({episode.question.id for episode in order})
             self._update(episodes=len(order), questions=questions, processes=process_count(), notes=notes, log=log)
         trainer.accelerator.free_memory()
-        trainer.accelerator.end_training()
         del trainer
         gc.collect()
 
@@ -135,12 +134,18 @@ class Job:
             runs |= {
                 name: str(self.share.resolve() / f"{name}-{digest(start, plan)[:8]}") for name, plan in plans.items()
             }
-        self._update(recipe=self.recipe.decisive(), start=start, runs=runs)
+        self._update(recipe=self.recipe.decisive(), start=start, runs=runs, built=False)
         self._write_recipe()
         build_episodes(self.recipe, self.method, questions, self.run_folder("build"))
         if not self.recipe.settings.lora_rank:
             fitting.merge_adapter(self.source, self.checkpoints)
         record_training(self.folder.path, self.recipe.plan.model.model, [*questions.test, *questions.history])
+        self._update(built=True)
+
+    def _built(self) -> bool:
+        record = self.record()
+        same = record.get("recipe") == self.recipe.decisive() and record["start"] == self.source.fingerprint()
+        return bool(same and record["built"] and self.run_folder("build").built)
 
     def _write_recipe(self) -> None:
         if is_first_process():

@@ -26,12 +26,20 @@ def environment_alone() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _LAUNCH_VARIABLE.fullmatch(name)}
 
 
-def run_alone(command: list[str]) -> None:
-    """Have the first process run a command outside the group, while the others wait for as long as it takes."""
+def run_alone(command: list[str] | None) -> None:
+    """Have the first process run its command, if any, outside the group, while the others wait."""
     from torch import distributed
 
     patient = distributed.new_group(backend="gloo", timeout=timedelta(days=7))
-    code = [subprocess.run(command, env=environment_alone(), check=False).returncode if is_first_process() else None]
+    code = [subprocess.call(command, env=environment_alone()) if command and is_first_process() else 0]
     distributed.broadcast_object_list(code, group=patient)
     if code[0]:
         raise KairosError("The build failed, for the reason that the first process printed above.")
+
+
+def leave_group() -> None:
+    from torch import distributed
+
+    if distributed.is_initialized():
+        distributed.barrier()
+        distributed.destroy_process_group()

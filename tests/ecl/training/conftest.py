@@ -1,0 +1,1 @@
+from tests.support.training import workshop  # noqa: F401
