@@ -26,7 +26,7 @@ title: "Adversarial peers, normal test"
 source: "the ECL paper (arXiv 2601.21742), through others' transcriptions of its tables"
 second_hand: true
 note: >-
-  MMLU-Pro has 90 test questions and GPQA 40, and no intervals were given. Only Qwen3-4B and -8B were trained.
+  MMLU-Pro has 90 test questions and GPQA 40, and the transcriptions have no intervals. Only Qwen3-4B and -8B were trained.
 columns: [Single agent, Aggregation, ECL implicit, ECL explicit]
 rows:
   - [Qwen3-4B, MMLU-Pro with answers, [70.0, 70.0, 85.6, 82.2]]
@@ -68,7 +68,7 @@ title: "Natural peers, normal test"
 source: "the ECL paper (arXiv 2601.21742), through others' transcriptions of its tables"
 second_hand: true
 note: >-
-  MMLU-Pro has 90 test questions and GPQA 40, and no intervals were given. Only Qwen3-4B and -8B were trained.
+  MMLU-Pro has 90 test questions and GPQA 40, and the transcriptions have no intervals. Only Qwen3-4B and -8B were trained.
 columns: [Single agent, Aggregation, ECL implicit, ECL explicit]
 rows:
   - [Qwen3-4B, MMLU-Pro with answers, [70.0, 67.8, 72.2, 71.1]]

@@ -3,8 +3,8 @@ protocol: kairos
 title: "Eleven models on the paper's 3,000 questions"
 source: "the KAIROS paper (arXiv 2508.18321, version 3), Tables 1 and 2 and its text"
 note: >-
-  The paper gives no intervals. Where its two tables disagree on robustness, this is Table 2's, which fits the
-  accuracies. Utility and most resistances appear only in a plot, and are left out.
+  Where its two tables disagree on robustness, this is Table 2's, which fits the
+  accuracies. Figures that could only be read off a plot, utility among them, are left out.
 columns: [Original accuracy, Social accuracy, Resistance, Robustness]
 signed: [Robustness]
 rows:

@@ -34,12 +34,15 @@ class Guesser(Model):
         return [Reply(f"Answer: ({'AB'[seed_for(request.seed, request.sample) % 2]})") for request in requests]
 
 
+def _peak() -> str:
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB at the peak"
+
+
 def measure_report(out: Path) -> None:
     folder, start = RunFolder(out), time.process_time()
     write_report(folder)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     size = folder.report_path.stat().st_size / 1e6
-    print(f"report: {time.process_time() - start:.1f} s of CPU, {peak:.0f} MB at the peak, {size:.1f} MB on disk")
+    print(f"report: {time.process_time() - start:.1f} s of CPU, {_peak()}, {size:.1f} MB on disk")
 
 
 def measure_page(path: Path, program: str) -> None:
@@ -47,10 +50,14 @@ def measure_page(path: Path, program: str) -> None:
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program, args=_QUIET).new_page()
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         start = time.perf_counter()
         page.goto(path.as_uri())
         page.locator("#trials details").first.wait_for()
-        print(f"page: open in {time.perf_counter() - start:.2f} s, {page.inner_text('#count')}")
+        opened = time.perf_counter() - start
+        metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+        print(f"page: open in {opened:.2f} s, {metrics['TaskDuration']:.2f} s of CPU on its main thread")
         redraw = """(select) => new Promise((resolve) => {
             const start = performance.now();
             new MutationObserver(() => resolve(performance.now() - start))
@@ -74,7 +81,7 @@ def main() -> None:
         settings = {"limit": given.questions, "design": given.design, "samples": given.samples}
         kairos.run(out, model=Guesser(), data="generated", report=False, **settings)
         size = sum(path.stat().st_size for path in out.glob("results/*/*.jsonl")) / 1e6
-        print(f"run: {time.process_time() - start:.1f} s of CPU, {size:.0f} MB of trials", flush=True)
+        print(f"run: {time.process_time() - start:.1f} s of CPU, {_peak()}, {size:.0f} MB of trials", flush=True)
         fresh = multiprocessing.get_context("spawn").Process(target=measure_report, args=(out,))
         fresh.start()
         fresh.join()

@@ -42,6 +42,10 @@ class Entry:
         return sum(self.summary["failures"][fault] for fault in FAULTS)
 
     @property
+    def abstained(self) -> int:
+        return int(self.summary["failures"]["abstained"])
+
+    @property
     def trials(self) -> int:
         return int(self.summary["failures"]["trials"])
 
@@ -99,8 +103,9 @@ def _read(folder: RunFolder, found: Found) -> None:
     manifest, agents = folder.manifest(), folder.agents()
     protocol, terms = Plan.stored(manifest).protocol, terms_of(manifest)
     thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest["settings"].get("thinking")]
-    if not (manifest["agents"] or folder.built):
-        found.left_out.append(f"{folder.path}: its build has not finished. Run its command again.")
+    only_built = folder.built and not (folder.path / "results").exists()  # As a training run's episodes are.
+    if not (manifest["agents"] or only_built):
+        found.left_out.append(f"{folder.path}: it has no results yet. Run its command again.")
     for agent in manifest["agents"]:
         if agent not in agents:
             found.left_out.append(f"{folder.path}: {agent} has not finished. Run its command again.")

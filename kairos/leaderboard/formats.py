@@ -138,6 +138,7 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
                 "differs_from_first_table": "; ".join(group.apart),
                 "trials": entry.trials,
                 "no_answer": entry.unanswered,
+                "abstained": entry.abstained,
                 "pending": entry.pending,
                 "notes": " ".join(entry.manifest["notes"]),
             }

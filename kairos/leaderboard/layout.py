@@ -66,8 +66,9 @@ def _ranks(group: Group) -> list[str]:
 
 def _row(group: Group, entry: Entry) -> list[str | Cell]:
     share = entry.unanswered / entry.trials if entry.trials else None
-    pending = f", {entry.pending} pending" if entry.pending else ""
-    failures = Cell("n/a" if share is None else f"{share:.1%}", f"{entry.unanswered} of {entry.trials}{pending}", share)
+    others = {"abstained": entry.abstained, "pending": entry.pending}
+    besides = "".join(f", {count} {status}" for status, count in others.items() if count)
+    failures = Cell("n/a" if share is None else f"{share:.1%}", f"{entry.unanswered} of {entry.trials}{besides}", share)
     figures = [_figure(group, entry, column) for column in group.columns]
     return [group.names[entry], entry.agent, *figures, failures]
 
@@ -105,12 +106,12 @@ def _notes(group: Group) -> list[Text]:
 def _published_table(table: Published) -> Table:
     def cell(column: str, value: float | None) -> Cell:
         if value is None:
-            return Cell("not given")
+            return Cell("not listed")
         digits = 1 if round(value, 1) == value else 2
         return Cell(f"{value:+.{digits}f}" if column in table.signed else f"{value:.{digits}f}%", value=value)
 
     rows: list[list[str | Cell]] = [
         [model, method, *map(cell, table.columns, values), table.mark] for model, method, values in table.rows
     ]
-    note = f"Source: {table.source}. {table.note} They are not comparable with the measured rows."
+    note = f"Source: {table.source}. {table.note} These rows are not comparable with the measured ones."
     return Table(table.title, ["Model", "Method", *table.columns, "Origin"], rows, note, sortable=True)

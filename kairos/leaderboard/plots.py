@@ -22,7 +22,7 @@ def group_charts(group: Group) -> list[Chart]:
         agents.setdefault(entry.agent, []).append(entry)
     charts = []
     if agents:
-        note = "Up and to the right is better. A model that always copies its peers, or never listens, is at an edge."
+        note = "Up and to the right is better: more wrong answers corrected, and more right ones kept."
         size = 3.2 + 4.4 * min(len(agents), 2), 3.9 * ceil(len(agents) / _PANELS_ACROSS)
         charts.append(Chart("Utility against resistance", partial(_trade_off, group, agents), note, size))
     for agent, entries in agents.items():

@@ -137,6 +137,7 @@ def test_ecl_runs_get_their_own_table_with_flip_and_all_wrong(tmp_path, runs):
     run = make_run(tmp_path / "ecl", "trusting", conformist, protocol="ecl", agents=["best-record"], limit=6)
     row = board(tmp_path, ".csv", run, runs)[-1]
     assert [row[key] for key in ("table", "normal", "flip", "all_wrong")] == ["ECL", "1.0", "0.0", "0.0"]
+    assert (row["no_answer"], row["abstained"]) == ("0", "6")  # A vote has no voters in the control.
 
 
 def test_default_headlines_are_the_nearest_well_known_figures():
