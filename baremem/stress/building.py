@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 from baremem.simulation import is_simulated
@@ -43,6 +44,17 @@ class _Dice:
         return int(self.question.answer) if self.luck[seat.name] < seat.skill else self.mistakes[seat.name]
 
 
+class _Window(tuple[Round, ...]):
+    """Agents look situations up many times, and hashing every round each time would double a simulation's length."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
 def build_streams(session: Session, settings: StressSettings) -> Iterator[Episode]:
     simulated = is_simulated(session.reader.model)
     seeds = range(session.seed, session.seed + (settings.seeds or (_SIMULATED_SEEDS if simulated else 1)))
@@ -72,7 +84,7 @@ def with_windows(episodes: Iterable[Episode], size: int) -> Iterator[Episode]:
     for _, stream in groupby(episodes, lambda episode: episode.stream):
         window: dict[str, tuple[Round, Question]] = {}
         for episode in stream:
-            yield replace(episode, history=tuple([past for past, _ in window.values()]))
+            yield replace(episode, history=_Window([past for past, _ in window.values()]))
             window[episode.id] = Round(episode.question.task, episode.advice), episode.question
             if len(window) > size:
                 del window[next(iter(window))]

@@ -16,7 +16,7 @@ from kairos.reports.blocks import Block
 from kairos.runs.folder import RunFolder
 from kairos.runs.session import Session
 
-_SMALL_MODEL_ROUNDS, _ROUNDS = 48, 80
+_SMALL_MODEL_ROUNDS, _ROUNDS = 48, 60
 
 
 class Stress(Protocol[StressSettings]):
