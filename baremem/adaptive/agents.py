@@ -1,7 +1,7 @@
 """The adaptive agent, and its variant for served models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import exp
 from typing import Any, ClassVar, cast
 
