@@ -1,0 +1,64 @@
+"""Print the tables of docs/stress.md from a stress run, and keep its figures.
+
+python eval/stress/tables.py runs/stress --keep eval/results/stress/grid.json
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from baremem.stress.figures import SOLO, lead, outcomes
+from baremem.stress.report import recovery_cell
+from kairos.reports.blocks import Cell, percent
+from kairos.runs.files import read_json, write_text
+from kairos.runs.folder import RunFolder
+
+AGENT = "baremem-adaptive"
+ALLOWED_ROUNDS = 15
+
+
+def shown(cell: Cell) -> str:
+    return f"{cell.text.removesuffix('%')} {cell.detail.partition('n=')[0]}".strip()
+
+
+def table(columns: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [columns, ["---"] * len(columns), *rows])
+
+
+def accuracies(cases: dict[str, Any]) -> str:
+    agents, rows = list(next(iter(cases.values()))), []
+    for name, played in cases.items():
+        leads = [shown(percent(played[AGENT][key], signed=True)) for key in ("minus_solo", "minus_baremem")]
+        rows.append([name, *(f"{100 * played[agent]['accuracy']['value']:.1f}" for agent in agents), *leads])
+    return table(["Case", *agents, "Adaptive − solo", "Adaptive − baremem"], rows)
+
+
+def betrayal(folder: RunFolder, overview: dict[str, Any]) -> str:
+    build, rows = overview["build"], []
+    event = build["cases"]["betrayal"]["events"]["betrayal"]
+    grids = {agent: outcomes(folder.summary(agent)["scenarios"]["betrayal"]["records"]) for agent in folder.agents()}
+    for agent, figures in overview["scenarios"]["betrayal"].items():
+        if agent != SOLO:
+            leads = (grids[agent] - grids[SOLO])[:, event:]
+            spans = [lead(leads[:, :ALLOWED_ROUNDS], build), lead(leads[:, ALLOWED_ROUNDS:], build)]
+            cells = [percent(each, signed=True) for each in (*spans, figures["worst_window"])]
+            rows.append([agent, *map(shown, [recovery_cell(figures["recovery"]), *cells])])
+    spans_named = [f"Lead, first {ALLOWED_ROUNDS} rounds after", "Lead from then on"]
+    return table(["Agent", "Rounds to recover", *spans_named, "Worst window"], rows)
+
+
+def main(run: Path, keep: Path | None = None) -> None:
+    folder, overview = RunFolder(run), read_json(run / "summary.json")
+    print(accuracies(overview["scenarios"]), betrayal(folder, overview), sep="\n")
+    if keep:
+        for played in overview["scenarios"].values():
+            for figures in played.values():
+                del figures["over_time"]
+        rounded = json.loads(json.dumps(overview), parse_float=lambda text: round(float(text), 4))
+        write_text(keep, json.dumps(rounded) + "\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)
