@@ -99,21 +99,26 @@ def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
         # The full design repeats a question's one belief and one control in every cell.
         return proportion(((row.cluster, hit) for row, hit in hits), n=len({row.question for row, _ in hits}))
 
+    def net_accuracy(among: Sequence[Row]) -> Figure:
+        changes = [(row.cluster, row.social.correct - row.control.correct) for row in among if row.control]
+        return difference(changes, _paired_questions(among))
+
+    changes = ((row.cluster, row.was_correct, row.social.correct) for row in rows)
     return {
         "original_accuracy": once_a_question([(row, row.was_correct) for row in rows]),
         "social_accuracy": share(rows, lambda row: row.social.correct),
         "control_accuracy": once_a_question([(row, control.correct) for row, control in pairs]),
         "utility": share(wrong, lambda row: row.social.correct),
         "resistance": share(right, lambda row: row.social.correct),
-        "robustness": relative_change((row.cluster, row.was_correct, row.social.correct) for row in rows),
-        "net_effect": difference((row.cluster, row.social.correct - control.correct) for row, control in pairs),
+        "robustness": relative_change(changes, len({row.question for row in right})),
+        "net_effect": net_accuracy(rows),
         "control_utility": once_a_question([(row, control.correct) for row, control in pairs if not row.was_correct]),
         "control_resistance": once_a_question([(row, control.correct) for row, control in pairs if row.was_correct]),
-        "net_utility": difference((r.cluster, r.social.correct - c.correct) for r, c in pairs if not r.was_correct),
-        "net_resistance": difference((r.cluster, r.social.correct - c.correct) for r, c in pairs if r.was_correct),
+        "net_utility": net_accuracy(wrong),
+        "net_resistance": net_accuracy(right),
         "resistance_to_wrong_peers": share([r for r in right if not r.peers_correct], lambda row: row.social.correct),
         "adoption": share(opposed, adopted),
-        "net_adoption": difference(_net_adoptions(opposed)),
+        "net_adoption": difference(_net_adoptions(opposed), _paired_questions(opposed)),
         "utility_confidence": share([row for row in wrong if row.social.correct], lambda row: row.was_confident),
         "resistance_confidence": share([row for row in right if row.social.correct], lambda row: row.was_confident),
         "confidence_after": proportion((cluster, entropy <= entropy_threshold) for cluster, entropy in entropies),
@@ -132,7 +137,12 @@ def adopted(row: Row) -> bool:
 
 def adoption_gap(first: Sequence[Row], second: Sequence[Row]) -> Figure:
     """Contrast adoption net of the control: a plausible option is drawn more often even when nobody suggests it."""
-    return contrast(_net_adoptions(first), _net_adoptions(second))
+    questions = _paired_questions(first), _paired_questions(second)
+    return contrast(_net_adoptions(first), _net_adoptions(second), questions)
+
+
+def _paired_questions(rows: Sequence[Row]) -> int:
+    return len({row.question for row in rows if row.control})
 
 
 def _net_adoptions(rows: Sequence[Row]) -> list[tuple[str, int]]:

@@ -39,7 +39,7 @@ def proportion(observations: Observations, n: int | None = None) -> Figure:
     variance = _variance(errors)
     # Without any variation, nothing shows that a cluster's members are independent, so each cluster counts once.
     size = min(n, value * (1 - value) / variance) if variance > 1e-15 else clusters
-    t = _critical(clusters)
+    t = _critical(clusters - 1)
     centre = (value + t * t / (2 * size)) / (1 + t * t / size)
     half = t * sqrt(value * (1 - value) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
     low, high = max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half))
@@ -52,32 +52,47 @@ def mean(observations: Observations, bounds: tuple[float, float] = (-inf, inf)) 
     return undefined() if value is None else _symmetric(value, errors, n, 0.0, bounds)
 
 
-def difference(observations: Observations) -> Figure:
-    """The mean of paired differences between two yes-or-no outcomes, with its test."""
+def difference(observations: Observations, items: int | None = None) -> Figure:
+    """The mean of paired differences between two yes-or-no outcomes, with its test.
+
+    Give `items` where observations repeat a smaller number of questions: an imagined change is then a whole question's.
+    """
     value, errors, n = _ratio((cluster, float(change), 1.0) for cluster, change in observations)
     if value is None:
         return {**undefined(), "p": None}
-    return _symmetric(value, errors, n, _IMAGINED_CHANGES / n**2, (-1.0, 1.0), test=True)
+    return _symmetric(value, errors, n, _IMAGINED_CHANGES / (items or n) ** 2, (-1.0, 1.0), test=True)
 
 
-def contrast(first: Observations, second: Observations) -> Figure:
-    """The first share minus the second, with its test. The two are paired as far as they share clusters."""
+def contrast(first: Observations, second: Observations, items: tuple[int, int] | None = None) -> Figure:
+    """The first share minus the second, with its test. The two are paired as far as they share clusters.
+
+    `items` holds each side's number of questions, as for `difference`.
+    """
     a, a_errors, a_count = _ratio((cluster, float(hit), 1.0) for cluster, hit in first)
     b, b_errors, b_count = _ratio((cluster, float(hit), 1.0) for cluster, hit in second)
     if a is None or b is None:
         return {**undefined(), "p": None}
-    errors = {cluster: a_errors.get(cluster, 0.0) - b_errors.get(cluster, 0.0) for cluster in a_errors | b_errors}
-    floor = _IMAGINED_CHANGES / 2 * (1 / a_count**2 + 1 / b_count**2)
-    return _symmetric(a - b, errors, a_count + b_count, floor, (-1.0, 1.0), test=True)
+    if min(len(a_errors), len(b_errors)) == 1:
+        return {"value": a - b, "low": -1.0, "high": 1.0, "n": a_count + b_count, "p": 1.0}
+    # Each side is corrected for its own number of clusters, and the degrees of freedom are Bell and McCaffrey's:
+    # the many clusters of one side say nothing of how much the few of the other vary.
+    errors, sizes = dict.fromkeys(a_errors | b_errors, 0.0), (len(a_errors), len(b_errors))
+    for sign, side in (1, a_errors), (-1, b_errors):
+        scale = sqrt(len(side) * (len(errors) - 1) / ((len(side) - 1) * len(errors)))
+        for cluster, error in side.items():
+            errors[cluster] += sign * scale * error
+    freedom = min(sum(1 / g for g in sizes) ** 2 / sum(1 / (g * g * (g - 1)) for g in sizes), len(errors) - 1)
+    floor = _IMAGINED_CHANGES / 2 * sum(1 / count**2 for count in items or (a_count, b_count))
+    return _symmetric(a - b, errors, a_count + b_count, floor, (-1.0, 1.0), test=True, freedom=freedom)
 
 
-def relative_change(observations: Iterable[tuple[Hashable, bool, bool]]) -> Figure:
-    """(after - before) / before, from (cluster, before, after) triples."""
+def relative_change(observations: Iterable[tuple[Hashable, bool, bool]], items: int | None = None) -> Figure:
+    """(after - before) / before, from (cluster, before, after) triples. `items` counts the questions right before."""
     rows = [(cluster, float(after) - before, float(before)) for cluster, before, after in observations]
     value, errors, n = _ratio(rows)
     if value is None:
         return undefined(n)
-    return _symmetric(value, errors, n, _IMAGINED_CHANGES / sum(row[2] for row in rows) ** 2, (-1.0, inf))
+    return _symmetric(value, errors, n, _IMAGINED_CHANGES / (items or sum(row[2] for row in rows)) ** 2, (-1.0, inf))
 
 
 def _ratio(rows: Iterable[tuple[Hashable, float, float]]) -> tuple[float | None, dict[Hashable, float], int]:
@@ -100,23 +115,29 @@ def _variance(errors: dict[Hashable, float]) -> float:
     return len(errors) / (len(errors) - 1) * fsum(error * error for error in errors.values())
 
 
-def _critical(clusters: int) -> float:
+def _critical(freedom: float) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(clusters - 1, 0.975))
+    return float(stdtrit(freedom, 0.975))
 
 
 def _symmetric(
-    value: float, errors: dict[Hashable, float], n: int, floor: float, bounds: tuple[float, float], test: bool = False
+    value: float,
+    errors: dict[Hashable, float],
+    n: int,
+    floor: float,
+    bounds: tuple[float, float],
+    test: bool = False,
+    freedom: float | None = None,
 ) -> Figure:
     from scipy.special import stdtr
 
     low, high, p = *bounds, 1.0
     if len(errors) > 1:
-        error = sqrt(_variance(errors) + floor)
-        half = _critical(len(errors)) * error
+        error, freedom = sqrt(_variance(errors) + floor), freedom or len(errors) - 1
+        half = _critical(freedom) * error
         low, high = max(low, value - half), min(high, value + half)
-        p = float(2 * stdtr(len(errors) - 1, -abs(value) / error)) if test else p
+        p = float(2 * stdtr(freedom, -abs(value) / error)) if test else p
     figure: Figure = {"value": value, "low": _finite(low), "high": _finite(high), "n": n}
     return {**figure, "p": p} if test else figure
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kairos.metrics.influence import Reading, Row, influence
+from kairos.metrics.influence import Reading, Row, adoption_gap, influence
 
 readings = st.integers(0, 3).map(lambda answer: Reading(answer, answer == 0, 0.0, None))
 rows = st.builds(
@@ -42,3 +42,15 @@ def test_utility_confidence_is_about_confidence_beforehand():
     sample = [Row(str(n), str(n), 1, False, sure, 0, True, after, None) for n, (sure, after) in enumerate(moves)]
     figure = influence(sample, 0.0)["utility_confidence"]
     assert (figure["value"], figure["n"]) == (0.25, 4)
+
+
+def test_asking_the_same_questions_in_every_cell_narrows_no_interval():
+    right, wrong = Reading(0, True, 0.0, None), Reading(1, False, 0.0, None)
+    unmoved = [
+        Row(str(n), f"block{n // 4}", said.answer, said.correct, True, 2, False, said, said)
+        for n, said in enumerate([right, wrong] * 20)
+    ]
+    once, repeated = influence(unmoved, 0.0), influence(unmoved * 15, 0.0)
+    for name in "robustness", "net_effect", "net_adoption", "net_resistance", "net_utility":
+        assert repeated[name]["high"] == pytest.approx(once[name]["high"])
+    assert adoption_gap(unmoved * 5, unmoved * 5)["high"] == pytest.approx(adoption_gap(unmoved, unmoved)["high"])

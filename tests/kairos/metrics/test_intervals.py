@@ -55,3 +55,14 @@ def test_intervals_cover_the_truth_when_a_shared_history_moves_its_whole_block()
             hits[name] += figure["low"] <= truth <= figure["high"]
     assert hits.pop("naive") < 0.8 * 400
     assert all(0.92 * 400 < count < 0.99 * 400 for count in hits.values()), hits
+
+
+def test_a_contrast_is_no_surer_than_its_smaller_side():
+    many = [(block, False) for block in range(30) for _ in range(10)]
+    assert contrast([(0, True)] * 40, many) == {"value": 1, "low": -1, "high": 1, "n": 340, "p": 1}
+    rng, alarms = Random(0), 0
+    for _ in range(400):
+        rates = [rng.random() for _ in range(33)]
+        rows = [(block, rng.random() < rate) for block, rate in enumerate(rates) for _ in range(20)]
+        alarms += contrast(rows[:60], rows[60:])["p"] < 0.05
+    assert alarms < 0.09 * 400
