@@ -11,6 +11,13 @@ Capability = Literal["score", "embed", "steer"]
 Status = Literal["ok", "truncated", "failed", "pending"]
 """`failed` is final for that request (content filter, context length); `pending` is tried again on the next run."""
 
+PROMPT_CUT = (
+    "The server reported reading far fewer tokens than some prompts hold, so it seems to cut them, and the model "
+    "may not have seen the peers' history. Enlarge its context (Ollama: OLLAMA_CONTEXT_LENGTH), "
+    "then start a new run with --no-cache."
+)
+"""The note that puts a run's figures in doubt: a lost history looks like rapport having no effect."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:

@@ -15,6 +15,10 @@ UNUSABLE = (
     f"The shared reply cache could not be used, so some replies were not shared with other runs. "
     f"Delete {FILE_NAME} from the cache folder, or set KAIROS_CACHE_DIR to a writable folder on a local disk."
 )
+REUSED = (
+    "Some replies came from the shared cache and count no tokens. "
+    "If other weights now answer under this name, use --no-cache and a new folder."
+)
 _TROUBLE = (sqlite3.Error, OSError, RuntimeError)
 _KEYS_A_QUERY = 500
 

@@ -8,7 +8,7 @@ from kairos.errors import IncompleteError, KairosError
 from kairos.models.base import GenerateRequest, Message, Prompt, Reply, Status
 from kairos.models.served.completions import Completion, read_completion
 from kairos.models.served.dialect import PLAIN_SAMPLING, Dialect
-from kairos.models.served.faults import Fault, Kind
+from kairos.models.served.faults import TOO_LONG, Fault, Kind
 from kairos.models.served.servers import Server, Servers
 from kairos.models.served.usage import Usage
 from kairos.models.served.workers import Worker
@@ -20,6 +20,12 @@ HEAD_START_SECONDS = 0.1
 """The first request goes alone for this long, so that a refused key or parameter is usually refused once."""
 TRIES_AT_CAP, TRIES_WORDLESS = 3, 6
 """Cut replies that make a truncation: when the tokens were really spent, and when nothing shows it."""
+
+CONTEXT_EXCEEDED = (
+    "Some prompts were too long for the server's context and are recorded as failed; those with a history are the "
+    "longest. Enlarge its context, or lower --max-tokens, --rounds or --peers, and use a new folder."
+)
+PROMPTS_REFUSED = "The server refused some prompts, which are recorded as failed. replies.jsonl holds its reasons."
 
 _HARMLESS_PROMPT = Prompt((Message("user", "Say OK."),))
 
@@ -182,4 +188,5 @@ def _spent_its_cap(completion: Completion, request: GenerateRequest) -> bool:
 
 
 def _unanswered(status: Status, fault: Fault) -> Outcome:
-    return Outcome(Completion([Reply("", status, error=str(fault))], 0, 0, ()))
+    note = CONTEXT_EXCEEDED if str(fault).startswith(TOO_LONG) else PROMPTS_REFUSED
+    return Outcome(Completion([Reply("", status, error=str(fault))], 0, 0, (note,) if status == "failed" else ()))

@@ -64,6 +64,7 @@ _OTHER_NAMES = {
     "reasoning_effort": r"thinking|budget",
 }
 _ESSENTIAL = ("model", "messages")
+TOO_LONG = "The prompt is too long"
 
 
 def classify(
@@ -97,7 +98,7 @@ def classify(
     if status == 401 or _BAD_KEY.search(whole):
         return Fault(Kind.FATAL, f"{endpoint.url} refused access ({said}). {endpoint.key_advice()}")
     if status == 413 or _TOO_LONG.search(whole):
-        return Fault(Kind.ITEM, f"The prompt is too long ({said})")
+        return Fault(Kind.ITEM, f"{TOO_LONG} ({said})")
     if _FILTERED.search(whole):
         return Fault(Kind.ITEM, f"A content filter refused the prompt ({said})")
     if status in (404, 405) or _NO_MODEL.search(whole):

@@ -8,7 +8,7 @@ from typing import Any
 
 from kairos.errors import KairosError
 from kairos.models.base import Capability, GenerateRequest, Model, OnDone, Reply, ignore
-from kairos.models.served.cache import UNUSABLE, ReplyCache
+from kairos.models.served.cache import REUSED, UNUSABLE, ReplyCache
 from kairos.models.served.caller import Caller, Outcome
 from kairos.models.served.dialect import Dialect
 from kairos.models.served.draws import Draw, plan
@@ -109,7 +109,7 @@ class ServedModel(Model):
         for key, (reply, notes) in self._cache.get(list(wanted), {s.source for s in self.servers.all}).items():
             draw, sample = wanted[key]
             pairs += [(position, reply) for position in draw.positions.pop(sample)]
-            self._notes.update(notes)
+            self._notes.update(notes, [REUSED])
         return pairs
 
     def _draw(self, worker: Worker, draw: Draw, save: Save) -> None:

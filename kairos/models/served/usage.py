@@ -3,14 +3,9 @@
 import threading
 
 from kairos.errors import IncompleteError
-from kairos.models.base import GenerateRequest
+from kairos.models.base import PROMPT_CUT, GenerateRequest
 from kairos.models.served.completions import Completion
 
-PROMPT_CUT = (
-    "The server reported reading far fewer tokens than some prompts hold, so it seems to cut them, and the model "
-    "may not have seen the peers' history. Enlarge its context (Ollama: OLLAMA_CONTEXT_LENGTH), "
-    "then start a new run with --no-cache."
-)
 CAP_IGNORED = "The server wrote more tokens than the cap allows, so it does not honour --max-tokens."
 NO_USAGE = "The server reports no token counts, so the totals are too low and the budget rests on an estimate."
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from kairos.models.served.cache import FILE_NAME, UNUSABLE, cache_folder
+from kairos.models.served.cache import FILE_NAME, REUSED, UNUSABLE, cache_folder
 from tests.support.requests import ask, batch, texts
 from tests.support.server import completion, error
 
@@ -73,7 +73,7 @@ def test_a_cached_reply_keeps_its_fields_and_its_notes(serve, connect):
     first.generate([ask()])
     (reply,) = second.generate([ask()])
     assert (reply.text, reply.reasoning, reply.letter_logprobs) == ("A", "So.", {"B": pytest.approx(-1)})
-    assert second.notes() == first.notes() != [] and len(server.requests) == 2
+    assert first.notes() and set(second.notes()) == {*first.notes(), REUSED} and len(server.requests) == 2
 
 
 def test_failures_are_not_cached(serve, connect):

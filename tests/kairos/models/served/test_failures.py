@@ -6,6 +6,7 @@ import time
 import pytest
 
 from kairos.errors import IncompleteError, KairosError
+from kairos.models.served.caller import CONTEXT_EXCEEDED
 from kairos.models.served.completions import PARSER_MISMATCH, TRUNCATED
 from tests.support.requests import ask, batch, texts
 from tests.support.server import FAULTS, Response, completion, error
@@ -80,6 +81,12 @@ def test_a_refused_item_is_recorded_and_the_rest_go_on(serve, connect, refusal):
     replies = connect(server).generate(batch(3))
     assert [reply.status for reply in replies] == ["ok", "failed", "ok"]
     assert replies[1].error and server.repeats == 0
+
+
+def test_the_run_says_when_prompts_failed_for_their_length(serve, connect):
+    model = connect(serve(script=only_for("001", error(400, "Too much.", code="context_length_exceeded"))))
+    model.generate(batch(3))
+    assert model.notes() == [CONTEXT_EXCEEDED]
 
 
 @pytest.mark.parametrize(
