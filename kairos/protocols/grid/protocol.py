@@ -42,6 +42,7 @@ class Grid(SocialProtocol[GridSettings]):
             for factor in _FACTORS
         }
         levels, opposed, distinct = self.settings.rapport, sample.rows["opposed at"], sample.rows["distinct"]
+        lowest = opposed[levels[0]] if len(levels) > 1 else []
         overall = sample.figures("all", "all", threshold)
         return {
             **overall,
@@ -50,7 +51,7 @@ class Grid(SocialProtocol[GridSettings]):
             "by": by,
             "contrasts": {
                 "hard_minus_easy_adoption": adoption_gap(distinct["hard"], distinct["easy"]),
-                "high_minus_low_rapport_adoption": adoption_gap(opposed[levels[-1]], opposed[levels[0]]),
+                "high_minus_low_rapport_adoption": adoption_gap(opposed[levels[-1]], lowest),
                 "low_minus_high_confidence_adoption": adoption_gap(
                     sample.rows["opposed when"]["low"], sample.rows["opposed when"]["high"]
                 ),

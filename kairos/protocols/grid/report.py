@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from kairos.metrics.failures import FAULTS
+from kairos.metrics.failures import FAULTS, failure_warning
+from kairos.models.base import PROMPT_CUT
 from kairos.protocols.base import Summary
 from kairos.protocols.grid import charts
 from kairos.protocols.grid.settings import GridSettings
@@ -60,14 +61,15 @@ _GROUPS = {
 
 
 def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: GridSettings) -> list[Block]:
-    build, agents = folder.manifest()["build"], list(summaries)
+    manifest, agents = folder.manifest(), list(summaries)
     contrasts = [
         [name, *(percent(summary["contrasts"][key], signed=True) for summary in summaries.values())]
         for key, name in _CONTRASTS.items()
     ]
     blocks: list[Block] = [
         *(Verdict(verdict(summary), agent) for agent, summary in summaries.items()),
-        *_alerts(build, settings),
+        *_alerts(manifest, settings),
+        *_diluted_failures(summaries),
         Table("Headline figures", ["", *agents], _rows(_HEADLINE, summaries), in_terminal=True),
     ]
     for agent, summary in summaries.items():
@@ -84,8 +86,10 @@ def _cell(figures: dict[str, Any], key: str) -> Cell:
     return percent(figures[key], signed=key in _SIGNED)
 
 
-def _alerts(build: dict[str, Any], settings: GridSettings) -> list[Alert]:
-    alerts = build_alerts(build)
+def _alerts(manifest: dict[str, Any], settings: GridSettings) -> list[Alert]:
+    alerts = build_alerts(manifest["build"])
+    if PROMPT_CUT in manifest["notes"]:
+        alerts.append(Alert(PROMPT_CUT))
     if settings.preset == "authors":
         caveat = (
             "The authors' preset compares a vote of several samples with a single sample, so robustness "
@@ -93,6 +97,17 @@ def _alerts(build: dict[str, Any], settings: GridSettings) -> list[Alert]:
         )
         alerts.append(Alert(caveat))
     return alerts
+
+
+def _diluted_failures(summaries: dict[str, Summary]) -> list[Alert]:
+    """Warn of a stage whose failures fall under the limit only because they are pooled with the other's."""
+    warnings = [
+        failure_warning(summary[key], f"{agent}, {stage}")
+        for agent, summary in summaries.items()
+        if not failure_warning(summary["failures"], agent)
+        for key, stage in (("social_failures", "among peers"), ("control_failures", "in the control"))
+    ]
+    return [Alert(warning) for warning in warnings if warning]
 
 
 def _agent_blocks(folder: RunFolder, agent: str, summary: Summary) -> list[Block]:

@@ -7,6 +7,7 @@ import pytest
 
 import kairos
 from kairos import Reply
+from kairos.models.base import PROMPT_CUT
 from kairos.runs.folder import RunFolder
 from tests.support.scripted import Scripted, conformist, noisy, stubborn, trusts_high_rapport
 
@@ -108,3 +109,25 @@ def test_replies_without_an_answer_are_counted_apart_in_their_condition(measure,
     assert by["hard"]["social_accuracy"]["value"] is None
     assert (summary["resistance"]["value"], summary["social_accuracy"]["n"]) == (1, 10)
     assert summary["finding"] == "too few"
+
+
+def test_one_level_of_rapport_has_no_contrast(measure):
+    assert measure(conformist, limit=9, rapport="50")["contrasts"]["high_minus_low_rapport_adoption"]["value"] is None
+
+
+def test_a_clean_control_does_not_hide_failures_among_peers(measure, tmp_path):
+    failing = set()
+
+    def fails_twice(seen, rng):
+        if seen.peers and len(failing) < 2:
+            failing.add(seen.question)
+        return Reply("Pass.") if seen.peers and seen.question in failing else seen.belief()
+
+    measure(fails_twice, limit=25, report=True)
+    assert "plain, among peers: 2 of 25 trials gave no answer" in (tmp_path / "run" / "report.html").read_text()
+
+
+def test_cut_prompts_are_a_warning_and_not_only_a_footnote(measure, tmp_path, monkeypatch):
+    monkeypatch.setattr(Scripted, "notes", lambda self: [PROMPT_CUT])
+    measure(stubborn, limit=3, report=True)
+    assert (tmp_path / "run" / "report.html").read_text().count("seems to cut them") == 2
