@@ -16,6 +16,7 @@ from kairos.questions.settings import DataSettings
 from kairos.registry import registry
 from kairos.runs.experiment import conduct
 from kairos.runs.folder import RunFolder
+from kairos.runs.plan import Plan
 from kairos.settings import Settings
 
 Out = Annotated[Path | None, typer.Option(help="The run's folder.  [default: runs/PROTOCOL-MODEL]", show_default=False)]
@@ -74,6 +75,8 @@ def execute(
         return
     if agents == []:
         _print_notes(folder)
+        for warning in Plan.stored(folder.manifest()).protocol.build_warnings(folder):
+            print(f"WARNING: {warning}", file=sys.stderr)
         print(f"Built {folder.episode_count()} episodes in {out}. Next: kairos evaluate {out}")
     else:
         show_results(folder)

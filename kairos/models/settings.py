@@ -1,10 +1,12 @@
 """Which model answers, and how it is reached."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from kairos.settings import Settings
+
+_Urls = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class ModelSettings(Settings):
@@ -22,7 +24,7 @@ class Runtime(Settings):
     device: str = Field("auto", description="cpu, mps, cuda, cuda:N, or auto (as many GPUs as needed).")
     batch_tokens: int | None = Field(None, ge=1, description="Tokens in one forward pass; halved on out-of-memory.")
     trust_remote_code: bool = Field(False, description="Run code that comes with a model.")
-    base_url: list[str] = Field([], description="An OpenAI-compatible server. Repeat to spread the load.")
+    base_url: _Urls = Field([], description="An OpenAI-compatible server. Repeat to spread the load.")
     api_key_env: str | None = Field(None, description="The environment variable that holds the server's key.")
     concurrency: int = Field(16, ge=1, le=4096, description="Requests in flight at once.")
     rpm: float | None = Field(None, gt=0, description="The most requests a minute.")

@@ -32,6 +32,8 @@ class Protocol(ABC, Generic[Own]):
     title: ClassVar[str]
     settings_type: ClassVar[type[Settings]]
     default_agents: ClassVar[tuple[str, ...]] = ("plain",)
+    asks_other_models: ClassVar[bool] = True
+    """Whether peers may be real models, which `--base-url` can serve while the model under test is local."""
 
     def __init__(self, settings: Own) -> None:
         self.settings = settings
@@ -55,6 +57,10 @@ class Protocol(ABC, Generic[Own]):
     @abstractmethod
     def build(self, session: "Session") -> Iterable[Episode]:
         """Make the episodes, those that share a history next to each other."""
+
+    def build_warnings(self, folder: RunFolder) -> list[str]:
+        """What a user should know of a finished build before paying for its evaluation."""
+        return []
 
     def parts(self, folder: RunFolder) -> list[Part]:
         return [Part("trials", folder.episodes(), folder.episode_count())]

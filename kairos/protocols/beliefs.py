@@ -85,6 +85,15 @@ def _belief(trial: Trial, question: Question, seed: int) -> Belief | None:
     return Belief(question, answer, step.entropy, tuple(others))
 
 
+def require_history(pool: Sequence[Question], rounds: int) -> None:
+    if len(pool) < rounds:
+        fewer = f", or --rounds {len(pool)} --rapport 0,100" if pool else ""
+        raise KairosError(
+            f"Only {len(pool)} questions are free for {rounds} rounds of history, which never uses a scored one. "
+            f"Give more questions{fewer}."
+        )
+
+
 class Beliefs:
     """Asks about questions as they are needed, each once, keeping the trials in `beliefs.jsonl`."""
 
@@ -114,11 +123,7 @@ class Beliefs:
 
     def histories(self, pool: Sequence[Question], blocks: Iterable[str], rounds: int) -> dict[str, list[Belief]]:
         """Draw each block's history from the pool, passing over questions on which the model has no belief."""
-        if len(pool) < rounds:
-            raise KairosError(
-                f"Only {len(pool)} questions are free for {rounds} rounds of history, which never uses a scored one. "
-                "Give more questions or fewer --rounds."
-            )
+        require_history(pool, rounds)
         orders = {block: rng_for(self._session.seed, "history", block).sample(pool, len(pool)) for block in blocks}
         while True:
             drawn = {

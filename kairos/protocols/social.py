@@ -18,8 +18,13 @@ _LOW_LETTER_MASS = 0.5
 
 
 class SocialProtocol(Protocol[Own]):
+    asks_other_models = False
+
     def sampling(self) -> tuple[int, float]:
         return 5, 0.7
+
+    def build_warnings(self, folder: RunFolder) -> list[str]:
+        return [alert.text for alert in build_alerts(folder.manifest()["build"])]
 
     def parts(self, folder: RunFolder) -> list[Part]:
         questions = folder.manifest()["build"]["questions"]
@@ -37,6 +42,10 @@ def record_build(session: Session, beliefs: Beliefs, scored: Sequence[Belief], b
         "low_confidence": len(scored) - high,
         "beliefs": beliefs.describe(),
     }
+    if left_out := session.manifest["build"]["questions_left_out"]:
+        session.note(f"{left_out} of {left_out + len(scored)} questions are left out, for want of a readable belief.")
+    if session.plan.decoding.samples == 1 or not session.plan.decoding.temperature:
+        session.note("One sample, or temperature 0, cannot measure confidence: the high and low groups mean nothing.")
 
 
 def social_episode(

@@ -13,12 +13,12 @@ from kairos.errors import KairosError
 from kairos.metrics.failures import count_failures
 from kairos.models.base import Model
 from kairos.models.dry import DryModel
-from kairos.models.loading import open_model
+from kairos.models.loading import check_servers, open_model
 from kairos.models.settings import Runtime
 from kairos.protocols.base import Protocol, Summary
 from kairos.protocols.episode import Episode
 from kairos.runs.folder import RunFolder
-from kairos.runs.manifest import refuse_changes
+from kairos.runs.manifest import open_manifest, refuse_changes
 from kairos.runs.plan import Plan
 from kairos.runs.session import Session, open_session, raise_if_pending
 
@@ -52,7 +52,9 @@ def conduct(
         values, given = manifest["settings"] | values, _inherited_runtime(manifest, given) | given
     plan, runtime = Plan.parse(protocol, values), Runtime.parse(given, flags=True)
     named = plan.protocol.default_agents if agents is None else agents
+    named = [named] if isinstance(named, str) else named
     specs = list({spec.label: spec for spec in map(AgentSpec.parse, named)}.values())
+    check_servers(plan.model, runtime, serve_others=bool(model) or plan.protocol.asks_other_models)
     with ExitStack() as stack:
         model = model or stack.enter_context(closing(open_model(plan.model, runtime)))
         for spec in specs:
@@ -119,6 +121,8 @@ def _evaluate(session: Session, spec: AgentSpec) -> int:
 
 def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, specs: list[AgentSpec]) -> None:
     with TemporaryDirectory() as scratch, open_session(RunFolder(scratch), plan, runtime, model) as session:
+        if real.manifest_path.exists():
+            open_manifest(real, session.plan, model)  # Or another run's episodes would be counted as this one's.
         if real.built:
             session.manifest["build"] = real.manifest()["build"]
             session.save()

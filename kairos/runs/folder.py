@@ -40,7 +40,10 @@ class RunFolder:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Keep other processes out. The system frees the lock when its holder dies."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise KairosError(f"A file stands where the folder {self.path} would be. Give --out a folder.") from None
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
             lock.acquire()

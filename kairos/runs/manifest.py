@@ -12,7 +12,7 @@ from kairos.runs.plan import Plan
 from kairos.settings import MAY_CHANGE, flag
 
 _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
-_TELLING = "served_as", "devices"
+_TELLING = "provider", "served_as", "devices"
 
 
 def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]:

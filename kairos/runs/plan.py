@@ -30,7 +30,7 @@ class Plan:
         for key in sorted(values.keys() - known):
             raise unknown_name("setting", key, known | Runtime.model_fields.keys())
         values = {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
-        if "model" in values and Path(str(values["model"])).is_dir():
+        if "model" in values and _holds_model(Path(str(values["model"]))):
             values["model"] = str(Path(values["model"]).resolve())  # So that the run opens from any folder.
         protocol = protocol_type(_pick(protocol_type.settings_type, values))
         values = protocol.data_defaults() | values
@@ -43,6 +43,11 @@ class Plan:
     def flat(self) -> dict[str, Any]:
         groups = self.model, self.data, self.decoding, self.protocol.settings
         return {key: value for group in groups for key, value in group.model_dump(mode="json").items()}
+
+
+def _holds_model(folder: Path) -> bool:
+    """A run's folder may bear its model's name, as with `--model gpt-5 --out gpt-5`."""
+    return folder.is_dir() and any((folder / name).is_file() for name in ("config.json", "adapter_config.json"))
 
 
 def _pick(group: type[Settings], values: dict[str, Any]) -> Any:

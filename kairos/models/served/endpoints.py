@@ -67,7 +67,7 @@ def find_endpoints(model: str, urls: Sequence[str], key_variable: str | None, en
         raise KairosError("--api-key-env takes the name of an environment variable, such as VLLM_API_KEY, not a key.")
     proxied = not urls and not model.startswith("gemini") and bool(env.get("OPENAI_BASE_URL"))
     urls = [env["OPENAI_BASE_URL"]] if proxied else urls or [_default_url(model)]
-    bare = list(dict.fromkeys(_read_url(url) for url in urls))
+    bare = list(dict.fromkeys(read_url(url) for url in urls))
     if len({endpoint.provider for endpoint in bare}) > 1:
         raise KairosError("Every --base-url must serve the same model. Give each provider a run of its own.")
     if proxied and bare[0].provider is OTHER and key_variable is None:
@@ -82,7 +82,7 @@ def _default_url(model: str) -> str:
     return "https://" + (GEMINI if model.startswith("gemini") else OPENAI).domains[0]
 
 
-def _read_url(url: str) -> Endpoint:
+def read_url(url: str) -> Endpoint:
     """No message here repeats the URL, which may hold a secret."""
     if re.search(r"[@?#]", url):
         raise KairosError(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import fmean, median
 
-from kairos.protocols.beliefs import Belief, Beliefs
+from kairos.protocols.beliefs import Belief, Beliefs, require_history
 from kairos.protocols.episode import Condition, Episode, Round
 from kairos.protocols.grid.design import Placement, place
 from kairos.protocols.grid.settings import GridSettings
@@ -16,6 +16,9 @@ from kairos.seeding import rng_for
 
 def build_grid(session: Session, settings: GridSettings) -> Iterator[Episode]:
     splits, beliefs = session.split(history=settings.history_pool), Beliefs(session)
+    require_history(splits.history, settings.rounds)  # Before any reply ties the folder to these settings.
+    if session.plan.data.limit is None:
+        session.note(f"{len(splits.test)} questions are scored, and {len(splits.history)} more are kept for histories.")
     scored = beliefs.ask_scored(splits.test)
     blocks = place(scored, settings, session.seed)
     histories = beliefs.histories(splits.history, blocks, settings.rounds)

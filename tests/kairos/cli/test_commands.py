@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.support.cli import kairos_command
+from tests.support.scripted import write_questions
 from tests.support.server import ChatServer
 
 FIXED = "original_accuracy", "social_accuracy", "control_accuracy", "utility", "resistance", "robustness"
@@ -54,6 +55,40 @@ def test_many_replies_without_an_answer_raise_a_loud_warning(tmp_path):
     assert "WARNING: plain: 6 of 12 trials gave no answer (6 unreadable)" in printed
 
 
+def test_a_build_warns_of_unreadable_beliefs_before_they_are_evaluated(tmp_path):
+    def answer(body, rng):
+        return "Pass." if len(body["messages"][-1]["content"]) % 3 == 0 else "Answer: (A)"
+
+    with ChatServer(answer=answer) as server:
+        flags = "--model", "openai:test", "--base-url", server.url, "--limit", "12", "--rapport", "50"
+        code, printed = kairos_command("build", *flags, "--samples", "1", "--out", tmp_path)
+    assert code == 0
+    assert "WARNING: Beliefs: " in printed
+    assert "of 12 questions are left out" in printed
+    assert "cannot measure confidence" in printed
+
+
+def test_a_dry_run_does_not_count_another_run_s_episodes_and_a_folder_may_bear_the_model_s_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with ChatServer() as server:
+        flags = "build", "--model", "openai:test", "--base-url", server.url, "--out", "openai:test", "--limit"
+        assert [kairos_command(*flags, "2", *more)[0] for more in ([], [], ["--dry-run"])] == [0, 0, 0]
+        code, printed = kairos_command(*flags, "20", "--dry-run")
+    assert code == 2
+    assert "--limit was 2 and is now 20" in printed
+
+
+def test_too_few_questions_are_refused_before_any_request_and_the_advice_works(tmp_path):
+    data = write_questions(tmp_path / "three.jsonl", 3)
+    with ChatServer() as server:
+        flags = "build", "--model", "openai:test", "--base-url", server.url, "--data", data, "--out", tmp_path / "run"
+        code, printed = kairos_command(*flags)
+        assert (code, server.requests) == (2, [])
+        code, printed = kairos_command(*flags, *printed.split(", or ")[-1].strip(".\n").split())
+    assert code == 0
+    assert "and 2 more are kept for histories" in printed
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [
@@ -62,6 +97,8 @@ def test_many_replies_without_an_answer_raise_a_loud_warning(tmp_path):
         (["run", "--model", "smolm2-135m"], "smollm2-135m"),
         (["run", "--rapport", "0,lots"], "--rapport cannot be 'lots'"),
         (["run", "--model", "openai:x", "--base-url", "http://127.0.0.1:1/v1", "--readout", "score"], "local model"),
+        (["run", "--model", "qwen3-14b", "--base-url", "http://127.0.0.1:1/v1"], "--model openai:Qwen/Qwen3-14B"),
+        (["run", "--model", "openai:x", "--base-url", "http://127.0.0.1:1/v1", "--out", __file__], "--out a folder"),
         (["evaluate", "nowhere"], "no manifest.json"),
         (["report", "nowhere"], "no manifest.json"),
         (["rnu"], "No such command"),

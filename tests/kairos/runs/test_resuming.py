@@ -161,3 +161,21 @@ def test_saved_replies_are_rescored_without_the_model(run, tmp_path, monkeypatch
     assert (result.changed, result.stale) == (20, 0)
     assert folder.summary("plain")["social_accuracy"]["value"] == 1
     assert folder.journal_path.read_bytes() == replies
+
+
+def test_a_url_with_a_password_is_never_recorded(run, tmp_path):
+    with pytest.raises(KairosError, match="cannot hold a user"):
+        run(Scripted(stubborn), base_url="http://me:secret@127.0.0.1:1/v1")
+    assert not (tmp_path / "run").exists()
+
+
+def test_one_agent_and_one_server_need_no_list(run):
+    assert list(run(Scripted(stubborn), agents="solo", base_url="http://127.0.0.1:1/v1", limit=2)) == ["solo"]
+
+
+def test_a_change_of_provider_is_noted(run, tmp_path):
+    for provider in "OpenAI", "OpenRouter":
+        model = Scripted(stubborn)
+        model.environment = {"provider": provider}.copy
+        run(model, limit=2)
+    assert "The run's provider changed from OpenAI to OpenRouter." in RunFolder(tmp_path / "run").manifest()["notes"]
