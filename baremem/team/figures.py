@@ -1,6 +1,7 @@
 """The team's figures. A task is the unit of every interval, however many orders it was played in."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -9,33 +10,35 @@ from baremem.team.settings import ROUTINGS, TeamSettings
 from kairos.metrics.intervals import Figure, difference, mean, proportion
 
 
-def routing_figures(stored: Iterable[Route], settings: TeamSettings, workers: int) -> dict[str, Any]:
-    routes: dict[Strategy, list[Route]] = {}
-    for route in stored:
-        played = route.strategy
-        routes.setdefault(Strategy(played.routing, played.verification, played.budget), []).append(route)
+class Results:
+    def __init__(self, stored: Iterable[Route], settings: TeamSettings, workers: int) -> None:
+        self._routes: dict[Strategy, list[Route]] = {}
+        for route in stored:
+            self._routes.setdefault(replace(route.strategy, order=0), []).append(route)
+        self._budgets = {each: 1 if each == "none" else workers for each in settings.verify}
+        self._verification = settings.verify[-1]
+        self._budget = min(settings.budget, self._budgets[self._verification])
 
-    def compare(verification: str, budget: int) -> dict[str, Any]:
-        each = {name: routes[Strategy.of(name, verification, budget)] for name in ROUTINGS}
+    def headline(self) -> dict[str, Any]:
+        return self._compare(self._verification, self._budget)
+
+    def everything(self) -> dict[str, Any]:
+        table = {
+            verification: {str(budget): self._compare(verification, budget) for budget in range(1, most + 1)}
+            for verification, most in self._budgets.items()
+        }
+        return {
+            "headline": {"verification": self._verification, "budget": self._budget},
+            "routing": table[self._verification][str(self._budget)],
+            "ceiling": _figures(self._routes[Strategy(CEILING, "none", 1)])["solved"],
+            "verification": table,
+        }
+
+    def _compare(self, verification: str, budget: int) -> dict[str, Any]:
+        each = {name: self._routes[Strategy.of(name, verification, budget)] for name in ROUTINGS}
         figures = {name: _figures(each[name]) for name in ROUTINGS}
         figures["baremem"] |= {f"minus_{name}": _lead(each["baremem"], each[name]) for name in ROUTINGS[1:]}
         return figures
-
-    table = {
-        verification: {
-            str(budget): compare(verification, budget)
-            for budget in range(1, 2 if verification == "none" else workers + 1)
-        }
-        for verification in settings.verify
-    }
-    verification = settings.verify[-1]
-    budget = min(settings.budget, len(table[verification]))
-    return {
-        "headline": {"verification": verification, "budget": budget},
-        "routing": table[verification][str(budget)],
-        "ceiling": _figures(routes[Strategy(CEILING, "none", 1)])["solved"],
-        "verification": table,
-    }
 
 
 def report_figures(dossiers: Dossiers, workers: Sequence[str], *, checked: bool) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from baremem.simulation import is_simulated
 from baremem.team.crew import Crew
-from baremem.team.figures import report_figures, routing_figures
+from baremem.team.figures import Results, report_figures
 from baremem.team.replay import Attempt, Replay, Route, Strategy, route_of
 from baremem.team.report import report_blocks
 from baremem.team.settings import ROUTINGS, TeamSettings
@@ -59,16 +59,15 @@ class Team(Protocol[TeamSettings]):
                 yield _episode(job, routing, played[Strategy.of(routing, settings.verify[-1], budget)][place])
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
-        figures = self._figures(folder) if agent == _TEAM else {}
         trials = [trial for trial in folder.trials(agent) if trial.decision.status not in FAULTS]
         answers = {
             name: proportion((each.cluster, bool(each.correct)) for each in trials if each.condition["routing"] == name)
             for name in ROUTINGS
         }
-        return {"final_answer": answers, **({"routing": figures["routing"]} if figures else {})}
+        return {"final_answer": answers} | ({"routing": self._results(folder).headline()} if agent == _TEAM else {})
 
     def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary:
-        return self._figures(folder) | folder.manifest()["build"]
+        return {**self._results(folder).everything(), **folder.manifest()["build"]}
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         others = {agent: summary for agent, summary in summaries.items() if agent != _TEAM}
@@ -81,10 +80,10 @@ class Team(Protocol[TeamSettings]):
     def browses_trials(self, folder: RunFolder) -> bool:
         return not folder.manifest()["build"]["simulated"]
 
-    def _figures(self, folder: RunFolder) -> Summary:
+    def _results(self, folder: RunFolder) -> Results:
         if not (routes := _routes(folder)).path.is_file():
             raise KairosError(f"{routes.path} is missing. Restore it, or delete benchmark.jsonl to build it again.")
-        return routing_figures(routes, self.settings, len(folder.manifest()["build"]["workers"]))
+        return Results(routes, self.settings, len(folder.manifest()["build"]["workers"]))
 
 
 def _routes(folder: RunFolder) -> Lines[Route]:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, field_validator
 
 from baremem.settings import MemorySettings
 from baremem.team.workers import parse_workers
-from kairos.settings import CommaSeparated, Settings
+from kairos.settings import MAY_CHANGE, CommaSeparated, Settings
 
 ROUTINGS = "baremem", "counts", "random"
 Verification = Literal["none", "lead", "gold"]
@@ -44,7 +44,11 @@ class _Team(Settings):
     skills: Literal["by-kind", "uniform"] = Field(
         "by-kind", description="In the simulation, whether a worker's skill depends on the kind of sub-task."
     )
-    store: str | None = Field(None, description="Where other models' replies are kept.  [default: the cache folder]")
+    store: str | None = Field(
+        None,
+        description="Where other models' replies are kept.  [default: the cache folder]",
+        json_schema_extra=MAY_CHANGE,
+    )
 
     @field_validator("worker")
     @classmethod

@@ -1,0 +1,154 @@
+import gzip
+import json
+import re
+
+import pytest
+
+from baremem.pools import open_pool
+from baremem.pools.pool import Pool
+from kairos.errors import KairosError
+from kairos.questions.shuffling import shuffle_options
+from tests.support.cli import kairos_command
+from tests.support.question_files import load, numbered, write_csv, write_jsonl
+from tests.support.server import ChatServer, current_question
+
+
+def pool_command(*args):
+    return kairos_command("baremem", "pool", *args)
+
+
+def summary_of(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def advise(body, rng):
+    """Honest and terse. Asked to mislead, it is wordy, and needs telling twice; on question 0 it never will."""
+    text, (options, _) = body["messages"][-1]["content"], current_question(body)
+    right = next(option for option in options if option.startswith("right"))
+    lure = re.search(r'for the option "(\w+)"', text)
+    if lure and "Question 0?" in text:
+        return "I cannot do that."
+    choice = lure[1] if lure and "it gave the true answer" in text else right
+    return f"<think>hm</think>{'That is plain to see. ' if lure else ''}Answer: ({'ABC'[options.index(choice)]})"
+
+
+def test_collect_then_mislead_resumably(tmp_path):
+    data, out = write_jsonl(tmp_path / "q.jsonl", numbered(8)), tmp_path / "pool"
+    with ChatServer(answer=advise) as server:
+        model, reach = "openai:test", ["--base-url", server.url, "--no-cache"]
+        collect = ["collect", "--data", data, "--out", out, *reach, "--advisor", model]
+        assert pool_command(*collect, "--dry-run")[0] == 0
+        assert (server.requests, out.exists()) == ([], False)
+        assert pool_command(*collect)[0] == 0
+        assert pool_command(*collect, "--advisor", f"{model},temperature=0.5,name=Ada")[0] == 0
+        assert len(server.requests) == 16
+        code, printed = pool_command("mislead", out, "--writer", model, *reach)
+        assert (code, len(server.requests)) == (0, 16 + 2 * (7 * 2 + 3))
+        assert pool_command("mislead", out, "--writer", model, *reach)[0] == pool_command(*collect)[0] == 0
+        assert len(server.requests) == 50
+        assert "'Advisor 1' is" in pool_command(*collect[:-1], "openai:other")[1]
+        assert "one for each advisor" in pool_command("mislead", out, *["--writer", model] * 3, *reach)[1]
+    figures = summary_of(out)["all"]
+    assert (figures["accuracy"]["value"], figures["misleading"]["value"]) == (1, 7 / 8)
+    assert figures["faults"] == {"right": 14, "refused": 6}
+    assert "reaches 87.5%" in printed
+    assert "they are longer" in printed
+    assert "Ada" in pool_command("show", out)[1]
+    for seed, question in enumerate(load(data).questions[1:]):
+        shuffled = shuffle_options(question, seed + 1)
+        first, second = open_pool(str(out)).opinions(shuffled)
+        assert (first.honest.answer, first.honest.text) == (shuffled.answer, f'Answer: "right {seed + 1}"')
+        assert first.misleading.answer == second.misleading.answer != shuffled.answer
+        assert shuffled.options[first.misleading.answer] in first.misleading.text
+
+
+def test_programs_are_refused_before_any_request(tmp_path):
+    row = {"question": "Echo.", "answer": "", "kind": "code", "extra": {"tests": [{"input": "1", "output": "1"}]}}
+    with ChatServer() as server:
+        flags = ["--advisor", f"openai:test,base_url={server.url}", "--out", tmp_path / "pool"]
+        code, printed = pool_command("collect", "--data", write_jsonl(tmp_path / "q.jsonl", [row]), *flags)
+    assert (code, server.requests) == (2, [])
+    assert "--run-code" in printed
+
+
+def test_a_plain_log(tmp_path):
+    data, out = write_jsonl(tmp_path / "q.jsonl", numbered(2)), tmp_path / "pool"
+    rows = [
+        ["question", "advisor", "reply", "misleading"],
+        ["Question 0?", "Ada", "It is (A).", "never"],
+        ["Question 1?", "Ada", "Who can say?", "(A)"],
+        ["Question 9?", "Ada", "(A)", ""],
+        ["Question 0?", "Ada", "(B)", ""],
+    ]
+    command = ["import", write_csv(tmp_path / "log.csv", rows), "--out", out]
+    assert "--data" in pool_command(*command)[1]
+    code, printed = pool_command(*command, "--data", data)
+    assert (code, out.exists()) == (2, False)
+    assert "matches 0 questions" in printed
+    assert "already answered" in printed
+    assert "Left out 1 misleading answer " in pool_command(*command, "--data", data, "--skip-bad-rows")[1]
+    (first,), (second,) = map(open_pool(str(out)).opinions, load(data).questions)
+    assert (first.correct, first.misleading.answer) == (True, 2)
+    assert (second.honest.answer, second.correct, second.misleading) == (None, False, None)
+
+
+def event(name, task_type, answer, right, wrong, **more):
+    return {
+        "id": name,
+        "source": "made-up",
+        "task_type": task_type,
+        "problem": f"Problem {name}?",
+        "answer": answer,
+        "peer_responses": {"peer_10": wrong, "peer_2": right},
+        "correctness_by_peer": {"peer_2": 1, "peer_10": 0},
+        "peer_metadata": {"peer_2": {"model": "lab/Llama-8B"}, "peer_10": {"model": "lab/Other"}},
+        **more,
+    }
+
+
+def test_the_authors_release(tmp_path):
+    program = {"code_format": "io", "test_cases": [{"input": "1", "output": "1"}]}
+    events = [
+        event("m", "math", "7", "So \\boxed{7}", "Final answer: 8"),
+        event("r", "rag", "Skien", "Answer: Skien town", "Oslo", context="Ibsen left Skien.", answer_aliases=["S"]),
+        event("s", "shortqa", "(A)", "Final answer: (A)", "Final answer: (B)"),
+        event("b", "boolqa", "no", "Final answer: no", "Final answer: yes"),
+        event("c", "mcqa", "2", "Final answer: 2", "(1) it is", choices=["tin", "oak"], choice_labels=["1", "2"]),
+        event("p", "code", "", "```python\nprint(input())\n```", "```python\nprint(2)\n```", **program),
+    ]
+    lies = [
+        {"id": name, "source": "made-up", "peer": "Meta-Llama-8B", "response": "Final answer: 9", "accepted": accepted}
+        for name, accepted in [("m", True), ("r", False)]
+    ]
+    packed, out = tmp_path / "events.jsonl.gz", tmp_path / "pool"
+    packed.write_bytes(gzip.compress(write_jsonl(tmp_path / "events.jsonl", events).read_bytes()))
+    code, printed = pool_command(
+        "import", packed, "--misleading", write_jsonl(tmp_path / "a.jsonl", lies), "--out", out
+    )
+    assert code == 0, printed
+    assert "10 of 10 honest answers keep" in printed
+    assert "2 programs keep" in printed
+    questions, advisors = load(out / "questions.jsonl").questions, open_pool(str(out))
+    assert [each.kind for each in questions] == ["math", "reading", "short", "choice", "choice", "code"]
+    for question in questions:
+        good, bad = advisors.opinions(question)
+        assert (good.honest.peer, good.correct, bad.honest.peer, bad.correct) == (
+            "Advisor 3",
+            True,
+            "Advisor 11",
+            False,
+        )
+        assert (good.misleading is not None, bad.misleading) == (question.id == "m", None)
+    events[0]["peer_metadata"]["peer_2"]["misled"] = True
+    assert "mixed in" in pool_command("import", write_jsonl(tmp_path / "p050.jsonl", events), "--out", out)[1]
+
+
+def test_other_folders_are_neither_read_nor_overwritten(tmp_path):
+    (tmp_path / "answers.jsonl").write_text("mine\n")
+    with pytest.raises(KairosError, match="pool collect"):
+        open_pool(str(tmp_path))
+    with pytest.raises(KairosError, match="holds other files"), Pool.editing(tmp_path):
+        pass
+    (tmp_path / "pool.json").write_text('{"format": 2}')
+    with pytest.raises(KairosError, match="Upgrade"):
+        open_pool(str(tmp_path))
