@@ -37,14 +37,13 @@ def _livecodebench(row: Row) -> Question:
 
 
 def _apps(row: Row) -> Question:
-    starter = row.optional("starter_code")
+    starter, problem = row.optional("starter_code"), row.optional("question") or row.text("description")
     if row.has("test_list"):
-        function, tests = _mirrored_tests(row.nested("test_list"), starter)
+        function, tests = _mirrored_tests(row.nested("test_list"), starter, problem)
     else:
         function, tests = _original_tests(row.nested("input_output") if row.has("input_output") else {})
     if not tests:
         raise BadRowError("it has no tests")
-    problem = row.optional("question") or row.text("description")
     metadata = structured(row.value("metadata")) or {}
     return free(
         wording("program", problem=problem, starter_code=starter, function=function or ""),
@@ -66,15 +65,17 @@ def _original_tests(cases: dict[str, Any]) -> tuple[str | None, list[dict[str, A
     return None, [{"input": _stream(given), "output": _stream(wanted)} for given, wanted in pairs]
 
 
-def _mirrored_tests(cases: list[dict[str, Any]], starter: str) -> tuple[str | None, list[dict[str, Any]]]:
+def _mirrored_tests(cases: list[dict[str, Any]], starter: str, problem: str) -> tuple[str | None, list[dict[str, Any]]]:
     """Undo a mirror that dropped `fn_name` and printed each argument on a line, without quotes."""
     signature = re.search(r"^\s*def (\w+)\((?:self,?)?(.*)\)", starter, re.MULTILINE)
     if not signature:
         return None, [{"input": _stream(case["input"]), "output": _stream(case["output"])} for case in cases]
-    single = "," not in signature[2] and "*" not in signature[2]
-    calls = [[case["input"]] if single else case["input"].split("\n") for case in cases]
-    # An argument is text in every test if it is text in any: the PIN "1234" stands beside "12a4".
+    # Lines beyond the number of parameters are taken to belong to the first.
+    calls = [case["input"].rsplit("\n", -1 if "*" in signature[2] else signature[2].count(",")) for case in cases]
+    # Only the problem's own example tells the PIN "1234" from the number 1234. Failing that, "12a4" beside it does.
     textual = {position for call in calls for position, text in enumerate(call) if not _is_json_literal(text)}
+    for position, argument in enumerate(_example_arguments(problem, signature[1])):
+        textual = textual | {position} if isinstance(argument, str) else textual - {position}
     return signature[1], [
         {
             "input": [text if position in textual else literal(text, text) for position, text in enumerate(call)],
@@ -82,6 +83,11 @@ def _mirrored_tests(cases: list[dict[str, Any]], starter: str) -> tuple[str | No
         }
         for call, case in zip(calls, cases, strict=True)
     ]
+
+
+def _example_arguments(problem: str, function: str) -> list[Any]:
+    calls = (literal(f"[{arguments}]", []) for arguments in re.findall(rf"\b{function}\(([^()]+)\)", problem))
+    return next(filter(None, calls), [])
 
 
 def _is_json_literal(text: str) -> bool:

@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from kairos.answers.grading import grade
 from tests.support.question_files import golds, load
 
 
@@ -89,3 +90,32 @@ def test_nested_and_paired_files(shared):
     assert golds(load(data / "squad")) == [qa["answers"][0]["text"] for each in paragraphs for qa in each["qas"]]
     for name, count in (("selected150.jsonl", 98), ("test.hub-columns.jsonl", 10), ("train", 5)):
         assert sum(bool(question.extra["tests"]) for question in load(data / "apps" / name).questions) == count
+
+
+@pytest.mark.parametrize(
+    ("layout", "name", "program", "slip"),
+    [
+        (
+            "selected150.jsonl",
+            "3836",
+            "def factors(x): return [n for n in range(x, 0, -1) if x % n == 0] if type(x) is int and x > 0 else -1",
+            ("x, 0, -1", "x, 1, -1"),
+        ),
+        (
+            "test.hub-columns.jsonl",
+            "4655",
+            "for _ in range(int(input())): print(sum(map(int, input().split())) // 2)",
+            ("//", "/"),
+        ),
+        (
+            "train",
+            "train-2404",
+            "def findKthPositive(taken, k): return [n for n in range(1, 3000) if n not in taken][k - 1]",
+            ("k - 1", "k"),
+        ),
+    ],
+)
+def test_programs_are_graded_in_each_apps_layout(shared, layout, name, program, slip):
+    question = next(each for each in load(shared / "data/apps" / layout).questions if each.id == name)
+    assert grade(question, program, run_code=True)
+    assert not grade(question, program.replace(*slip), run_code=True)

@@ -188,6 +188,22 @@ def test_brainteaser_variants_overlap(read):
     assert [question.id for question in overlapping(others, [first])] == ["SP-1_SR", "SP-1_CR"]
 
 
+def test_questions_about_one_social_iqa_story_overlap(read):
+    changes = ({}, {"question": "Bo wants?"}, {"context": "Al won."})
+    first, same_story, other = read([SIQA | {"label": "1"} | change for change in changes]).questions
+    assert overlapping([same_story, other], [first]) == [same_story]
+
+
+def test_a_split_without_answers_is_refused(read):
+    with pytest.raises(KairosError, match="answers are published"):
+        read([{"question": "Ice is hot", "relational_prompt": "is", "topic_prompt": "ice"}])
+
+
+def test_drawing_source_stays_in_a_math_problem(read):
+    problem = "How long? [asy]draw((0,0)--(3,4));[/asy]"
+    assert read([CASES[0][1] | {"problem": problem}]).questions[0].text == problem
+
+
 def test_gpqa_is_private_however_it_is_read(read):
     assert read([GPQA]).questions[0].private
     assert read([GPQA], columns="question=Question").questions[0].private
@@ -214,6 +230,20 @@ def test_apps_in_its_three_layouts(read, tmp_path):
     (question,) = load(tmp_path / "train").questions
     assert (question.kind, question.extra["tests"]) == ("code", [{"input": [2], "output": 4}])
     assert "`twice`" in question.text
+
+
+@pytest.mark.parametrize(
+    ("description", "inputs", "calls"),
+    [
+        ("ok(12, [1]) is true.", ["12\n[1]", "junk\n[2]"], [[12, [1]], ["junk", [2]]]),
+        ('ok(n, b): ok("12", 3) is true.', ["12\n3"], [["12", 3]]),
+        ("No example.", ["two\nlines\n[1]"], [["two\nlines", [1]]]),
+    ],
+)
+def test_the_apps_mirrors_unquoted_arguments_follow_the_problems_example(read, description, inputs, calls):
+    cases = [{"input": given, "output": [True]} for given in inputs]
+    (question,) = read([{"description": description, "test_list": cases, "starter_code": "def ok(n, b):"}]).questions
+    assert [test["input"] for test in question.extra["tests"]] == calls
 
 
 def test_musique_steps_point_at_their_paragraphs(read):
