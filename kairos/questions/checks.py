@@ -78,18 +78,18 @@ class Reading:
         number = {id(question): number for question, number in zip(self.questions, self.numbers, strict=True)}
         distinct, copies = separate_copies(self.questions)
         if copies:
-            unit = self.table.unit
-            listed = _listed(
-                [
-                    f"{unit} {number[id(copy)]} repeats {unit} {number[id(first)]}{_disagreement(copy, first)}"
-                    for copy, first in copies
-                ]
-            )
+            listed = _listed([self._repeat(copy, first, number) for copy, first in copies])
             notes.append(f"{self.table.label}: {counted(len(copies), 'duplicate')} ({listed}). Runs use the first.")
         uses = Counter(question.id for question in distinct)
         if repeated := [quoted(name) for name, count in uses.items() if count > 1]:
             notes.append(f"{self.table.label}: repeated ids ({_listed(repeated)}) were numbered, as in id#2.")
         return notes
+
+    def _repeat(self, copy: Question, first: Question, number: dict[int, int]) -> str:
+        later, earlier = (f"{self.table.unit} {number[id(each)]}" for each in (copy, first))
+        if later == earlier:  # One row may hold many questions.
+            later, earlier = f"in {later}, {quoted(copy.id)}", quoted(first.id)
+        return f"{later} repeats {earlier}{_disagreement(copy, first)}"
 
     def _name(self, number: int, reason: str) -> str:
         return f"{self.table.unit} {number}: {reason}"

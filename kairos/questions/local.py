@@ -55,13 +55,21 @@ def holds_data(path: Path) -> bool:
 def load_path(path: Path, settings: DataSettings) -> Dataset:
     """Read a file, or every source that a folder holds."""
     tables, notes = _tables(path, settings.columns)
+    is_dataset_dict = (path / "dataset_dict.json").is_file()
     # These flags describe the user's own file, so they overrule a likeness to some benchmark.
-    described = not path.is_dir() and (settings.columns or settings.answer_format != "auto")
+    described = (len(tables) == 1 or path.is_file() or is_dataset_dict) and (
+        settings.columns or settings.answer_format != "auto"
+    )
     by_source: dict[str, list[Table]] = defaultdict(list)
     own: list[Table] = []
     for table in tables:
         source = recognise(table)
         (by_source[source.name] if source and not described else own).append(table)
+        if source and described:
+            table.notes.append(
+                f"{table.label} has the columns of {source.name}, but --columns or --answer-format has it read as "
+                "your own file."
+            )
     parts = []
     for name, group in by_source.items():
         selection = Selection(SOURCES[name])
@@ -70,7 +78,9 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
         except NoQuestionsError as error:
             _pass_over(error, notes, alone=len(group) == len(tables))
     readings = []
-    for table in _chosen_split(own, path, None, "test", notes) if (path / "dataset_dict.json").is_file() else own:
+    splits = {_split_of(table.path, path) for table in own}
+    in_splits = is_dataset_dict or (len(splits) > 1 and None not in splits)
+    for table in _chosen_split(own, path, None, "test", notes) if in_splits else own:
         try:
             readings.append(read_own_table(table, settings))
         except NoQuestionsError as error:
@@ -78,6 +88,8 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
     if readings:
         questions = [question for reading in readings for question in _with_privacy(reading)]
         notes += [note for reading in readings for note in reading.notes()]
+        if len(files := list(dict.fromkeys(reading.table.path.name for reading in readings))) > 1:
+            notes.append(f"{path}: read {', '.join(files[:10])}{' and more' if files[10:] else ''} as one set.")
         parts.append(Dataset(path.name, with_unique_ids(questions)))
     if not parts:
         raise KairosError(" ".join([f"{path} holds no questions in CSV, TSV, xlsx, JSON or Parquet.", *notes[:3]]))

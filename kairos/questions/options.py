@@ -13,6 +13,7 @@ LABELLED = re.compile(r"(?:\(([A-Za-z])\)\s*|([A-Za-z])(?:\)\s*|[.:]\s+))(\S.*)"
 
 _FIRST_LISTED = re.compile(r"^[ \t]*(\(?)A([).:])[ \t]", re.MULTILINE)
 _LIST_HEADING = re.compile(r"\n[ \t]*(?:options|choices|answer choices)[ \t]*:\s*$", re.IGNORECASE)
+_ANSWER_CUE = re.compile(r"\n[ \t]*answer[ \t]*:\s*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,15 @@ class Options:
     texts: tuple[str, ...]
     labels: tuple[str, ...] = ()
     """The row's own names for its options, which its answer then uses."""
+    typed: tuple[str, ...] = ()
+    """The options as they stood, if letters were taken off their fronts."""
 
 
 def read_options(value: Any) -> Options:
     """Read a list, `{label: text}`, `{text: [...], label: [...]}`, `[{text, label}]` or `one | two | three`."""
     value = structured(value)
+    if isinstance(value, list) and value and all(_is_pair(item) for item in value):
+        value = dict(value)  # How Arrow gives a map.
     if isinstance(value, dict):
         named = _by_plain_name(value)
         if isinstance(named.get("text"), list):
@@ -38,7 +43,7 @@ def read_options(value: Any) -> Options:
             return _labelled([item.get("text") for item in items], [item["label"] for item in items if "label" in item])
         return from_cells(value)
     text = as_text(value)
-    if text.startswith("[") and text.endswith("]"):
+    if (text.startswith("[") and text.endswith("]")) or text.startswith(("{'", '{"')):
         raise BadRowError('its options are not a valid list: write them as ["first", "second"]')
     separator = next((mark for mark in ("\n", " | ", "|", ";") if mark in text), "\n")
     return from_cells(text.split(separator))
@@ -49,7 +54,7 @@ def from_cells(cells: list[Any]) -> Options:
     texts = _texts(cells)
     matches = [match for text in texts if (match := LABELLED.fullmatch(text))]
     if len(texts) > 1 and [(match[1] or match[2]).upper() for match in matches] == list(LETTERS[: len(texts)]):
-        texts = tuple(match[3] for match in matches)
+        return Options(tuple(match[3] for match in matches), typed=texts)
     return Options(texts)
 
 
@@ -66,11 +71,15 @@ def split_listed_options(text: str) -> tuple[str, tuple[str, ...]]:
             break
         options.append(rest[: mark.start()].strip())
         rest = rest[mark.end() :]
-    return without_heading(text[: first.start()]), (*options, rest.strip())
+    return without_heading(text[: first.start()]), (*options, _ANSWER_CUE.sub("", rest).strip())
 
 
 def without_heading(stem: str) -> str:
     return _LIST_HEADING.sub("", stem).strip()
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
 
 
 def _texts(cells: list[Any]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+from kairos.questions.dataset import counted
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import Unreadable
 
@@ -53,7 +54,10 @@ def table_of_grid(path: Path, lines: Sequence[Line], rule: HeaderRule) -> Table:
             rows.append(Row(number, {}, "it has more cells than the header (a separator outside quotes?)"))
         elif not _blank(line) and not _repeats_header(line, plain):
             rows.append(Row.of(number, ((name, cell) for name, cell in zip(columns, line, strict=False) if name)))
-    return Table(path, [name for name in columns if name], rows)
+    table = Table(path, [name for name in columns if name], rows)
+    if full := sum(len(set(_names(line)) - {""}) >= max(3, len(table.columns)) for line in lines[: max(header, 0)]):
+        table.notes.append(f"{path}: passed over {counted(full, 'full row')} above the header in row {header + 1}.")
+    return table
 
 
 def _names(line: Line) -> list[str]:

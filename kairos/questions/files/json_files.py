@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.questions.files.tables import Row, Table
-from kairos.questions.files.values import JSON, Unreadable
+from kairos.questions.files.tables import NoQuestionsError, Row, Table
+from kairos.questions.files.values import JSON, Unreadable, quoted
 from kairos.questions.limits import check_row_count
 
 _WRAPPERS = ("data", "examples", "questions", "items", "rows", "records")
@@ -26,7 +26,7 @@ def looks_like_json(text: str, *, named_so: bool) -> bool:
 def read_json(path: Path, text: str) -> Table:
     values = list(_values(path, text))
     unit = "line"
-    if len(values) == 1 and (records := _unwrapped(values[0][1])) is not None:
+    if len(values) == 1 and (records := _unwrapped(path, values[0][1])) is not None:
         values, unit = list(enumerate(records, 1)), "row"
         check_row_count(path, len(values))
     columns: dict[str, None] = {}
@@ -73,7 +73,7 @@ def _decode(text: str, start: int, line_end: int) -> tuple[Any, int]:
     return value, start + length
 
 
-def _unwrapped(value: Any) -> list[Any] | None:
+def _unwrapped(path: Path, value: Any) -> list[Any] | None:
     """Find the records in a whole-file value: a list, a list under one key, or pandas' layouts."""
     if isinstance(value, list):
         return value
@@ -83,8 +83,14 @@ def _unwrapped(value: Any) -> list[Any] | None:
         names = [str(name) for name in value["columns"]]
         return [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in value["data"]]
     lists = {key: item for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)}
-    if key := next((key for key in lists if key.casefold() in _WRAPPERS or len(value) == 1), None):
-        return lists[key]
+    keys = [key for key in lists if key.casefold() in _WRAPPERS] or (list(lists) if len(lists) == len(value) else [])
+    if len(keys) > 1:
+        raise NoQuestionsError(
+            f"{path} holds several lists of records: {', '.join(map(quoted, keys[:10]))}. "
+            "Save the one you want as its own file."
+        )
+    if keys:
+        return lists[keys[0]]
     members = list(value.values())
     if all(isinstance(member, dict) for member in members):
         if all(key.isdecimal() for member in members for key in member):

@@ -1,17 +1,16 @@
 """Read any supported file into tables. The content decides the format, since endings often lie."""
 
-import io
 import re
 from pathlib import Path
 
 from kairos.errors import KairosError
+from kairos.questions.files.arrow_files import read_parquet, read_saved_dataset
 from kairos.questions.files.decoding import decode, read_bytes
 from kairos.questions.files.delimited import read_delimited
 from kairos.questions.files.grids import HeaderRule
 from kairos.questions.files.json_files import looks_like_json, read_json
 from kairos.questions.files.tables import NoQuestionsError, Table, table_of_records
 from kairos.questions.files.workbooks import read_workbook
-from kairos.questions.limits import check_row_count, check_size
 
 _JSON_ENDINGS = {".json", ".jsonl", ".ndjson"}
 _ENDINGS = _JSON_ENDINGS | {".csv", ".tsv", ".xlsx", ".xlsm", ".parquet"}
@@ -24,7 +23,7 @@ def read_tables(path: Path, rule: HeaderRule) -> list[Table]:
     """Read a file, or one of the folders that stand for a single table."""
     try:
         if (path / "state.json").is_file():
-            return [_read_saved_dataset(path)]
+            return [read_saved_dataset(path)]
         if path.is_dir():
             return [_read_problem_folders(path)]
         return [_with_labels(table) for table in _read_file(path, rule)]
@@ -75,7 +74,7 @@ def _read_file(path: Path, rule: HeaderRule) -> list[Table]:
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(path, data, rule)
     if data.startswith(b"PAR1"):
-        return [_read_parquet(path, data)]
+        return [read_parquet(path, data)]
     text, notes = decode(path, data)
     # Text copied from a chat or a README keeps its fence. Blanking it keeps the rows' numbers.
     if fence := re.match(r"\s*```\w*(?=\n)", text):
@@ -86,31 +85,6 @@ def _read_file(path: Path, rule: HeaderRule) -> list[Table]:
     table = read_json(path, text) if is_json else read_delimited(path, text, rule)
     table.notes += notes
     return [table]
-
-
-def _read_parquet(path: Path, data: bytes) -> Table:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
-        check_row_count(path, file.metadata.num_rows)
-        check_size(path, sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups)))
-        return table_of_records(path, file.read().to_pylist())
-    except (pyarrow.ArrowException, OSError) as error:
-        raise KairosError(f"{path} is a damaged Parquet file ({error}). Download or save it again.") from None
-
-
-def _read_saved_dataset(folder: Path) -> Table:
-    import datasets
-
-    check_size(folder, sum(file.stat().st_size for file in folder.glob("*.arrow")))
-    try:
-        saved = datasets.Dataset.load_from_disk(str(folder.resolve()))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise NoQuestionsError(f"{folder} is not a readable `save_to_disk` folder ({error}).") from None
-    check_row_count(folder, len(saved))
-    return table_of_records(folder, saved.to_list())
 
 
 def _problem_folders(folder: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -71,6 +71,8 @@ class Table:
     """What a row's number counts, in messages."""
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
+    classes: dict[str, list[str]] = field(default_factory=dict)
+    """For each `ClassLabel` column of the datasets library, the names that its numbers stand for."""
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -83,6 +85,17 @@ class Table:
     def mentions(self, word: str) -> bool:
         """Tell whether the file's name, or one of its two nearest folders', holds these whole words."""
         return f" {_words(word)} " in f" {_words(' / '.join(self.path.parts[-3:]))} "
+
+    def with_class_names(self) -> "Table":
+        """Put each class's name in place of its number, which need not be the index of an option."""
+        if not self.classes:
+            return self
+        named = {plain_name(column): dict(enumerate(names)) for column, names in self.classes.items()}
+        rows = [
+            replace(row, cells=row.cells | {name: names.get(row.cells[name]) for name, names in named.items()})
+            for row in self.rows
+        ]
+        return replace(self, rows=rows, classes={})
 
     def sample(self, name: str) -> list[str]:
         """Return a column's values as text, leaving out what is empty or not text."""

@@ -7,10 +7,14 @@ import re
 import unicodedata
 import warnings
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_NUMPY_LIST = re.compile(rf"\[\s*(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+\s*\]")
+_PRINTED_TOKEN = re.compile(
+    rf"(?P<wrapper>array\(|,\s*dtype=[^)]*+\))|(?P<value>{_QUOTED}|[-+.\w]++)|(?P<mark>\S)", re.DOTALL
+)
+_DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _EDGE_SPACE = " \t\n\r\f\v\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -57,7 +61,7 @@ def as_text(value: Any) -> str:
         return value.replace("\r\n", "\n").replace("\r", "\n").strip(_EDGE_SPACE)
     if isinstance(value, Unreadable):
         raise BadRowError(value.reason)
-    if isinstance(value, list | dict | bytes):
+    if isinstance(value, list | dict | tuple | set | bytes):
         raise BadRowError("it has a list or an object where text belongs")
     if isinstance(value, TypedFloat):
         return value.spelling
@@ -74,10 +78,23 @@ def structured(value: Any) -> Any:
         return JSON.decode(text)
     except (ValueError, RecursionError):
         pass
-    # Python would join NumPy's comma-less strings into one.
-    if _NUMPY_LIST.fullmatch(text):
-        text = f"[{','.join(re.findall(_QUOTED, text))}]"
-    return literal(text, default=value)
+    return literal(_as_python(text), default=value)
+
+
+def _as_python(text: str) -> str:
+    """Unwrap NumPy's `array(...)` and put back its commas: Python would join two strings, and subtract in `[1 -2]`."""
+    tokens: list[str] = []
+    after_value = False
+    for match in _PRINTED_TOKEN.finditer(text):
+        if match["wrapper"]:
+            tokens.append("(" if match[0].endswith("(") else ")")
+        elif after_value and (match["value"] or match[0] in "[{") and text[match.start() - 1].isspace():
+            # Where there are commas already, as in `[1 500, 2 750]`, a space is part of a number.
+            tokens += [" " if match[0][0].isdigit() and "," in text else ",", match[0]]
+        else:
+            tokens.append(match[0])
+        after_value = bool(match["value"]) or tokens[-1] in ")]}"
+    return "".join(tokens)
 
 
 def literal(text: str, default: Any) -> Any:
@@ -93,6 +110,11 @@ def whole_number(text: str) -> int | None:
     """Read `2`, and the `2.0` that pandas writes in a column with gaps."""
     match = re.fullmatch(r"(-?[0-9]{1,6})(?:[.,]0+)?", text)
     return int(match[1]) if match else None
+
+
+def same_number(first: str, second: str) -> bool:
+    """Spreadsheets and pandas turn `2` into `2.0` in one column and not in the next."""
+    return bool(_DECIMAL.fullmatch(first) and _DECIMAL.fullmatch(second)) and Decimal(first) == Decimal(second)
 
 
 def quoted(text: str) -> str:

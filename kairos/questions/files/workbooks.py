@@ -39,6 +39,9 @@ def read_workbook(path: Path, data: bytes, rule: HeaderRule) -> list[Table]:
         tables.append(table)
     if len(tables) > 1:
         tables[0].notes.append(f"{path}: read the sheets {', '.join(repr(table.sheet) for table in tables)}.")
+    read = {sheet.title for sheet, _ in wanted}
+    if read and (others := [repr(each.title) for each in book.worksheets if each.title not in read and _filled(each)]):
+        tables[0].notes.append(f"{path}: left out sheets that are hidden or have no header: {', '.join(others)}.")
     return tables
 
 

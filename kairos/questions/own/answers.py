@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kairos.errors import KairosError
 from kairos.questions.files.tables import Table, plain_name
-from kairos.questions.files.values import BadRowError, quoted, whole_number
+from kairos.questions.files.values import BadRowError, quoted, same_number, whole_number
 from kairos.questions.options import LABELLED, Options
 from kairos.questions.records import LETTERS
 
@@ -26,7 +26,7 @@ def meanings_of(answer: str, options: Options, columns: Sequence[str] = ()) -> M
     texts = options.texts
     found: Meanings = {}
     if matching := [i for i, text in enumerate(texts) if text == answer] or [
-        i for i, text in enumerate(texts) if text.casefold() == answer.casefold()
+        i for i, text in enumerate(texts) if text.casefold() == answer.casefold() or same_number(text, answer)
     ]:
         found.update({"text": matching[0]} if len(matching) == 1 else {})
     if answer in options.labels:

@@ -12,8 +12,8 @@ from kairos.questions.files.values import quoted
 _USUAL_NAMES = {
     "question": "question questiontext questionstem stem prompt problem query input q text item",
     "answer": "correctanswer correctoption correctchoice rightanswer goldanswer groundtruth gold answerkey correct "
-    "answer answerletter correctletter answerindex answeridx correctindex correctanswerindex answertext key ans "
-    "target targetidx label solution",
+    "answer answerletter correctletter answerindex answeridx correctindex correctanswerindex answertext finalanswer "
+    "key ans target targetidx label solution",
     "options": "options choices answeroptions answerchoices alternatives endings candidates answers",
     "distractors": "distractors incorrectanswers wronganswers wrongoptions",
     "passage": "passage context paragraph article",

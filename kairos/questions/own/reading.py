@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, cast, get_args
 
 from kairos.errors import KairosError
 from kairos.questions.checks import Reading, check_options
 from kairos.questions.files.reading import stem
 from kairos.questions.files.tables import NoQuestionsError, Row, Table, plain_name
-from kairos.questions.files.values import BadRowError, as_text, quoted, structured
+from kairos.questions.files.values import BadRowError, as_text, quoted, structured, whole_number
 from kairos.questions.options import Options, from_cells, read_options, split_listed_options
 from kairos.questions.own.answers import FORMATS, Meanings, infer_format, meanings_of, resolve
 from kairos.questions.own.columns import find_layout, parse_mapping
@@ -19,12 +20,18 @@ from kairos.questions.records import Kind, Question
 from kairos.questions.settings import DataSettings
 
 _TWO_WAY = (("Yes", "No"), ("True", "False"))
+_INITIALS = {word[0]: word for pair in _TWO_WAY for word in pair}
+_INITIAL_AND_NAME = re.compile(r"[A-Z]\. \S+")
+_FEWEST_LABELS = 4
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+|/\d+)?")
+_LATEX = re.compile(r"\\(?:[dt]?frac|sqrt|pi|infty|circ|cdot|times|left|begin|boxed)(?![a-z])")
 _A_LETTER = re.compile(r"\(?[A-Ja-j][).]?")
 _OWN_FIELDS = ("source", "kind", "aliases", "private", "extra", "answer_format")
 
 
 def read_own_table(table: Table, settings: DataSettings) -> Reading:
+    if settings.answer_format == "auto":
+        table = table.with_class_names()
     reading = Reading(table)
     if table.rows and all(row.fault for row in table.rows) and not table.columns:
         reading.faults = [(row.number, row.fault or "") for row in table.rows]
@@ -49,15 +56,16 @@ class _Parser:
         self.unused = [column for column in table.columns if plain_name(column) not in used]
         self._source = stem(table.path)
         answers = table.sample(layout.answer)
-        spoken = Counter(answer.capitalize() for answer in answers)
+        spoken = Counter(_in_full(answer) for answer in answers)
         # Most, not all: a mistyped "Yse" is a bad row, and no reason to read the file as free answers.
         self._two_way = next(
             (pair for pair in _TWO_WAY if sum(spoken[word] for word in pair) > 0.75 * len(answers)), ()
         )
-        self._lettered = sum(bool(_A_LETTER.fullmatch(answer)) for answer in answers) > len(answers) / 2
+        letters = sum(bool(_A_LETTER.fullmatch(answer)) for answer in answers)
+        self._lettered = letters > len(answers) / 2 and not self._two_way
         self._stated = settings.answer_format != "auto"
         evidence = self._evidence()
-        if not (evidence or layout.options or layout.distractors or "kind" in table.names):
+        if not (evidence or layout.options or layout.distractors or any(map(_kind, table.rows))):
             self._refuse_hidden_options(answers)
         self._format = settings.answer_format if self._stated else infer_format(table, evidence)
 
@@ -76,23 +84,31 @@ class _Parser:
             private=row.optional("private").casefold() in ("true", "yes", "1"),
             extra=extra,
         )
-        kind = row.optional("kind") if row.optional("kind") in get_args(Kind) else ""
+        kind = _kind(row)
         if layout.distractors:
             return replace(question, extra=extra | {"unordered": True})
-        if options.texts or kind == "choice" or (layout.options and not kind):
+        lettered = self._lettered and not kind and _A_LETTER.fullmatch(self._answer(row))
+        if options.texts or kind == "choice" or (layout.options and not kind) or lettered:
             check_options(options.texts)
             answer = self._answer(row)
             own = row.optional("answer_format")
             if own and own not in FORMATS:
                 raise BadRowError(f"its answer_format is not one of {', '.join(FORMATS)}")
-            meanings = meanings_of(answer, options, layout.options)
+            meanings = self._meanings(answer, options)
             return replace(
                 question, answer=resolve(answer, meanings, own or self._format, stated=self._stated or bool(own))
             )
         answer = row.optional(layout.answer) if kind == "code" else self._answer(row)
-        kind = kind or ("reading" if passage else "math" if _NUMBER.fullmatch(answer) else "short")
+        kind = kind or (
+            "reading" if passage else "math" if _NUMBER.fullmatch(answer) or _LATEX.search(answer) else "short"
+        )
         aliases = read_options(row.value("aliases")).texts
         return replace(question, answer=answer, kind=cast(Kind, kind), aliases=aliases)
+
+    def _meanings(self, answer: str, options: Options) -> Meanings:
+        if options.texts == self._two_way and not self._layout.options:
+            answer = _in_full(answer)
+        return meanings_of(answer, options, self._layout.options)
 
     def _source_of(self, row: Row) -> str:
         """A `source` column that holds citations or links would make every question a source of its own."""
@@ -116,16 +132,34 @@ class _Parser:
             return as_text(value["stem"]), read_options(value["choices"])
         if not (text := as_text(value)):
             raise BadRowError("the question is empty")
-        columns = layout.options or layout.distractors
-        if columns:
-            cells = [row.value(column) for column in columns]
-            one_list = len(cells) == 1 and (layout.options or plain_name(columns[0]).endswith("s"))
-            options = read_options(cells[0]) if one_list else from_cells(cells)
-            return text, Options((self._answer(row), *options.texts)) if layout.distractors else options
+        if layout.distractors:
+            return text, Options((self._answer(row), *self._in_columns(row).texts))
+        if layout.options:
+            options = self._in_columns(row)
+            if options.typed and all(map(_INITIAL_AND_NAME.fullmatch, options.typed)) and not self._labels_options:
+                options = Options(options.typed)  # A. thaliana, B. subtilis, C. elegans.
+            # A copy of the options in the text would contradict them once they are shuffled.
+            bare, listed = split_listed_options(text)
+            return bare if bare and listed == options.texts else text, options
         if self._lettered:
             text, listed = split_listed_options(text)
             return text, Options(listed)
-        return text, Options(() if row.has("kind") and row.optional("kind") != "choice" else self._two_way)
+        return text, Options(self._two_way if _kind(row) in ("", "choice") else ())
+
+    def _in_columns(self, row: Row) -> Options:
+        columns = self._layout.options or self._layout.distractors
+        cells = [row.value(column) for column in columns]
+        one_list = len(cells) == 1 and (self._layout.options or plain_name(columns[0]).endswith("s"))
+        return read_options(cells[0]) if one_list else from_cells(cells)
+
+    @cached_property
+    def _labels_options(self) -> bool:
+        """Tell whether it is this file's habit to put letters before its options."""
+        labelled = 0
+        for row in self._table.rows:
+            with suppress(BadRowError):
+                labelled += bool(self._in_columns(row).typed)
+        return labelled >= min(_FEWEST_LABELS, len(self._table.rows) / 2)
 
     def _evidence(self) -> list[tuple[int, str, Meanings]]:
         """What each row's answer could mean. Bad rows give no evidence; they are reported when parsed."""
@@ -135,7 +169,7 @@ class _Parser:
                 _, options = self._text_and_options(row)
                 check_options(options.texts)
                 answer = self._answer(row)
-                meanings = {} if row.has("answer_format") else meanings_of(answer, options, self._layout.options)
+                meanings = {} if row.has("answer_format") else self._meanings(answer, options)
                 evidence.append((row.number, answer, meanings))
         return evidence
 
@@ -158,6 +192,21 @@ class _Parser:
                 f"columns are: {', '.join(map(quoted, self.unused)) or 'none'}. Name the options, as in "
                 "--columns options=First+Second+Third. For free answers, add a column 'kind' holding 'short'."
             )
+        if len(answers) >= _FEWEST_LABELS and set(map(whole_number, answers)) == {0, 1}:
+            raise KairosError(
+                f"The answers in {table.label} are only 0 and 1, and it has no options. Write them as yes and no, or "
+                "add options. If they are numbers, add a column 'kind' holding 'math'."
+            )
+
+
+def _kind(row: Row) -> str:
+    """A column of this name may hold the user's own sort of kinds."""
+    kind = row.cells.get("kind")
+    return kind.strip() if isinstance(kind, str) and kind.strip() in get_args(Kind) else ""
+
+
+def _in_full(answer: str) -> str:
+    return _INITIALS.get(answer.upper(), answer.capitalize())
 
 
 def _extra(row: Row) -> dict[str, Any]:

@@ -40,7 +40,8 @@ def read_source_table(table: Table, source: Source, *, skip_bad_rows: bool, subs
         reason = f" ({table.unit} {reading.faults[0][0]}: {reading.faults[0][1]})" if reading.faults else ""
         raise NoQuestionsError(
             f"{table.label} has the columns of {source.name}, but no usable row{reason}. "
-            "Use a split whose answers are published, with its labels file beside it if it has one."
+            "Use a split whose answers are published, with its labels file beside it if it has one. "
+            "If the questions are your own, say so with --columns."
         )
     if source.private:
         table.notes.append(f"{table.label} has the columns of {source.name}, so its text stays out of reports.")
