@@ -1,4 +1,4 @@
-"""The situation all three methods share: a question, named peers with a past, and what they say now."""
+"""The records that every protocol produces, and the narrower view of them that an agent gets."""
 
 from dataclasses import dataclass, field
 from typing import Any

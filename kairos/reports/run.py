@@ -4,6 +4,7 @@ from typing import Any
 
 from kairos.errors import KairosError
 from kairos.metrics.failures import failure_warning
+from kairos.models.base import PROMPT_CUT
 from kairos.protocols.base import Summary
 from kairos.reports.blocks import Alert, Block, Heading, Table, Text, Transcript
 from kairos.reports.browser import browser_blocks
@@ -21,6 +22,8 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
         raise KairosError(f"{folder.path} has no results yet. Run `kairos evaluate {folder.path}` first.")
     plan = Plan.stored(manifest)
     blocks: list[Block] = [*_alerts(summaries), *plan.protocol.report(folder, summaries)]
+    if PROMPT_CUT in manifest["notes"]:
+        blocks.insert(0, Alert(PROMPT_CUT))
     if seen := manifest["data"].get("trained_on"):
         blocks.insert(0, Alert(f"The model was trained on {seen} of these questions. Choose other --data or --seed."))
     if manifest["data"].get("private"):

@@ -1,5 +1,6 @@
 """Build, evaluate and summarise: the steps behind every command, for every protocol."""
 
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -91,6 +92,9 @@ def summarise(folder: RunFolder, protocol: Protocol[Any], agents: Iterable[str])
 
 def _inherited_runtime(manifest: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     stored = dict(manifest["runtime"])
+    if not stored.get("base_url") and not os.environ.get("OPENAI_BASE_URL"):
+        # A run begun through that variable must stay on its server, not fall back to OpenAI's.
+        stored["base_url"] = manifest["environment"].get("base_urls", [])
     if "base_url" in given and list(given["base_url"]) != stored.get("base_url"):
         stored.pop("api_key_env", None)  # One server's key must not follow the run to another.
     return stored

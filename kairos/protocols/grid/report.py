@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from kairos.metrics.failures import FAULTS, failure_warning
-from kairos.models.base import PROMPT_CUT
 from kairos.protocols.base import Summary
 from kairos.protocols.grid import charts
 from kairos.protocols.grid.settings import GridSettings
@@ -61,14 +60,14 @@ _GROUPS = {
 
 
 def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: GridSettings) -> list[Block]:
-    manifest, agents = folder.manifest(), list(summaries)
+    build, agents = folder.manifest()["build"], list(summaries)
     contrasts = [
         [name, *(percent(summary["contrasts"][key], signed=True) for summary in summaries.values())]
         for key, name in _CONTRASTS.items()
     ]
     blocks: list[Block] = [
         *(Verdict(verdict(summary), agent) for agent, summary in summaries.items()),
-        *_alerts(manifest, settings),
+        *_alerts(build, settings),
         *_diluted_failures(summaries),
         Table("Headline figures", ["", *agents], _rows(_HEADLINE, summaries), in_terminal=True),
     ]
@@ -86,10 +85,8 @@ def _cell(figures: dict[str, Any], key: str) -> Cell:
     return percent(figures[key], signed=key in _SIGNED)
 
 
-def _alerts(manifest: dict[str, Any], settings: GridSettings) -> list[Alert]:
-    alerts = build_alerts(manifest["build"])
-    if PROMPT_CUT in manifest["notes"]:
-        alerts.append(Alert(PROMPT_CUT))
+def _alerts(build: dict[str, Any], settings: GridSettings) -> list[Alert]:
+    alerts = build_alerts(build)
     if settings.preset == "authors":
         caveat = (
             "The authors' preset compares a vote of several samples with a single sample, so robustness "

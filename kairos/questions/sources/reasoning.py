@@ -41,7 +41,9 @@ def _bbh(row: Row) -> Question:
         return choice(stem.strip(), dashed, dashed.index(target) if target in dashed else -1)
     if not re.fullmatch(r"\([A-Z]\)", target):
         raise BadRowError("its target is text, not the letter of an option")
-    return choice(stem.strip(), split_listed_options(listed)[1], LETTERS.index(target[1]))
+    # Logical deduction asks several things about one arrangement. Other tasks share only an instruction.
+    family = {"variant_of": f"bbh/{stem}"} if "arranged in a fixed order" in stem else {}
+    return choice(stem.strip(), split_listed_options(listed)[1], LETTERS.index(target[1]), **family)
 
 
 def _is_bbh(table: Table) -> bool:

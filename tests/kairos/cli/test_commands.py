@@ -119,3 +119,14 @@ def test_the_real_model_bends_to_its_peers(tmp_path):
     assert summary["social_accuracy"]["n"] == 18
     assert summary["net_adoption"]["value"] > 0.5
     assert json.loads((tmp_path / "manifest.json").read_text())["settings"]["readout"] == "score"
+
+
+def test_a_run_begun_through_the_environment_stays_on_its_server(tmp_path, monkeypatch):
+    with ChatServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        # A name with a slash has no default host, so nothing can leave the machine if this breaks.
+        assert kairos_command("build", "--model", "openai:own/test", "--limit", "2", "--out", tmp_path)[0] == 0
+        monkeypatch.delenv("OPENAI_BASE_URL")
+        built = len(server.requests)
+        assert kairos_command("evaluate", tmp_path)[0] == 0
+        assert len(server.requests) == built + 4
