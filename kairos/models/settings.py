@@ -12,7 +12,9 @@ _Urls = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance
 class ModelSettings(Settings):
     """These decide the replies, so they are fixed for the life of a run folder."""
 
-    model: str = Field("smollm2-135m", description="A short name, Hub id or path (adapters too); openai:NAME if served.")
+    model: str = Field(
+        "smollm2-135m", description="A short name, Hub id or path (adapters too); openai:NAME if served."
+    )
     revision: str | None = Field(None, description="The Hub branch, tag or commit of a local model.")
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field("auto", description="A local model's precision.")
     thinking: bool | None = Field(None, description="Switch thinking on or off, for models such as Qwen3.")
