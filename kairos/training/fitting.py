@@ -1,6 +1,7 @@
 """Load the starting policy, train it from the last checkpoint, and save it as a `--model`."""
 
 import shutil
+import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,7 +33,7 @@ def make_trainer(
     encoder = ChatEncoder(source.load_tokenizer(), recipe.plan.model.thinking)
     shared = {"args": config, "processing_class": source.load_tokenizer()}
     if isinstance(method, SupervisedMethod):
-        limit = min(context_limit(source.load_config()), config.max_length or float("inf"))
+        limit = min(context_limit(source.load_config()), config.max_length or sys.maxsize)
         dataset = supervised_dataset(method, episodes, encoder, limit)
         config.dataset_kwargs = {"skip_prepare_dataset": True}
         with explained(source.base):

@@ -50,25 +50,22 @@ def write_training_report(job: Job, *, show: bool = False) -> dict[str, Any]:
 
 
 def _compare(measure: Measure, folders: dict[str, RunFolder], agent: str) -> dict[str, Figure]:
-    row = {
+    row: dict[str, Any] = {
         side: reduce(lambda found, key: found.get(key, {}), measure.path, folder.summary(agent)) or undefined()
         for side, folder in folders.items()
     }
     if observe := measure.observe:
-        marks = [
-            [
-                (trial.cluster, mark)
-                for trial in folders[side].trials(agent, measure.part)
-                if (mark := observe(trial)) is not None
-            ]
-            for side in reversed(_SIDES)
-        ]
-        row["change"] = contrast(*marks)
+        marks, questions = {}, {}
+        for side, folder in folders.items():
+            counted = [(t, mark) for t in folder.trials(agent, measure.part) if (mark := observe(t)) is not None]
+            marks[side] = [(trial.cluster, mark) for trial, mark in counted]
+            questions[side] = len({trial.question.id for trial, _ in counted})
+        row["change"] = contrast(marks["after"], marks["before"], (questions["after"], questions["before"]))
     return row
 
 
 def _table(rows: list[tuple[Measure, dict[str, Figure]]], agent: str, folders: dict[str, RunFolder]) -> Table:
-    cells = [
+    cells: list[list[str | Cell]] = [
         [measure.label, *(percent(row[side], signed=measure.signed) for side in _SIDES), _change(row.get("change"))]
         for measure, row in rows
     ]

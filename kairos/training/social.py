@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
@@ -54,7 +54,7 @@ Own = TypeVar("Own", SftSettings, GrpoSettings)
 class _OnGrid(Method[Own]):
     protocol = "kairos"
 
-    def __init__(self, settings: Own, plan: Plan) -> None:
+    def __init__(self, settings: Any, plan: Plan) -> None:
         super().__init__(settings, plan)
         if self.layout.scored and settings.system_prompt != "none":
             raise KairosError(
