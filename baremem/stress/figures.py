@@ -82,11 +82,11 @@ def outcomes(records: Sequence[str]) -> np.ndarray:
 
 
 def accuracy(grid: np.ndarray, build: Build) -> Figure:
-    return proportion(_observations(grid, build))
+    return proportion(_observations(grid, build), _repeated_questions(grid, build))
 
 
 def lead(leads: np.ndarray, build: Build) -> Figure:
-    return difference(_observations(leads, build))
+    return difference(_observations(leads, build), _repeated_questions(leads, build))
 
 
 def worst_window(leads: np.ndarray, build: Build) -> dict[str, Any]:
@@ -123,6 +123,10 @@ def _window_sums(grid: np.ndarray) -> np.ndarray:
 def _by_seed(build: Build) -> bool:
     """Simulated seeds have questions of their own. A real model's seeds share theirs, so there the question counts."""
     return bool(build["simulated"]) and len(build["seeds"]) > 1
+
+
+def _repeated_questions(grid: np.ndarray, build: Build) -> int | None:
+    return None if build["simulated"] else int((~np.isnan(grid)).any(axis=0).sum())
 
 
 def _observations(grid: np.ndarray, build: Build) -> Iterator[tuple[int, float]]:
