@@ -160,4 +160,4 @@ def _rank_peers(ask: Ask) -> list[float]:
     if not (right := dict(_RECORD.findall(text))):
         return [0.0] * len(ask.task.options)
     best = max(map(int, right.values()))
-    return [int(right[name]) - best + crc32(f"{name}{text}".encode()) % 97 / 200 for name in ask.task.options]
+    return [int(right.get(name, 0)) - best + crc32(f"{name}{text}".encode()) % 97 / 200 for name in ask.task.options]

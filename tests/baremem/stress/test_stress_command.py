@@ -77,3 +77,11 @@ def test_a_served_model_gets_the_served_variant_which_survives_a_blackout(tmp_pa
 def test_bad_input_is_refused_with_the_fix(tmp_path, flags, words):
     code, printed = kairos_command(*SIMULATED, *flags, "--out", tmp_path)
     assert code and words in printed
+
+
+def test_a_history_reader_plays_every_case_even_a_newcomer_who_has_no_outcome_yet(tmp_path):
+    code, printed = kairos_command(
+        *SIMULATED, "--seeds", 1, "--limit", 16, "--agent", "ecl-explicit", "--out", tmp_path
+    )
+    assert code == 0, printed
+    assert [played["ecl-explicit"]["accuracy"]["n"] for played in scenarios(tmp_path).values()] == [16] * 35
