@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from math import sqrt
 from random import Random
 
 import numpy as np
 
 from baremem.memory import Event, Memory
+from baremem.posterior import probit
 from baremem.settings import MemorySettings
 from baremem.states import States
 
@@ -53,17 +55,22 @@ class CountRanker(Ranker):
 
 
 class MemoryRanker(Ranker):
-    """BaRe-Mem's memory, read with the sub-task alone."""
+    """BaRe-Mem's memory, read with the sub-task alone.
 
-    def __init__(self, workers: Sequence[str], settings: MemorySettings, seed: int = 0) -> None:
+    Only called workers are learned about. Ranked by its estimate alone, a good worker who starts badly is never
+    called again, so each score is raised by `explore` of its standard deviations.
+    """
+
+    def __init__(self, workers: Sequence[str], settings: MemorySettings, seed: int, explore: float) -> None:
         super().__init__(workers)
-        self.memory = Memory(settings, seed)
+        self.memory, self._explore = Memory(settings, seed), explore
 
     def reliabilities(self, state: np.ndarray) -> list[float]:
         return self.memory.read(_event(self.workers, state))
 
     def scores(self, state: np.ndarray, rng: Random) -> list[float]:
-        return self.reliabilities(state)
+        estimates = (self.memory.posterior.predict(*row) for row in self.memory.rows(_event(self.workers, state)))
+        return [probit(mean + self._explore * sqrt(variance), variance) for mean, variance in estimates]
 
     def notice(self, state: np.ndarray) -> None:
         self.memory.notice(_event((), state))

@@ -99,7 +99,7 @@ class Replay:
 
     def _ranker(self, routing: str) -> Ranker:
         if routing == "baremem":
-            return MemoryRanker(self.workers, self.settings, self.seed)
+            return MemoryRanker(self.workers, self.settings, self.seed, self.settings.explore)
         return (CountRanker if routing == "counts" else RandomRanker)(self.workers)
 
     def _attempt(self, job: Job, strategy: Strategy, ranker: Ranker) -> Attempt | None:

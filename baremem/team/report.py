@@ -27,7 +27,10 @@ def report_blocks(summary: Summary, others: dict[str, Summary], settings: TeamSe
     ceiling = percent(summary["ceiling"])
     blocks: list[Block] = [*_verdicts(summary), *_alerts(summary), Heading("Tasks solved and calls spent")]
     blocks += [
-        Text(f"{_SOLVED[settings.subtasks]} Figures average {counted(summary['orders'], 'order')} of the tasks."),
+        Text(
+            f"{_SOLVED[settings.subtasks]} Figures average {counted(summary['orders'], 'order')} of the tasks. "
+            f"BaRe-Mem ranks with --explore {settings.explore:g}; the paper's routing is 0."
+        ),
         _headline_table(summary, settings.budget),
         Verdict(f"Always calling a worker who is right would solve {ceiling.text} {ceiling.detail}.", "Ceiling"),
     ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,15 +17,17 @@ from baremem.settings import MemorySettings
 from baremem.storage import SavedMemory, write_memory
 from baremem.team.features import describe
 from baremem.team.ranking import MemoryRanker, call_in_turn
+from baremem.team.settings import RoutingSettings
 from baremem.team.workers import Reporter, assignment
 from kairos.agents.reader import Reader
 from kairos.answers.grading import grade
+from kairos.answers.maths import as_number
 from kairos.errors import KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import Runtime
 from kairos.protocols.episode import Situation
-from kairos.questions.records import Question, Task
+from kairos.questions.records import Kind, Question, Task
 from kairos.runs.sources import ModelSource
 from kairos.seeding import rng_for
 
@@ -52,7 +54,8 @@ class Router:
     """Learns which worker suits which question.
 
     `workers` are names, or map each name to a function or to a model such as `"openai:NAME,base_url=URL"`.
-    The memory reads `model`'s hidden states, or without one the question's words. `settings` are the memory's.
+    The memory reads `model`'s hidden states, or without one the question's words. `settings` are the memory's,
+    and `explore`.
     """
 
     def __init__(
@@ -66,9 +69,13 @@ class Router:
         names = [] if isinstance(workers, str) else list(workers)
         if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
             raise KairosError("Give the workers as a list of different names, or as a dict from names to workers.")
-        self._seed, self._stack = seed, ExitStack()
-        self._ranker = MemoryRanker(names, MemorySettings.parse(settings), seed)
         given = workers.items() if isinstance(workers, Mapping) else ()
+        for name, each in given:
+            if not (isinstance(each, str) or callable(each)):
+                raise KairosError(f"The worker '{name}' must be a model's name or a function from question to answer.")
+        routing = RoutingSettings.parse({"explore": settings.pop("explore")} if "explore" in settings else {})
+        self._seed, self._stack = seed, ExitStack()
+        self._ranker = MemoryRanker(names, MemorySettings.parse(settings), seed, routing.explore)
         self._workers = {name: self._open(each) if isinstance(each, str) else each for name, each in given}
         self._reader = self._open(model) if isinstance(model, str) else Reader(model) if model else None
         if self._reader:
@@ -80,6 +87,7 @@ class Router:
         return dict(zip(self._ranker.workers, self._ranker.reliabilities(self._state(_text(question))), strict=True))
 
     def rank(self, question: str) -> list[str]:
+        """The order to call them in: by reliability, with the benefit of the doubt for little-known workers."""
         return self._ranker.rank(self._state(_text(question)), rng_for("routing", self._seed, question))
 
     def record(self, question: str, worker: str, correct: bool) -> None:
@@ -114,7 +122,7 @@ class Router:
         """Learn how every called worker did, from the right answer or from a function that judges an answer."""
         if not (callable(right) or (isinstance(right, str) and right.strip())):
             raise KairosError(f"Feedback takes the right answer's text, or a function that judges one, not {right!r}.")
-        judge = right if callable(right) else partial(grade, Question("", delegation.question, (), right, "reading"))
+        judge = right if callable(right) else _judge(delegation.question, right)
         reached = {name: answer for name, answer in delegation.reports.items() if name not in delegation.failed}
         outcomes = {name: answer is not None and bool(judge(answer)) for name, answer in reached.items()}
         for name, correct in outcomes.items():
@@ -134,6 +142,7 @@ class Router:
         experience = Experience(Memory(memory.settings, memory.seed), defaultdict(ConsultRule))
         saved.restore(experience)
         self._ranker.memory = experience.memory
+        self._state.cache_clear()  # The restored memory has not noticed those questions.
 
     def close(self) -> None:
         """Close the models that the router opened."""
@@ -166,9 +175,22 @@ def _text(question: str) -> str:
     return question
 
 
+def _judge(question: str, right: str) -> Callable[[str], bool]:
+    """Word overlap ignores signs and decimal points, so two numbers are compared as numbers."""
+
+    def judge(answer: str) -> bool:
+        kind: Kind = "reading" if None in (as_number(right), as_number(answer)) else "math"
+        return grade(Question("", question, (), right, kind), answer)
+
+    return judge
+
+
 def _call(worker: Reader | Work, question: str) -> tuple[str | None, bool]:
     """Return the worker's answer, and whether the request went through."""
     if not isinstance(worker, Reader):
-        return worker(question), True
+        answer = worker(question)
+        if not isinstance(answer, str | None):
+            raise KairosError(f"A worker's function must return text or None, not {type(answer).__name__}.")
+        return (answer if answer and answer.strip() else None), True
     (decision,) = Reporter(worker).answer([Situation(question, Task(assignment(question), kind="reading"))])
     return None if decision.answer is None else str(decision.answer), decision.status not in ("failed", "pending")

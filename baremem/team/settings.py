@@ -20,6 +20,16 @@ Verifications = Annotated[
 DEFAULT_WORKERS = "lead", "lead,search=task,top=1", "lead,search=task,top=3", "lead,search=corpus,top=3"
 
 
+class RoutingSettings(Settings):
+    explore: float = Field(
+        1.5,
+        ge=0,
+        le=100,
+        description="Standard deviations added to each worker's score, so that little-known workers get tried. "
+        "The paper's routing is 0.",
+    )
+
+
 class _Team(Settings):
     worker: list[str] = Field(
         [],
@@ -57,5 +67,5 @@ class _Team(Settings):
         return texts
 
 
-class TeamSettings(MemorySettings, _Team):
+class TeamSettings(MemorySettings, RoutingSettings, _Team):
     """Bases are listed last first: this order puts --worker at the top of the help."""

@@ -45,6 +45,26 @@ def test_it_delegates_to_served_workers_and_functions():
     assert (second.reports, second.accepted) == ({"served": "Skien"}, False)
 
 
+def test_a_worker_who_starts_badly_is_tried_again():
+    last_calls = {}
+    for name, settings in {"greedy": {"explore": 0}, "default": {}}.items():
+        router = Router(["expert", "fair"], **settings)
+        router.record("First?", "expert", False)
+        for number in range(200):
+            last_calls[name] = worker = router.rank("Next?")[0]
+            router.record("Next?", worker, worker == "expert" or number % 3 < 2)
+    assert last_calls == {"greedy": "fair", "default": "expert"}
+
+
+def test_feedback_keeps_signs_and_a_blank_reply_is_no_answer():
+    router = Router({"blank": lambda _: " ", "minus": lambda _: "-5", "plus": lambda _: "5.0"})
+    job = router.delegate("How many?", accept=lambda answer: False, budget=3)
+    router.feedback(job, "5")
+    chances = router.reliabilities("How many?")
+    assert job.reports["blank"] is None
+    assert chances["minus"] < 0.5 < chances["plus"]
+
+
 def test_a_failed_request_is_not_held_against_a_worker():
     with (
         ChatServer(script=lambda body: error(400, "filtered", code="content_filter")) as server,
@@ -60,6 +80,9 @@ def test_a_failed_request_is_not_held_against_a_worker():
     [
         (lambda: Router("ab"), "list of different names"),
         (lambda: Router(["a"], gamma=1), "no setting"),
+        (lambda: Router(["a"], explore=-1), "explore"),
+        (lambda: Router({"a": None}), "name or a function"),
+        (lambda: Router({"a": len}).delegate("Why?"), "text or None"),
         (lambda: Router(["a"]).rank(" "), "not empty"),
         (lambda: Router(["a"]).record("Why?", "b", True), "Unknown worker"),
         (lambda: Router(["a"]).record("Why?", "a", "no"), "True or False"),

@@ -121,6 +121,13 @@ def test_in_the_simulation_the_memory_gains_only_where_skill_depends_on_the_kind
     assert uniform["routing"]["baremem"]["minus_random"]["solved"]["low"] > 0
 
 
+def test_exploring_keeps_the_memory_from_settling_on_a_poor_worker(tmp_path):
+    usual = {"model": "simulated", "skills": "uniform", "limit": 400, "verify": "none"}
+    greedy, exploring = run(tmp_path / "greedy", **usual, explore=0), run(tmp_path / "default", **usual)
+    assert greedy["routing"]["baremem"]["minus_counts"]["solved"]["high"] < 0
+    assert exploring["routing"]["baremem"]["minus_counts"]["solved"]["high"] > 0
+
+
 def test_the_simulation_repeats_and_resumes(tmp_path):
     first, resumed, other = (run(tmp_path / name, model="simulated", limit=15, subtasks="own") for name in "aab")
     assert first == resumed == other
