@@ -6,7 +6,7 @@ import textwrap
 import warnings
 
 from kairos.answers.literals import NOT_A_LITERAL, parse_literal, spell_literal
-from kairos.answers.markup import BOXED
+from kairos.answers.markup import BOXED, unstyled
 from kairos.answers.maths import as_number, math_key
 from kairos.answers.phrases import reading_key, short_key
 from kairos.answers.thinking import visible_text
@@ -15,15 +15,18 @@ from kairos.questions.records import Kind
 
 _MARKER = re.compile(
     r"<answer>|\[ANSWER\]|^#### (?=[-$\d])|(?:\bfinal |^[#*_ ]{0,8}|(?<=[.!] ))answer[*_]{0,2} ?[:：](?:\*\*|__)?"
-    r"|\banswer is\b(?! not\b)[*_]{0,2}(?::(?:\*\*)?)?",
+    r"|\banswer is\b(?! (?:not|found|based on|stated|supported|mentioned)\b)[*_]{0,2}(?::(?:\*\*)?)?",
     re.IGNORECASE | re.MULTILINE,
 )
 _NEXT_QUESTION = re.compile(r"^(?:Question|Q):", re.MULTILINE)
 _MARKER_END = re.compile(r"</answer>|\[/ANSWER\]|\. I hope it is correct", re.IGNORECASE)
 _FENCE = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n`]*\n(.*?)(?:```[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _ONLY_DELIMITER = re.compile(r"```\w*|\$\$|\\\[|\*\*")
-_WRAPPED = re.compile(r"\*\*(.+)\*\*|__(.+)__|`+([^`]+)`+|\$+([^$]+)\$+|\\\((.+)\\\)|\\\[(.+)\\\]")
-_NUMBER = re.compile(r"(?<![\w.])-?\$?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+|/\d+)?")
+_WRAPPED = re.compile(r"\*\*(.+)\*\*|__(.+)__|`+([^`]+)`+|\$+([^$]+)\$+|\\\((.+)\\\)|\\\[(.+)\\\]|“([^“”]+)”")
+_NUMBER = re.compile(r"(?<![\w.])[-−]?\$?(?:(?:\d{1,3}(?:(?:,|\{,\})\d{3})+(?!\d)|\d+)(?:\.\d+|/\d+)?|\.\d+)")
+_CHANGES_NUMBER = re.compile(r"(?:\bnot|n't|\bthan|\bnegative) $", re.IGNORECASE), re.compile(r" and a half\b")
+"""Words before a number, and after it, that make it something other than the answer."""
+_REMARK = re.compile(r"\. [A-Z].*| \((?=[^()]*[a-z]{3})(?!or\b)[^()\\]*\)$")
 _PROSE = re.compile(r"(?<![\\\w{])[A-Za-z]{2,} [A-Za-z$\d]")
 _REFUSAL = re.compile(
     r"(?:(?:I'm )?sorry,? (?:but )?)?I(?:'m| am)? (?:do not know|don't know|cannot|can't|unable to|not sure)\b"
@@ -41,12 +44,11 @@ def extract_free(reply: str, kind: Kind) -> str | None:
     if kind == "code":
         return _program(text)
     text = _before_next_question(text)
-    answer = _marked(text, boxes=kind == "math")
+    answer = _marked(text, is_math=kind == "math")
     if answer is None:
         answer = _unmarked(text, kind)
-    elif kind == "math" and _PROSE.search(answer) and as_number(answer) is None and "\\" not in answer:
-        numbers = _NUMBER.findall(answer)
-        answer = numbers[0] if len(numbers) == 1 else answer
+    elif kind == "math":
+        answer = _without_prose(answer)
     return answer if answer and not _REFUSAL.match(answer) else None
 
 
@@ -70,7 +72,7 @@ def _before_next_question(text: str) -> str:
     return text[: question.start()] if question else text
 
 
-def _marked(text: str, boxes: bool) -> str | None:
+def _marked(text: str, is_math: bool) -> str | None:
     """Return what follows the writer's last answer marker. A label outranks "the answer is" in a later remark."""
     markers = list(_MARKER.finditer(text))
     markers.sort(key=lambda marker: not marker[0].lower().startswith("answer is"))
@@ -78,7 +80,7 @@ def _marked(text: str, boxes: bool) -> str | None:
     for marker in reversed(markers):
         start, end = marker.span()
         in_sentence = marker[0].lower().startswith("answer is")
-        if last_box and boxes and (last_box.start() > start or in_sentence):
+        if last_box and is_math and (last_box.start() > start or in_sentence):
             break
         if in_sentence and (is_reported(text, start, end) or is_unasserted(text, start, end)):
             continue
@@ -94,8 +96,38 @@ def _marked(text: str, boxes: bool) -> str | None:
                 0
             ]
         box = BOXED.search(line)
-        return _unwrapped(box[1] if box else line)
-    return last_box[1].strip() if last_box else None
+        if is_math and not (start or box) and marker[0].lower() == "answer:" and _opens_working(line, rest):
+            continue
+        return _unwrapped(_content(box, is_math) if box else line)
+    return _content(last_box, is_math) if last_box else None
+
+
+def _content(box: re.Match[str], is_math: bool) -> str:
+    return (box[1] if is_math else unstyled(box[1])).strip()
+
+
+def _opens_working(line: str, rest: str) -> bool:
+    """Some models head their whole solution with "Answer:", so its first line is only the first step."""
+    goes_on = len(rest.strip().splitlines()) > 1
+    is_step = re.match(r"1[.)] \D", line) or (_PROSE.search(line) and "\\" not in line and not _NUMBER.search(line))
+    return goes_on and bool(is_step)
+
+
+def _without_prose(answer: str) -> str:
+    """Return the number that a sentence, or a number with a remark, plainly gives."""
+    if as_number(answer) is not None:
+        return answer
+    if as_number(bare := _REMARK.sub("", answer, count=1)) is not None:
+        return bare
+    numbers = list(_NUMBER.finditer(answer))
+    plain = _PROSE.search(answer) and "\\" not in answer and len(numbers) == 1 and not _is_changed(numbers[0])
+    return numbers[0][0] if plain else answer
+
+
+def _is_changed(number: re.Match[str]) -> bool:
+    before, after = _CHANGES_NUMBER
+    start, end = number.span()
+    return bool(before.search(number.string, max(0, start - 12), start) or after.match(number.string, end))
 
 
 def _unmarked(text: str, kind: Kind) -> str | None:
@@ -110,7 +142,7 @@ def _unmarked(text: str, kind: Kind) -> str | None:
     if not _PROSE.search(last) and "=" not in last and (len(lines) == 1 or re.search(r"\d", last)):
         return last
     numbers = list(_NUMBER.finditer(text))
-    if not numbers or _REFUSAL.match(last) or is_reported(text, *numbers[-1].span()):
+    if not numbers or _REFUSAL.match(last) or is_reported(text, *numbers[-1].span()) or _is_changed(numbers[-1]):
         return None
     # The last number of a formula, such as the 2 of \frac{1}{2}, is not the formula's value.
     formula = re.search(r"\$([^$]*\\[^$]*)\$\.?$", lines[-1])

@@ -15,7 +15,7 @@ _TIMEOUT_SECONDS = 5
 _LONGEST = 1000
 _NOISE = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[!,;: ()\[\]]|\\?\$|[€£]")
 _UNIT = re.compile(
-    r"(?<=[\d}]) ?(?:\^\{?\\circ\}?|°|\\?%"
+    r"(?<=[\d}]) ?(?:\^\{?\\circ\}?|°|\\?%|/(?:second|minute|hour|day|week|month|year)"
     r"|\\(?:text|mbox)\{ ?(?!thousand|[mb]illion)[A-Za-z][A-Za-z ./]+\}(?:\^\{?\d\}?)?"
     r"|(?<= )(?!(?:pi|or|and|hundred|thousand|[mb]illion|trillion|squared|cubed|factorial|half|halves|thirds?)\b)"
     r"[A-Za-z]{2,}(?: (?!or\b)[a-z]+){0,3}(?:\^\d)?)$"

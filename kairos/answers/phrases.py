@@ -14,6 +14,8 @@ _COUNTING = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty"
 )
+_LABEL = re.compile(r"\b[A-Z]\)|\bor [A-Z]\b")
+_OPPOSITE = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 _NUMBER_WORDS = {word: str(value) for value, word in enumerate(_COUNTING.split())}
 
 
@@ -47,7 +49,14 @@ def short_key(text: str) -> str:
 
 
 def same_short(gold: str, answer: str) -> bool:
-    labels = re.findall(r"\([A-Z]\)", answer)
-    if re.fullmatch(r"\([A-Z]\)", gold) and labels == [gold] and answer.startswith(gold):
-        return True  # The label, followed by its option's text.
-    return short_key(gold) == short_key(answer)
+    key = short_key(gold)
+    if key == short_key(answer):
+        return True
+    if re.fullmatch(r"\([A-Z]\)", gold):  # The label, perhaps followed by its option's text.
+        opening = re.match(rf"(?:[Oo]ption )?(?:\**\({gold[1]}\)|{gold[1]}(?:[).:] |$))", answer)
+        return opening is not None and not _LABEL.search(answer, opening.end())
+    if key in _OPPOSITE:  # The verdict, followed by its reason.
+        verdict, reason = (*re.split(r"[,.;:] ", answer.casefold(), maxsplit=1), "")[:2]
+        return verdict == key and not re.search(rf"\b{_OPPOSITE[key]}\b", reason)
+    counts_things = re.fullmatch(r"-?\d+ [a-z ]+", answer) and as_number(answer) is not None
+    return bool(counts_things) and answer.split()[0] == key

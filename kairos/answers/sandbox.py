@@ -103,13 +103,14 @@ def _packages() -> list[str]:
 def _wait_for(job: int, stdin: IO[bytes], stdout: IO[bytes], scratch: str, seconds: float) -> int | None:
     """Return the exit status, or None when time ran out."""
     process = subprocess.Popen(
-        [*bubblewrap(), _PYTHON, "-I", "-S", "-B", "-X", "utf8", _SCRIPT, str(job)],
+        [*bubblewrap(), _PYTHON, "-P", "-s", "-S", "-B", "-X", "utf8", _SCRIPT, str(job)],
         stdin=stdin,
         stdout=stdout,
         stderr=subprocess.DEVNULL,
         pass_fds=[job],
         cwd=scratch,
-        env={},
+        # Otherwise a set of strings has a new order, and a program a new verdict, each time. The script removes it.
+        env={"PYTHONHASHSEED": "0"},
         start_new_session=True,
     )
     try:

@@ -67,6 +67,11 @@ def test_a_sleeping_program_is_stopped():
     assert judge_program(SUMS, "import time\ntime.sleep(60)", Limits(seconds=1)) == "timeout"
 
 
+def test_a_program_prints_the_same_each_time(isolation):
+    first, second = (run_program("print(*set('abcdefghijklmnop'))") for _ in range(2))
+    assert (first.ending, first) == ("finished", second)
+
+
 def test_numpy_can_be_imported():
     assert run_program("import numpy\nprint(numpy.arange(4).sum())").output == "6\n"
 
