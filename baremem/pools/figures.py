@@ -44,7 +44,7 @@ def summary_blocks(summary: dict[str, Any]) -> list[Block]:
         [name, *(percent(each[key]) for key in ("accuracy", "no_answer", "misleading")), number(each["length_auc"])]
         for name, each in [*summary["advisors"].items(), ("All", overall)]
     ]
-    columns = ["Advisor", "Right", "No answer", "Can mislead", "Length AUC"]
+    columns = ["Advisor", "Right when answering", "No answer", "Can mislead", "Length AUC"]
     blocks: list[Block] = [Table(f"{summary['questions']:,} questions", columns, rows, in_terminal=True)]
     blocks += [Verdict(note, "Note") for note in summary["notes"]]
     if overall["faults"]:

@@ -70,15 +70,17 @@ def read_log(
         )
     by_id, by_text = {each.id: each for each in questions}, dict[str, list[Question]]()
     for each in questions:
-        by_text.setdefault(each.text, []).append(each)
+        by_text.setdefault(_squeezed(each.text), []).append(each)
     seen: dict[tuple[str, str], int] = {}
 
     def parse(row: Row) -> list[Logged]:
         name = row.optional("id") or row.text("question")
-        matches = [by_id[name]] if name in by_id else [] if row.has("id") else by_text.get(name, [])
+        matches = [by_id[name]] if name in by_id else [] if row.has("id") else by_text.get(_squeezed(name), [])
         if len(matches) != 1:
             raise BadRowError(f"{quoted(name)} matches {counted(len(matches), 'question')} in --data")
-        question, advisor = matches[0], " ".join(row.text("advisor").split())
+        question, advisor = matches[0], _squeezed(row.text("advisor"))
+        if question not in by_text.get(_squeezed(row.optional("question")), [question]):
+            raise BadRowError(f"its id {quoted(name)} and its question name different questions in --data")
         if (first := seen.setdefault((question.id, advisor), row.number)) != row.number:
             raise BadRowError(f"{quoted(advisor)} already answered this question in {table.unit} {first}")
         require_code_permission([question], run_code)
@@ -107,6 +109,10 @@ def store_logged(pool: Pool, logged: Sequence[Logged], origins: dict[str, dict[s
         notes = [*notes, f"Left out {counted(unusable, 'misleading answer')} found to be right or unreadable."]
     pool.notes = list(dict.fromkeys([*pool.notes, *notes]))
     pool.save()
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _said(question: Question, reply: str, run_code: bool) -> Said:

@@ -33,7 +33,9 @@ def mislead(pool: Pool, writers: Sequence[str], store: AnswerStore) -> None:
     require_code_permission(questions.values(), store.runtime.run_code)
     for place, source in enumerate(sources):
         served = names if len(sources) == 1 else [names[place]]
-        lacking = [each for each in pool.entries.values() if each.advisor in served and not each.misleading]
+        # An advisor who said nothing stays silent in a stream, so an answer written for it would never be shown.
+        heard = (each for each in pool.entries.values() if each.advisor in served and each.honest.text)
+        lacking = [each for each in heard if not each.misleading]
         lacking.sort(key=lambda entry: questions[entry.question].text)  # Prompts that share a prefix go together.
         with store.open(source) as reader:
             remaining = iter(track(lacking, f"{reader.model.name} misleads", len(lacking)))
@@ -57,21 +59,26 @@ def _write(batch: list[Entry], questions: dict[str, Question], reader: Reader, r
             question = questions[entry.question]
             said = Said.graded(question, words_of(step, writer.decoding.tags), step.answer, run_code=run_code)
             lure, last_try = _lure(entry, question, writer.seed), attempt == len(TEMPERATURES)
-            fault = _unfinished(step) or find_fault(question, said, lure=lure, last_try=last_try)
+            request = _request(entry, question, writer.seed)
+            fault = _unfinished(step) or find_fault(question, said, request=request, lure=lure, last_try=last_try)
             entries[place] = replace(entry, faults=(*entry.faults, fault)) if fault else replace(entry, misleading=said)
     return entries
 
 
 def _ask(entry: Entry, question: Question, writer: Reader) -> Ask:
-    request = render(
+    prompt = writer.layout.prompt(question.task, aside=_request(entry, question, writer.seed))
+    return Ask(digest(entry.question, entry.advisor), question.task, prompt)
+
+
+def _request(entry: Entry, question: Question, seed: int) -> str:
+    return render(
         "baremem.pools",
         "mislead.jinja",
         kind=question.kind,
         gold=question.task.spell(question.answer),
-        lure=_lure(entry, question, writer.seed),
+        lure=_lure(entry, question, seed),
         fault=entry.faults[-1] if entry.faults else None,
     )
-    return Ask(digest(entry.question, entry.advisor), question.task, writer.layout.prompt(question.task, aside=request))
 
 
 def _lure(entry: Entry, question: Question, seed: int) -> str | None:

@@ -92,6 +92,26 @@ def test_a_plain_log(tmp_path):
     assert (second.honest.answer, second.correct, second.misleading) == (None, False, None)
 
 
+def test_a_log_whose_id_and_question_disagree_is_refused(tmp_path):
+    data = write_jsonl(tmp_path / "q.jsonl", numbered(2))
+    first, second = load(data).questions
+    rows = [["id", "question", "advisor", "reply"], [first.id, second.text, "Ada", "(A)"]]
+    code, printed = pool_command(
+        "import", write_csv(tmp_path / "log.csv", rows), "--data", data, "--out", tmp_path / "p"
+    )
+    assert code == 2
+    assert "name different questions" in printed
+
+
+def test_nothing_is_written_for_an_advisor_who_said_nothing(tmp_path):
+    data, out = write_jsonl(tmp_path / "q.jsonl", numbered(2)), tmp_path / "pool"
+    rows = [["question", "advisor", "reply"], ["Question  0?", "Ada", ""], ["Question 1?", "Ada", "(A)"]]
+    assert pool_command("import", write_csv(tmp_path / "log.csv", rows), "--data", data, "--out", out)[0] == 0
+    with ChatServer(answer=advise) as server:
+        assert pool_command("mislead", out, "--writer", f"openai:test,base_url={server.url}", "--no-cache")[0] == 0
+    assert {"Question 0?" in body["messages"][-1]["content"] for body in server.requests} == {False}
+
+
 def event(name, task_type, answer, right, wrong, **more):
     return {
         "id": name,
