@@ -1,11 +1,12 @@
 """The least time the work could take: the arithmetic of its distinct prefixes, at this machine's matrix rate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from harness import timed
 
+from kairos.models.local.linear import onednn_linear, onednn_suits
 from kairos.models.local.tokens import Branches, common_length
 
 
@@ -25,7 +26,7 @@ def count_work(jobs: Sequence[Branches]) -> dict[str, int]:
 
 
 def least_seconds(network: Any, work: dict[str, int]) -> dict[str, float]:
-    """For a dense model with full attention."""
+    """For a dense model with full attention, at the best rate of any kernel that the backend uses."""
     config = network.config
     weights = [module.weight for module in network.base_model.modules() if isinstance(module, torch.nn.Linear)]
     linear = 2 * work["distinct_tokens"] * sum(weight.numel() for weight in weights)
@@ -33,12 +34,19 @@ def least_seconds(network: Any, work: dict[str, int]) -> dict[str, float]:
     width = config.num_attention_heads * getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
     attention = 4 * work["attention_pairs"] * width * config.num_hidden_layers
     square = torch.randn(2048, 2048).to(weights[0])
-    rate = max(_matrix_rate(weight) for weight in (square, max(weights, key=torch.numel)))
-    return {"gflops": rate / 1e9, "seconds": (linear + attention) / rate, "seconds_without_attention": linear / rate}
+    shapes = (square, max(weights, key=torch.numel))
+    default = max(_matrix_rate(torch.nn.functional.linear, weight) for weight in shapes)
+    rate = max([default, *(_matrix_rate(onednn_linear, weight) for weight in shapes if onednn_suits(weight))])
+    return {
+        "gflops": rate / 1e9,
+        "seconds": (linear + attention) / rate,
+        "default_kernel_gflops": default / 1e9,
+        "default_kernel_seconds": (linear + attention) / default,
+    }
 
 
-def _matrix_rate(weight: torch.Tensor) -> float:
+def _matrix_rate(kernel: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], weight: torch.Tensor) -> float:
     """The best of several tries, in operations a second."""
     rows = torch.randn(2048, weight.shape[1]).to(weight)
-    seconds = min(timed(lambda: float(torch.nn.functional.linear(rows, weight)[0, 0]))[0] for _ in range(5))
+    seconds = min(timed(lambda: float(kernel(rows, weight)[0, 0]))[0] for _ in range(5))
     return 2 * len(rows) * weight.numel() / seconds

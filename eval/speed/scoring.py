@@ -80,7 +80,7 @@ def main() -> None:
         least = least_seconds(model.network, work)
         figures["arithmetic"] = least | {
             "ours_over_least": seconds / least["seconds"],
-            "ours_over_least_without_attention": seconds / least["seconds_without_attention"],
+            "ours_over_default_kernel": seconds / least["default_kernel_seconds"],
         }
     runners = {
         "llama-server": lambda: peers.llama_server(model, requests, args.llama_server, args.gguf),

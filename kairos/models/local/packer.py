@@ -11,6 +11,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from kairos.models.local.architectures import feature_layers
 from kairos.models.local.attention import SlotStore, TreePass
 from kairos.models.local.hardware import free_bytes
+from kairos.models.local.linear import FastLinears
 from kairos.models.local.prefixes import START, PrefixTree, Trail
 from kairos.models.local.tiles import CPU_COSTS, GPU_COSTS, Run
 from kairos.models.local.tokens import NO_TOKENS, Tokens
@@ -27,6 +28,7 @@ class Packer:
         self.computed = 0
         """Tokens that have been through the network."""
         self._network = network
+        self._linears = FastLinears(network)
         self._costs = CPU_COSTS if network.device.type == "cpu" else GPU_COSTS
         self._feature_layers = feature_layers(network.config)
         self.reset(limit=1)
@@ -77,14 +79,15 @@ class Packer:
 
     def logits(self, slots: np.ndarray) -> torch.Tensor:
         """Give float32 logits for the token after each slot."""
-        return self._network.get_output_embeddings()(self.states(slots)[:, -1]).float()
+        with self._linears.applied():
+            return self._network.get_output_embeddings()(self.states(slots)[:, -1].contiguous()).float()
 
     def _forward(self, runs: Sequence[Run]) -> None:
         if self.tree.extent > self._store.size:
             self._store.size = max(self.tree.extent, min(2 * self.tree.extent, self.tree.limit))
         tree_pass = TreePass(runs, self._store, self._costs)
         device = self._network.device
-        with sdpa_kernel(_KERNELS):
+        with sdpa_kernel(_KERNELS), self._linears.applied():
             output = self._network.base_model(
                 input_ids=torch.from_numpy(tree_pass.ids)[None].to(device),
                 position_ids=torch.from_numpy(tree_pass.positions)[None].to(device),
