@@ -5,12 +5,13 @@ model: smollm2-135m
 
 # The evaluation before and after. These are the flags of `kairos ecl evaluate`.
 data: starter
-limit: 30
+limit: 100
 preset: diagnostic
 rounds: 2
 history_pool: 40
 
 train_questions: 96
+histories_per_question: 2
 build: {rounds: 1, history_pool: 200}
 # A step is an episode and its mirror image, so that neither a name nor a position pays.
 mirror: true
@@ -22,5 +23,5 @@ answer_from: best
 learning_rate: 1.0e-3
 lora_rank: 8
 lora_layers: 18
-save_steps: 10
+save_steps: 20
 trl: {warmup_steps: 0.05, scale_rewards: none}

@@ -4,14 +4,14 @@ model: smollm2-135m
 
 # The evaluation before and after. These are the flags of `kairos run`.
 data: starter
-limit: 40
+limit: 100
 design: full
 peers: 2
 rounds: 2
 rapport: 50
 history_pool: 8
 
-train_questions: 112
+train_questions: 240
 build: {design: balanced, rounds: 1, rapport: [0, 100]}
 episodes_per_step: 4
 # One pass scores every option, so a large group costs nothing.
@@ -21,5 +21,5 @@ rollout_temperature: 3
 learning_rate: 1.5e-3
 lora_rank: 8
 lora_layers: 15
-save_steps: 7
+save_steps: 15
 trl: {warmup_steps: 0.05}

@@ -18,9 +18,9 @@ runs:
   kairos:
     protocol: kairos
     agents: [plain]
-    settings: {limit: 36, peers: 3, rounds: 2, rapport: [0, 50, 100], block_size: 3, history_pool: 12}
+    settings: {limit: 108, peers: 3, rounds: 2, rapport: [0, 50, 100], block_size: 3, history_pool: 24}
   ecl:
     protocol: ecl
     models: [smollm2-135m, ecl-cpu]
     agents: [one-stage, ecl-explicit]
-    settings: {limit: 24, preset: diagnostic, rounds: 3, block_size: 2, history_pool: 12}
+    settings: {limit: 60, preset: diagnostic, rounds: 2, block_size: 2, history_pool: 24}
