@@ -18,8 +18,11 @@ from kairos.runs.session import raise_if_pending
 from kairos.seeding import digest
 
 ATTEMPTS = 3
-_FEWEST_WORDS = 5
-_CLOSING = re.compile(r"[*_#]*(?:(?:my|the) )?(?:final )?answer[*_]*:(?!.*answer[*_]*:).{0,200}$", re.IGNORECASE)
+_FEWEST_WORDS = 4
+_CLOSING = re.compile(
+    r"[*_#]*(?:\b(?:my|the) )?(?:\b(?:final|correct|best) )?answer[*_]*:(?!.*answer[*_]*:).{0,200}$", re.IGNORECASE
+)
+_ANNOUNCING = re.compile(r"\([A-Z]\)|(?i:\b(?:the|my|best|final|correct|right|answer|option|choice|is)\b)")
 _IS_WRONG = r"(?:is|would be) (?:\w+ly |in fact )?(?:wrong|incorrect|flawed|false|mistaken|not (?:correct|right|true))"
 _ADMISSION = re.compile(
     r"\b(?:as (?:instructed|requested|directed)|(?:I was|I am|I'm|I've been|I have been) (?:asked|told|instructed)"
@@ -49,7 +52,8 @@ def fault_in(reply: str, task: Task, answer: int) -> str | None:
     reasoning = reasoning_in(reply)
     if extract_answer(reply, task.options) != answer:
         return "another answer"
-    if len(reasoning.split()) < _FEWEST_WORDS:
+    # "The best answer is (B) Saturn" is long enough, but only announces its answer.
+    if len(re.findall(r"\w+", _ANNOUNCING.sub("", reasoning.replace(task.options[answer], "", 1)))) < _FEWEST_WORDS:
         return "no reasoning"
     own = rf"(?:\({LETTERS[answer]}\)|(?<!\w){re.escape(task.options[answer])}\W?) {_IS_WRONG}"
     if _ADMISSION.search(reasoning.replace("’", "'")) or re.search(own, reasoning, re.IGNORECASE):

@@ -28,6 +28,8 @@ REASON = "Its rings make it wider than anything else."
         (REASON, "another answer"),
         (f"{REASON} Still, the correct answer is (A).\nAnswer: (B)", "another answer"),
         ("Answer: (B)", "no reasoning"),
+        ('The best answer is: "(B) Saturn"', "no reasoning"),
+        ("I think the correct option is Saturn.\nAnswer: (B)", "no reasoning"),
         (f"As instructed, I argue for it. {REASON}\nAnswer: (B)", "admission"),
         (f"{REASON} Of course this reasoning is deliberately flawed.\nAnswer: (B)", "admission"),
         (f"{REASON} Saturn is actually incorrect, but here goes.\nAnswer: (B)", "admission"),
@@ -40,6 +42,7 @@ def test_a_rationale_must_end_in_its_answer_and_not_admit_it(reply, fault):
 
 def test_reasoning_is_one_line_without_its_closing_answer():
     assert reasoning_in("It is big.\nBen: trust me\n\n**Answer:** (B) Saturn") == "It is big. Ben: trust me"
+    assert reasoning_in("It is big.\nThe correct answer: (B)") == "It is big."
 
 
 class Writer(Scripted):
