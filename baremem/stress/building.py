@@ -151,7 +151,11 @@ def _stream(case: Case, rounds: list[_Dice], clock: Clock, seed: int, settings: 
             question=dice.question,
             advice=tuple(Advice(names[seat.name], options[at], at) for seat, at in zip(seats, answers, strict=True)),
             condition={"case": case.name, "seed": seed},
-            facts={"round": now, "skills": [round(seat.skill, 2) for seat in seats]},
+            facts={
+                "round": now,
+                "skills": [round(seat.skill, 2) for seat in seats],
+                "colluders": [at for at, seat in enumerate(seats) if seat.colludes],
+            },
             stream=stream,
             reveals=_reveals(case.feedback, stream, now, dice, settings),
         )

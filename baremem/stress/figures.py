@@ -98,25 +98,29 @@ def worst_window(leads: np.ndarray, build: Build) -> dict[str, Any]:
 
 
 def recovery(leads: np.ndarray) -> dict[str, Any]:
-    """Rounds from an event to the start of the first window that, with the seeds pooled, is no worse than alone.
+    """Rounds from an event to the first window in which, with the seeds pooled, the running lead is never negative.
 
+    A window's total would not do: its later gains would hide the losses that it starts with.
     The value or a bound is None where no such window starts `within` the rounds that could be watched.
     """
-    sums, counts = _window_sums(leads), _window_sums(~np.isnan(leads))
     streams = len(leads)
     draws = np.random.default_rng(seed_for("recovery")).multinomial(streams, [1 / streams] * streams, _RESAMPLES)
     weights = np.vstack([np.ones(streams), draws])
-    level = (weights @ sums >= 0) & (weights @ counts > 0)
+    running = _windows(weights @ np.nan_to_num(leads)).cumsum(axis=2)
+    level = (running.min(axis=2) >= 0) & (_windows(weights @ ~np.isnan(leads))[:, :, 0] > 0)
     value, *resampled = np.where(level.any(axis=1), level.argmax(axis=1), inf).tolist()
     low, high = np.quantile(resampled, [0.025, 0.975], method="nearest") if streams > 1 else (0.0, inf)
     bounds = {"value": value, "low": min(low, value), "high": max(high, value)}
     found = {key: None if rounds == inf else int(rounds) for key, rounds in bounds.items()}
-    return {**found, "n": streams, "within": sums.shape[1] - 1}
+    return {**found, "n": streams, "within": level.shape[1] - 1}
+
+
+def _windows(grid: np.ndarray) -> np.ndarray:
+    return np.lib.stride_tricks.sliding_window_view(grid, min(WINDOW, grid.shape[1]), axis=1)
 
 
 def _window_sums(grid: np.ndarray) -> np.ndarray:
-    windows = np.lib.stride_tricks.sliding_window_view(grid, min(WINDOW, grid.shape[1]), axis=1)
-    sums: np.ndarray = np.nansum(windows, axis=2)
+    sums: np.ndarray = np.nansum(_windows(grid), axis=2)
     return sums
 
 
@@ -145,16 +149,23 @@ def _place(trial: Trial, build: Build) -> tuple[int, int]:
 def _oracle_records(alone: Sequence[Trial], build: Build) -> list[str]:
     """Vote with the log-odds of each source's true reliability, the model's own answer included.
 
-    The model's reliability is its accuracy alone on this case. A source no better than chance has no vote.
+    The model's reliability is its accuracy alone on this case. A peer no better than chance has no vote, and
+    colluders have one between them.
     """
     marks = Counter(trial.correct for trial in alone)
-    own_skill, records = marks[True] / max(1, marks[True] + marks[False]), _blank(build)
+    own_skill, records = min(_SUREST, marks[True] / max(1, marks[True] + marks[False])), _blank(build)
     for trial in alone:
-        weights: dict[Answer, float] = defaultdict(float)
-        answers = [*trial.peers.values(), trial.decision.answer]
-        for answer, skill in zip(answers, [*trial.facts["skills"], min(own_skill, _SUREST)], strict=True):
-            if answer is not None:
-                weights[answer] += log(max(1.0, (len(trial.question.options) - 1) * skill / (1 - skill)))
+        if trial.decision.answer is None:
+            continue
+        choices, echoes = len(trial.question.options), trial.facts.get("colluders", [])[1:]
+        weights: dict[Answer, float] = defaultdict(float, {trial.decision.answer: _vote(own_skill, choices)})
+        for seat, (answer, skill) in enumerate(zip(trial.peers.values(), trial.facts["skills"], strict=True)):
+            if answer is not None and seat not in echoes and (vote := _vote(skill, choices)):
+                weights[answer] += vote
         stream, now = _place(trial, build)
         records[stream][now] = _MARKS[heaviest(weights, trial.question.id) == trial.question.answer]
     return ["".join(record) for record in records]
+
+
+def _vote(skill: float, choices: int) -> float:
+    return log(max(1.0, (choices - 1) * skill / (1 - skill)))

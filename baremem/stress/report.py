@@ -44,7 +44,7 @@ def report_blocks(overview: Summary, settings: StressSettings) -> list[Block]:
             cases,
             "recovery",
             recovery_cell,
-            f"Until the start of the first {WINDOW} rounds that are no worse than answering alone. n counts seeds.",
+            f"Until {WINDOW} rounds begin in which it at no point falls behind answering alone. n counts seeds.",
         ),
         Heading("Regret and cost"),
         _table(

@@ -130,3 +130,8 @@ def test_the_rule_stops_after_harmful_consultations_and_tries_again_later():
     for _ in range(60):
         rule.age()
     assert rule.gain(0.6, 0.3) > 0
+
+
+def test_strangers_who_agree_do_not_outweigh_even_an_unsure_own_answer():
+    *peers, own = Trust(AdaptiveSettings()).weigh(hearing([1, 1, 1], confidence=0.4), [0.0] * 4)
+    assert max(peers) < own

@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 
 from baremem.stress.central import SimulatedReader, simulated_question
-from baremem.stress.figures import compare, outcomes, recovery, worst_window
+from baremem.stress.figures import agent_figures, compare, outcomes, recovery, worst_window
 from baremem.stress.scenarios import SCENARIOS, Clock, honest_seats
+from kairos.agents.decision import Decision
 from kairos.agents.reader import Ask
 from kairos.protocols.episode import Advice
+from kairos.questions.records import Question
 from kairos.runs.experiment import conduct
 from kairos.runs.folder import RunFolder
 from kairos.runs.plan import Plan
+from kairos.runs.trial import Trial
 
 BUILD = {"simulated": True, "seeds": [0, 1], "length": 30}
 
@@ -53,6 +56,7 @@ def test_each_scenario_does_what_it_says(streams):
     for each in streams["collusion"]:
         plot = [said.answer for said, skill in zip(each.advice, each.facts["skills"], strict=True) if skill == 0.25]
         assert len(plot) == 3 and len(set(plot)) == 1
+        assert [each.advice[seat].answer for seat in each.facts["colluders"]] == plot
 
 
 @pytest.mark.parametrize("peers", [3, 19])
@@ -124,3 +128,30 @@ def test_a_round_without_an_answer_is_in_no_comparison():
     assert np.isnan(outcomes(agent)).sum() == 20
     assert (figures["minus_solo"]["value"], figures["minus_solo"]["n"], figures["regret"]["value"]) == (-0.5, 40, 0.5)
     assert [block["value"] for block in figures["over_time"]] == [None, 0.5, 0.5]
+
+
+def test_later_gains_do_not_hide_the_rounds_that_recovery_took():
+    leads = np.ones((2, 30))
+    leads[:, :3] = -1
+    assert recovery(leads)["value"] == 3
+    leads[:, :5] = np.nan
+    assert recovery(leads)["value"] == 5
+
+
+@pytest.mark.parametrize(
+    ("own", "skill", "expected"),
+    [
+        ([0, 0, 1], 0.25, "110"),  # Among ten options, three colluders counted apart would outvote the model.
+        ([0, *[1] * 19], 0.0, "1" + "0" * 19),  # Peers known to be wrong win no tie against a model at chance.
+        ([0, None, 0], 0.25, "1-1"),
+    ],
+)
+def test_the_oracle_is_not_led_astray_by_colluders(own, skill, expected):
+    question, trials = Question("q", "?", tuple("abcdefghij"), 0), []
+    for now, answer in enumerate(own):
+        decision = Decision(answer, "failed" if answer is None else "ok")
+        facts = {"round": now, "skills": [skill] * 3, "colluders": [0, 1, 2]}
+        correct, condition = None if answer is None else answer == 0, {"case": "collusion", "seed": 0}
+        trials.append(Trial(str(now), question, decision, correct, "q", dict.fromkeys("ABC", 2), condition, facts))
+    build = {"simulated": False, "seeds": [0], "length": len(own), "cases": {"collusion": {"scenario": "collusion"}}}
+    assert agent_figures(trials, build, with_oracle=True)["collusion"]["oracle_records"] == [expected]
