@@ -57,6 +57,8 @@ class BareMem(Agent):
     needs: ClassVar[frozenset[Capability]] = frozenset({"embed", "steer"})
     learns = True
     options_type: ClassVar[type[Settings]] = ConsultSettings
+    falls_back: ClassVar[bool] = True
+    """Where only one of the two calls gives an answer, it takes that one."""
 
     def __init__(self, reader: Reader, options: Any = None) -> None:
         super().__init__(reader, options)
@@ -73,7 +75,8 @@ class BareMem(Agent):
         return ConsultRule()
 
     def consultation(self, situation: Situation, reliabilities: Sequence[float]) -> Prompt:
-        bias = attention_bias(reliabilities, self.options.gamma)
+        values = zip(situation.advice, attention_bias(reliabilities, self.options.gamma), strict=True)
+        bias = tuple(value if advice.text.strip() else 0.0 for advice, value in values)  # Silence has no tokens.
         return self.reader.layout.prompt(situation.task, situation.advice, bias=bias)
 
     def consults(self, reading: Reading) -> bool:
@@ -178,10 +181,10 @@ class BareMem(Agent):
         if advised is None:
             steps, consulted = [own], False
         else:
-            # Where only one of the two calls gave an answer, there is nothing to choose between.
-            both_or_neither = (own.answer is None) == (advised.answer is None)
-            consulted = self.consults(reading) if both_or_neither else own.answer is None
-            steps = [own, replace(advised, stage="consultation" if consulted else "shadow")]
+            consulted = self.consults(reading)
+            steps = [own, replace(advised, stage="consultation" if consulted or own.answer is None else "shadow")]
+            if self.falls_back and (own.answer is None) != (advised.answer is None):
+                consulted = own.answer is None
         details: dict[str, Any] = {"consulted": consulted, "kappa": reading.kappa}
         if situation.advice:
             named = {each.peer: p for each, p in zip(situation.advice, reading.reliabilities, strict=True)}
@@ -217,6 +220,7 @@ class AdvisorsWithMemory(BareMem):
     """Always consults: the attention bias without the rule."""
 
     options_type = SteeringSettings
+    falls_back = False
 
     def consults(self, reading: Reading) -> bool:
         return True

@@ -1,14 +1,15 @@
 """BaRe-Mem as a library: ask it with advice, and tell it outcomes whenever they are known."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self, SupportsIndex, get_args
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from baremem.agents import BareMem
 from baremem.history import VerifiedRound
+from baremem.posterior import is_outcome
 from baremem.settings import ConsultSettings, MemorySettings
 from baremem.storage import SavedMemory, write_memory
 from kairos.agents.reader import Decoding, Reader
@@ -26,13 +27,27 @@ MOST_AWAITING = 10_000
 """Beyond this many answers without feedback, the oldest are forgotten."""
 
 _GROUPS: tuple[type[Settings], ...] = ConsultSettings, ModelSettings, Decoding, Runtime
-_SITUATIONS = TypeAdapter(dict[str, Situation])
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """What a saved file holds beside the agent's experience."""
+
+    identity: dict[str, Any]
+    settings: dict[str, Any]
+    seed: int
+    answered: int
+    awaiting: dict[str, Situation]
+
+
+_FACTS = TypeAdapter(_Facts)
 
 
 @dataclass(frozen=True)
 class Consultation:
     id: str
     """Names this answer in `feedback`, also after saving and loading."""
+    question: str
     answer: str | None
     """The chosen option's text, or the free answer. None when the model gave none; `status` says why."""
     reliabilities: dict[str, float]
@@ -52,21 +67,29 @@ class Consultant:
         known = {key for group in _GROUPS for key in group.model_fields}
         for key in sorted(settings.keys() - known):
             raise unknown_name("setting", key, known)
+        if not isinstance(seed, SupportsIndex):
+            raise KairosError(f"The seed must be a whole number, not {seed!r}.")
         settings["model"] = model.name if isinstance(model, Model) else str(model)
         options, self._model_settings, decoding, runtime = (_pick(group, settings) for group in _GROUPS)
         self.model = model if isinstance(model, Model) else open_model(self._model_settings, runtime)
         self.model.require(BareMem.needs, "BaRe-Mem")
-        self._agent = BareMem(Reader(self.model, decoding, seed), options)
+        self._agent = BareMem(Reader(self.model, decoding, int(seed)), options)
         self._awaiting: dict[str, Situation] = {}
         self._answered = 0
 
     def answer(
-        self, question: str, advice: Mapping[str, str], *, options: Sequence[str] = (), kind: Kind | None = None
+        self,
+        question: str,
+        advice: Mapping[str, str],
+        *,
+        options: Sequence[str] | None = None,
+        kind: Kind | None = None,
     ) -> Consultation:
         """Answer, given what each advisor says. Without `options`, `kind` is short, math, reading or code."""
         task = _task(question, options, kind)
         if not isinstance(advice, Mapping) or not all(isinstance(x, str) for pair in advice.items() for x in pair):
             raise KairosError('Give the advice as {"advisor": "what it says"}, with text on both sides.')
+        _refuse_half_characters(question, *task.options, *advice, *advice.values())
         heard = tuple(Advice(name, text, _read(task, text)) for name, text in advice.items())
         situation = Situation(str(self._answered + 1), task, heard)
         self._agent.prepare([situation])
@@ -78,6 +101,7 @@ class Consultant:
             del self._awaiting[oldest], self._agent.experience.awaiting[oldest]
         return Consultation(
             id=situation.key,
+            question=question,
             answer=None if decision.answer is None else task.spell(decision.answer),
             reliabilities=decision.details.get("reliabilities", {}),
             own_reliability=decision.details["kappa"],
@@ -88,12 +112,19 @@ class Consultant:
     def feedback(self, consultation: Consultation | str, right: str | Callable[[str], bool]) -> None:
         """Learn an earlier answer's outcome, from the right answer or from a function that judges any answer."""
         key = consultation.id if isinstance(consultation, Consultation) else consultation
+        if not isinstance(key, str):
+            raise KairosError(f"Feedback takes what `answer` returned, or its `id`, which is text, not {key!r}.")
         if key not in self._awaiting:
             raise KairosError(
                 f"No answer with the id {key!r} awaits feedback. Each takes feedback once, "
                 f"and only the latest {MOST_AWAITING:,} are kept."
             )
         situation, reading = self._awaiting[key], self._agent.experience.awaiting[key]
+        if isinstance(consultation, Consultation) and consultation.question != situation.task.text:
+            raise KairosError(
+                f"Here the id {key!r} belongs to another question. That answer came from another agent, or was "
+                "given after the save that this one was loaded from. Ask the question again."
+            )
         judge = _judge(situation, right)
         answers = dict.fromkeys([*(each.answer for each in situation.advice), reading.own, reading.advised])
         self._agent.observe(Feedback(situation, {each: judge(each) for each in answers if each is not None}))
@@ -102,35 +133,35 @@ class Consultant:
     def save(self, path: str | Path) -> None:
         """Write everything learned, and the answers that await feedback. The file appears whole or not at all."""
         groups = self._agent.options, self._model_settings, self._agent.reader.decoding
-        facts = {
-            "identity": _identity(self.model),
-            "settings": {key: value for group in groups for key, value in group.model_dump(mode="json").items()},
-            "seed": self._agent.reader.seed,
-            "answered": self._answered,
-            "awaiting": _SITUATIONS.dump_python(self._awaiting, mode="json"),
-        }
-        write_memory(Path(path), self._agent.experience, facts)
+        settings = {key: value for group in groups for key, value in group.model_dump(mode="json").items()}
+        facts = _Facts(_identity(self.model), settings, self._agent.reader.seed, self._answered, self._awaiting)
+        write_memory(Path(path), self._agent.experience, _FACTS.dump_python(facts, mode="json"))
 
     @classmethod
     def load(cls, path: str | Path, model: str | Path | Model | None = None, **settings: Any) -> Self:
         """Go on from a saved memory, with the model and settings it was made with unless others are given."""
         saved = SavedMemory(Path(path))
-        before = dict(saved.facts["settings"])
-        name = before.pop("model")
+        try:
+            facts = _FACTS.validate_python(saved.facts)
+            before = dict(facts.settings)
+            name, fixed = before.pop("model"), {key: before[key] for key in (*MemorySettings.model_fields, "readout")}
+        except (ValidationError, KeyError):
+            raise KairosError(
+                f"{path} is damaged, or was not saved by a Consultant. A Router's memory opens with its `restore`."
+            ) from None
         if before.keys() & Runtime.model_fields.keys():  # Permission to run code is never taken from a file.
             raise KairosError(f"{path} holds settings that a saved memory never has. Restore it from a copy.")
-        for key in (*MemorySettings.model_fields, "readout"):
-            if settings.get(key, before[key]) != before[key]:
-                raise KairosError(f"{path} was made with {key}={before[key]!r}. Keep that, or start a new memory.")
-        agent = cls(model or name, **{"seed": saved.facts["seed"]} | before | settings)
-        if _identity(agent.model) != saved.facts["identity"]:
+        for key, value in fixed.items():
+            if settings.get(key, value) != value:
+                raise KairosError(f"{path} was made with {key}={value!r}. Keep that, or start a new memory.")
+        agent = cls(model or name, **{"seed": facts.seed} | before | settings)
+        if _identity(agent.model) != facts.identity:
             raise KairosError(
                 f"{path} was made with another model, or another revision of it ({name}), whose hidden states "
                 f"mean nothing to {agent.model.name}. Load it with that model, or start a new memory."
             )
         saved.restore(agent._agent.experience)
-        agent._answered = saved.facts["answered"]
-        agent._awaiting = _SITUATIONS.validate_python(saved.facts["awaiting"])
+        agent._answered, agent._awaiting = facts.answered, facts.awaiting
         return agent
 
 
@@ -143,18 +174,34 @@ def _identity(model: Model) -> dict[str, Any]:
     return {key: value for key, value in model.identity().items() if key != "dtype"}
 
 
-def _task(question: str, options: Sequence[str], kind: Kind | None) -> Task:
+def _task(question: str, options: Sequence[str] | None, kind: Kind | None) -> Task:
     if not isinstance(question, str) or not question.strip():
         raise KairosError("The question must be text, and not empty.")
+    not_a_list = KairosError(f"Give the options as a list of 2 to {len(LETTERS)} different texts.")
+    if isinstance(options, str | Mapping) or not isinstance(options, Iterable | None):
+        raise not_a_list
+    options = () if options is None else tuple(options)
     kind = kind or ("choice" if options else "short")
     if kind not in get_args(Kind):
         raise unknown_name("kind", kind, get_args(Kind))
     if kind != "choice" and options:
         raise KairosError(f"A question of kind '{kind}' has no options. Leave out one or the other.")
-    are_texts = not isinstance(options, str) and all(isinstance(each, str) and each.strip() for each in options)
+    are_texts = all(isinstance(each, str) and each.strip() for each in options)
     if kind == "choice" and not (are_texts and 2 <= len(set(options)) == len(options) <= len(LETTERS)):
-        raise KairosError(f"Give the options as a list of 2 to {len(LETTERS)} different texts.")
-    return Task(question, tuple(options), kind)
+        raise not_a_list
+    return Task(question, tuple(map(str, options)), kind)
+
+
+def _refuse_half_characters(*texts: str) -> None:
+    """A server can send one when it cuts a reply, and no tokenizer reads it."""
+    for text in texts:
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise KairosError(
+                f"{text[: error.end][-40:]!r} ends in half a character. "
+                "Clean the text with `text.encode(errors='replace').decode()`."
+            ) from None
 
 
 def _read(task: Task, text: str) -> Answer | None:
@@ -166,7 +213,7 @@ def _read(task: Task, text: str) -> Answer | None:
 def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable[[Answer], bool]:
     task = situation.task
     if callable(right):
-        return lambda answer: bool(right(task.spell(answer)))
+        return lambda answer: _verdict(right(task.spell(answer)))
     if task.kind == "code":
         raise KairosError("Programs cannot be compared as text. Give feedback a function that tests one.")
     if not isinstance(right, str) or not right.strip():
@@ -175,3 +222,9 @@ def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable
     if outcome is None:
         raise KairosError(f"{right!r} is not one of that question's options: {', '.join(task.options)}.")
     return VerifiedRound(situation, outcome).is_right
+
+
+def _verdict(value: object) -> bool:
+    if not is_outcome(value):
+        raise KairosError(f"A judge must return True or False, not {value!r}. Nothing was learned.")
+    return bool(value)

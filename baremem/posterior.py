@@ -2,12 +2,15 @@
 
 from collections.abc import Hashable
 from math import erfc, isfinite, sqrt
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kairos.errors import KairosError
+
+_LARGEST = 1e100
+"""The squares of much larger features overflow."""
 
 
 def probit(mean: float, variance: float) -> float:
@@ -15,15 +18,15 @@ def probit(mean: float, variance: float) -> float:
     return erfc(-mean / sqrt(2 * (1 + variance))) / 2
 
 
+def is_outcome(value: Any) -> bool:
+    """True or False, also as NumPy's or torch's, or as 1 or 0."""
+    return getattr(value, "ndim", 0) == 0 and value in (True, False)
+
+
 class Regression:
     """A Gaussian posterior over weights, under unit noise. Several `outputs` share one covariance."""
 
     def __init__(self, dim: int, prior_precision: float, outputs: int | None = None) -> None:
-        if dim < 1 or not (isfinite(prior_precision) and prior_precision > 0):
-            raise KairosError(
-                f"A posterior needs at least one dimension and a positive, finite prior precision, "
-                f"not {dim} and {prior_precision}."
-            )
         self.mean = np.zeros(dim if outputs is None else (dim, outputs))
         self.covariance = np.eye(dim) / prior_precision
 
@@ -46,24 +49,35 @@ class Posterior(Regression):
     """How likely an answer is to be right, given a vector that describes it."""
 
     def __init__(self, dim: int, prior_precision: float) -> None:
-        super().__init__(dim, prior_precision)
+        are_numbers = isinstance(dim, int | np.integer) and isinstance(prior_precision, SupportsFloat)
+        if not (are_numbers and dim >= 1 and isfinite(prior_precision) and prior_precision > 0):
+            raise KairosError(
+                "A posterior needs a whole number of dimensions, at least one, and a positive, finite prior "
+                f"precision, not {dim!r} and {prior_precision!r}."
+            )
+        super().__init__(dim, float(prior_precision))
 
     def reliability(self, x: ArrayLike) -> float:
         return probit(*self.predict(self._checked(x)))
 
     def update(self, x: ArrayLike, correct: bool) -> float:
         """Learn one verified outcome. Return the gain: the share of the surprise that moved the score of `x`."""
-        if correct not in (True, False):
+        if not is_outcome(correct):
             raise KairosError(f"An outcome is True or False, not {correct!r}.")
         _, variance = self.observe(self._checked(x), 1.0 if correct else -1.0)
         return variance / (1 + variance)
 
     def _checked(self, x: ArrayLike) -> np.ndarray:
-        row = np.asarray(x, dtype=np.float64)
+        try:
+            row = np.asarray(x, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise KairosError(f"This posterior takes a vector of {len(self.mean)} numbers: {error}.") from None
         if row.shape != self.mean.shape:
             raise KairosError(f"This posterior takes a vector of {len(self.mean)} numbers, not shape {row.shape}.")
-        if not np.isfinite(row).all():
-            raise KairosError("The vector holds a NaN or an infinity. The posterior is unchanged.")
+        if not (np.abs(row) < _LARGEST).all():
+            raise KairosError(
+                f"The vector holds a NaN, an infinity or a number beyond {_LARGEST:g}. The posterior is unchanged."
+            )
         return row
 
 

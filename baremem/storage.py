@@ -1,6 +1,7 @@
 """Save what an agent has learned as one safetensors file: arrays, with a JSON description in its header."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from kairos.errors import KairosError
 from kairos.runs.files import replacing
 
 FORMAT = 1
-_HEADER = "baremem"
+_HEADER, _CHECKSUM = "baremem", "sha256"
 _READINGS = TypeAdapter(dict[str, Reading])
 
 Arrays = dict[str, np.ndarray]
@@ -26,6 +27,8 @@ Arrays = dict[str, np.ndarray]
 
 def write_memory(path: Path, experience: Experience, facts: dict[str, Any]) -> None:
     """Replace `path` whole. `facts` are the owner's JSON values, such as the model's identity."""
+    if path.is_dir():
+        raise KairosError(f"{path} is a folder. Name a file, such as {path / 'memory.safetensors'}.")
     memory, arrays = experience.memory, Arrays()
 
     def put(array: np.ndarray | None) -> str | None:
@@ -51,8 +54,16 @@ def write_memory(path: Path, experience: Experience, facts: dict[str, Any]) -> N
         "early": [[event.sources, states(event.states), outcomes] for event, outcomes in memory.early],
         "awaiting": _READINGS.dump_python(experience.awaiting, mode="json"),
     }
+    header = json.dumps(described)
     with replacing(path) as file:
-        file.write(save(arrays, {_HEADER: json.dumps(described)}))
+        file.write(save(arrays, {_HEADER: header, _CHECKSUM: _checksum(header, arrays)}))
+
+
+def _checksum(header: str, arrays: Arrays) -> str:
+    hashed = sha256(header.encode())
+    for name, array in sorted(arrays.items()):
+        hashed.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return hashed.hexdigest()
 
 
 class SavedMemory:
@@ -62,7 +73,8 @@ class SavedMemory:
             raise KairosError(f"There is no saved memory at {path}. Make one with `save`.")
         try:
             with safe_open(path, "numpy") as file:
-                self._described = json.loads((file.metadata() or {})[_HEADER])
+                metadata = file.metadata() or {}
+                self._described = json.loads(metadata[_HEADER])
                 self._arrays: Arrays = {name: np.array(file.get_tensor(name)) for name in file.keys()}  # noqa: SIM118
             version = self._described["format"]
             if version != FORMAT:
@@ -72,7 +84,9 @@ class SavedMemory:
             self.facts: dict[str, Any] = self._described["facts"]
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise self._damaged() from None
-        if not all(np.isfinite(array).all() for array in self._arrays.values()):
+        # A file without a checksum is still format 1.
+        intact = metadata.get(_CHECKSUM) in (None, _checksum(metadata[_HEADER], self._arrays))
+        if not (intact and all(np.isfinite(array).all() for array in self._arrays.values())):
             raise self._damaged()
 
     def restore(self, experience: Experience) -> None:

@@ -25,6 +25,8 @@ def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episod
     else:
         advisors = SimulatedAdvisors(questions, settings.advisors, seed, run_code=session.runtime.run_code)
         session.note("The advisors are simulated: each gives the right answer with a set probability.")
+        if len({question.category for question in questions}) == 1:
+            session.note("These questions share one category, so the advisors' skills do not differ by domain.")
     opinions = {question.id: given for question in questions if (given := advisors.opinions(question))}
     if not opinions:
         raise KairosError(

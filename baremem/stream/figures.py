@@ -64,6 +64,9 @@ def _memory_figures(trials: Sequence[Trial], questions: Mapping[str, Question]) 
 
 def _bins(points: list[Point]) -> list[tuple[float, list[tuple[str, float]]]]:
     """Cut into groups of equal size by the prediction. Return each one's mean prediction and its outcomes."""
-    ordered, count = sorted(points), min(_BINS, -(-len(points) // _SMALLEST_BIN))
+    ordered, count = sorted(points), min(_BINS, len(points) // _SMALLEST_BIN) or int(bool(points))
     groups = [ordered[len(points) * at // count : len(points) * (at + 1) // count] for at in range(count)]
-    return [(round(fmean(point[0] for point in group), 4), [point[1:] for point in group]) for group in groups]
+    bins: dict[float, list[tuple[str, float]]] = {}
+    for group in groups:  # Groups with one prediction are one point on a chart.
+        bins.setdefault(round(fmean(point[0] for point in group), 4), []).extend(point[1:] for point in group)
+    return list(bins.items())

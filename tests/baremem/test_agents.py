@@ -153,6 +153,20 @@ def test_a_failed_consultation_falls_back_on_the_own_answer_and_teaches_the_rule
     assert (agent.experience.rules["short"].rho, agent.experience.rules["short"].delta) == (0.5, 0)
 
 
+def test_a_cut_off_consultation_is_no_shadow_and_the_ablation_does_not_hide_it():
+    model, episodes = Failing("others say", Reply("Final", "truncated")), [episode(0, (1, 1, 1), kind="short")]
+    (rescued,), (ablated,) = run(episodes, "baremem", model), run(episodes, "advisors-memory", model)
+    assert [step.stage for step in rescued.decision.steps] == ["answer", "consultation"]
+    assert (rescued.decision.status, rescued.decision.details["consulted"]) == ("ok", False)
+    assert (ablated.decision.status, ablated.correct) == ("truncated", None)
+
+
+def test_a_history_without_outcomes_leaves_it_answering_as_peers_does():
+    situation = replace(episode(1, (1, 0, 0)).situation, history=history((1, 0, 0), outcomes=False))
+    (ours,), (theirs,) = make().answer([situation]), make("peers").answer([situation])
+    assert replace(ours.steps[ours.final], stage="answer") == theirs.steps[0]
+
+
 def test_a_history_with_a_pending_reply_leaves_the_episode_pending():
     past, now = episode(900, (1, 0, 0), kind="short"), episode(1, (1, 0, 0), kind="short").situation
     rounds = (Round(past.question.task, past.advice, outcome="right 900"),)

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
@@ -38,6 +39,22 @@ def test_the_example_in_the_docs_runs_on_a_real_network(tmp_path, monkeypatch):
     assert later.answer in ("iron", "wood")
     with pytest.raises(KairosError, match="another model"):
         Consultant.load("memory.safetensors", build_tiny_model(tmp_path / "other", seed=1))
+
+
+def test_a_distrusted_last_advisor_may_say_nothing(tmp_path):
+    agent = Consultant(build_tiny_model(tmp_path / "tiny"), readout="score", shadow=1)
+    agent.feedback(agent.answer("Which?", {"ada": "iron", "bob": "wood"}, options=["iron", "wood"]), "iron")
+    for silence in "", " \n":
+        assert agent.answer("Which?", {"ada": "iron", "bob": silence}, options=["iron", "wood"]).status == "ok"
+
+
+def test_numpy_values_and_no_options_are_taken(tmp_path):
+    agent = Consultant(Listener(skill=1), seed=np.int64(3))
+    result = agent.answer("What is item 0?", {"ada": "right 0"}, options=np.array(["right 0", "wrong 0-1"]))
+    agent.feedback(result, lambda answer: np.bool_(answer == "right 0"))
+    agent.save(tmp_path / "memory")
+    later = Consultant.load(tmp_path / "memory", Listener()).answer("What is item 1?", {"ada": "yes"}, options=None)
+    assert later.reliabilities["ada"] > 0.6
 
 
 def test_it_learns_whom_to_follow_and_a_newcomer_starts_near_one_half():
@@ -82,6 +99,12 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 
 
+def flip_a_bit(path, at):
+    content = bytearray(path.read_bytes())
+    content[at] ^= 1
+    path.write_bytes(content)
+
+
 def edit_header(path, change):
     with safe_open(path, "numpy") as file:
         described = json.loads(file.metadata()["baremem"])
@@ -97,6 +120,10 @@ def edit_header(path, change):
         (lambda path: path.unlink(), {}, "no saved memory"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), {}, "damaged"),
         (lambda path: edit_header(path, lambda saved: saved.pop("rules")), {}, "damaged"),
+        (lambda path: flip_a_bit(path, -8), {}, "damaged"),
+        (lambda path: flip_a_bit(path, path.read_bytes().index(b"3.0")), {}, "damaged"),
+        (lambda path: edit_header(path, lambda saved: saved["facts"].pop("answered")), {}, "not saved by a Consultant"),
+        (lambda path: edit_header(path, lambda saved: saved["facts"]["settings"].pop("dims")), {}, "damaged"),
         (lambda path: edit_header(path, lambda saved: saved.update(format=2)), {}, "format 2"),
         (
             lambda path: edit_header(path, lambda saved: saved["facts"]["settings"].update(trust_remote_code=True)),
@@ -124,6 +151,14 @@ def test_the_wrong_file_or_model_is_refused(tmp_path, spoil, given, message):
         (lambda agent: agent.answer("item 1", {}, kind="maths"), "Did you mean 'math'"),
         (lambda agent: agent.feedback("1", "neither"), "not one of that question's options"),
         (lambda agent: agent.feedback("1", True), "right answer's text"),
+        (lambda agent: agent.answer("item 1", {}, options={"A": "yes", "B": "no"}), "list of 2 to 26"),
+        (lambda agent: agent.answer("item 1", {"ada": "cut \ud83d"}), "half a character"),
+        (lambda agent: Consultant(Listener(), seed="one"), "whole number"),
+        (lambda agent: agent.save(Path(__file__).parent), "is a folder"),
+        (lambda agent: agent.feedback("1", lambda answer: None), "True or False, not None"),
+        (lambda agent: agent.feedback("1", lambda answer: "no"), "True or False, not 'no'"),
+        (lambda agent: agent.feedback(1, "right 0"), "which is text"),
+        (lambda agent: agent.feedback(ask(Consultant(Listener()), 7), lambda answer: False), "another question"),
         (lambda agent: agent.feedback("2", "right 0"), "awaits feedback"),
     ],
 )

@@ -60,7 +60,13 @@ def test_it_stays_symmetric_and_positive_definite_after_100_000_updates():
     np.testing.assert_allclose(posterior.covariance, np.linalg.inv(np.eye(6) + rows.T @ rows), atol=1e-6)
 
 
-@pytest.mark.parametrize(("x", "correct"), [([1.0], True), ([np.nan, 0], True), ([[1, 0]], True), ([1, 0], -1)])
+@pytest.mark.parametrize(
+    ("x", "correct"),
+    [
+        *((x, True) for x in ([1.0], [np.nan, 0], [1e200, 0], [[1, 0]], ["a", "b"])),
+        *(([1, 0], correct) for correct in (-1, None, np.array([1, 0]))),
+    ],
+)
 def test_bad_input_is_refused_and_changes_nothing(x, correct):
     posterior = baremem.Posterior(2, 1.0)
     with pytest.raises(KairosError):
@@ -68,7 +74,7 @@ def test_bad_input_is_refused_and_changes_nothing(x, correct):
     assert np.array_equal(posterior.covariance, np.eye(2))
 
 
-@pytest.mark.parametrize(("dim", "precision"), [(0, 1.0), (2, 0.0), (2, float("nan"))])
+@pytest.mark.parametrize(("dim", "precision"), [(0, 1.0), (2, 0.0), (2, float("nan")), (2.5, 1.0), (2, "1")])
 def test_an_impossible_prior_is_refused(dim, precision):
     with pytest.raises(KairosError, match="prior precision"):
         baremem.Posterior(dim, precision)

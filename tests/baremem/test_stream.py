@@ -11,14 +11,17 @@ import pytest
 import kairos
 from baremem.advisors import Opinion, replaced
 from baremem.simulated import SimulatedAdvisors
+from baremem.stream.protocol import Streams
+from baremem.stream.settings import StreamSettings
 from kairos.answers.grading import grade
 from kairos.cli.main import main
 from kairos.errors import KairosError
 from kairos.protocols.episode import Advice
 from kairos.questions.records import Question
+from kairos.reports.blocks import Alert, Chart, Text
 from kairos.runs.folder import RunFolder
 from tests.support.advised import Listener
-from tests.support.scripted import Scripted, stubborn
+from tests.support.scripted import Scripted, stubborn, write_questions
 from tests.support.tiny import build_tiny_model
 
 
@@ -101,6 +104,33 @@ def test_the_experiment_has_the_papers_shape_and_every_plot(tmp_path, questions)
     page = (out / "report.html").read_text()
     for words in "6 simulated advisors", "along the stream", "own reliability", "Gain from", "against feedback":
         assert words in page
+
+
+def test_calibration_groups_hold_ten_questions_and_equal_predictions_are_one_point(tmp_path, questions):
+    summary = run(tmp_path / "run", questions, ["baremem"], limit=25, misleading="0", feedback="0,100")
+    unfed, fed = (summary["feedback"][share]["baremem"]["kappa_bins"] for share in ("0", "100"))
+    assert [(group["predicted"], group["real"]["n"]) for group in unfed] == [(0.5, 25)]
+    assert [group["real"]["n"] for group in fed] == [12, 13]
+
+
+def test_the_report_counts_the_verified_flags_an_unfinished_sparse_stream_and_draws_baremem_first(tmp_path, questions):
+    agents, settings = ["solo", "advisors-memory", "baremem"], {"misleading": "0", "feedback": "1,50"}
+    run(tmp_path / "run", questions, agents, limit=10, **settings)
+    folder = RunFolder(tmp_path / "run")
+    summaries = {agent: folder.summary(agent) for agent in agents}
+    summaries["baremem"]["streams"]["0-feedback-1"]["pending"] = 3
+    blocks = Streams(StreamSettings.parse(settings)).report(folder, summaries)
+    assert "The outcomes of 5 are verified" in str([block for block in blocks if isinstance(block, Text)])
+    assert "column by column: 0, 5." in str(blocks)
+    assert "baremem has not finished 1% verified" in str([block for block in blocks if isinstance(block, Alert)])
+    accuracy = next(block for block in blocks if isinstance(block, Chart))
+    assert list(accuracy.draw.args[0]) == agents[::-1]
+
+
+@pytest.mark.parametrize("categories", [("one",), ("even", "odd")])
+def test_a_run_says_when_skills_cannot_differ_by_domain(tmp_path, categories):
+    run(tmp_path / "run", write_questions(tmp_path / "few.jsonl", 12, categories=categories), [], limit=6)
+    assert ("share one category" in (tmp_path / "run/manifest.json").read_text()) == (len(categories) == 1)
 
 
 def test_only_plays_some_streams_now_and_the_rest_later(tmp_path, questions):
