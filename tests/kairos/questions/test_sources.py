@@ -188,6 +188,13 @@ def test_brainteaser_variants_overlap(read):
     assert [question.id for question in overlapping(others, [first])] == ["SP-1_SR", "SP-1_CR"]
 
 
+def test_bbh_deductions_about_one_arrangement_overlap_and_shared_instructions_do_not(read):
+    stems = ["Two cups are arranged in a fixed order. Red is left of blue."] * 2 + ["Which is sarcastic?"] * 2
+    rows = [{"input": f"{stem}\nOptions:\n(A) x{n}\n(B) y{n}", "target": "(A)"} for n, stem in enumerate(stems)]
+    deduction, same_arrangement, snark, other_snark = read(rows).questions
+    assert overlapping([same_arrangement, other_snark], [deduction, snark]) == [same_arrangement]
+
+
 def test_questions_about_one_social_iqa_story_overlap(read):
     changes = ({}, {"question": "Bo wants?"}, {"context": "Al won."})
     first, same_story, other = read([SIQA | {"label": "1"} | change for change in changes]).questions
