@@ -22,7 +22,7 @@ from kairos.runs.answers import AnswerStore
 from kairos.runs.plan import Plan
 from kairos.runs.session import Session
 from kairos.seeding import rng_for, seed_for
-from kairos.training.method import Chain, Graded, Measure, PolicyMethod, Request, Sample
+from kairos.training.method import Chain, Graded, Measure, PolicyMethod, Request, Sample, completion_limit
 from kairos.training.rewards import correctness, well_formed
 
 
@@ -39,6 +39,11 @@ class EclMethod(PolicyMethod[EclTraining]):
             raise KairosError(
                 f"variant={settings.variant} rewards what the model writes, and the score readout only chooses. "
                 "Use --set readout=generate, or variant=explicit or one-stage."
+            )
+        if not self.layout.scored and (settings.profile_tokens or 0) > completion_limit(plan):
+            raise KairosError(
+                f"Training cuts every reply at {completion_limit(plan)} tokens, which is fewer than profile_tokens. "
+                f"Use --set max_tokens={settings.profile_tokens}."
             )
 
     @property

@@ -13,10 +13,10 @@ from trl import GRPOConfig, SFTConfig
 
 from kairos.errors import KairosError, unknown_name
 from kairos.models.local.hardware import choose_devices, choose_dtype
+from kairos.training.method import PolicyMethod, completion_limit
 from kairos.training.recipe import Recipe, divide_step
 from kairos.training.settings import PolicyTraining
 
-_MAX_TOKENS = 256
 _SET_BY = {
     "per_device_train_batch_size": "micro_batch",
     "gradient_accumulation_steps": "episodes_per_step",
@@ -28,19 +28,43 @@ _SET_BY = {
     "chat_template_kwargs": "thinking",
     "output_dir": "--out",
     "use_cpu": "device",
+    "gradient_checkpointing": "trl.activation_checkpointing",
+    "hub_token": "the HF_TOKEN variable",  # A recipe is copied into the report.
 }
-_UNUSED_BY_CHOICES = "use_vllm", "top_k", "min_p", "entropy_coef", "use_adaptive_entropy"
+_FREE_SAMPLING = {
+    "use_vllm": False,
+    "top_k": 0,
+    "top_p": 1,
+    "min_p": 0,
+    "repetition_penalty": 1,
+    "generation_kwargs": {},
+    "entropy_coef": 0,
+    "use_adaptive_entropy": False,
+    "router_aux_loss_coef": 0,
+}
+"""Settings that a choice among options has no use for, each with the value that switches it off."""
+_CHOICES = {
+    SFTConfig: {"loss_type": ("nll", "dft")},
+    GRPOConfig: {
+        "loss_type": ("grpo", "dr_grpo", "dapo", "bnpo", "cispo", "sapo", "luspo", "vespo"),
+        "scale_rewards": ("group", "batch", "none"),
+        "importance_sampling_level": ("token", "sequence"),
+        "vllm_mode": ("colocate", "server"),
+        "vllm_importance_sampling_mode": ("token_truncate", "token_mask", "sequence_truncate", "sequence_mask"),
+    },
+}
+"""TRL would find a mistake in these only once the weights are loaded."""
 
 
 def weights_dtype(recipe: Recipe) -> torch.dtype:
     """Trained weights stay in float32, since half precision would round small updates away."""
-    if recipe.plan.model.dtype == "auto" and not recipe.settings.lora_rank:
+    if not recipe.settings.lora_rank:
         return torch.float32
     return choose_dtype(recipe.plan.model.dtype, choose_devices(recipe.runtime.device)[0])
 
 
-def _values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, Any]:
-    """Return the config's fields but for the number of steps, which waits for the build."""
+def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, Any]:
+    """Check and return the config's fields but for the number of steps, which waits for the build."""
     settings, device = recipe.settings, choose_devices(recipe.runtime.device)[0]
     micro_batch, passes = divide_step(settings, processes)
     precision = choose_dtype(recipe.plan.model.dtype, device) if device.type == "cuda" else None
@@ -74,24 +98,32 @@ def _values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, Any]
     }
     if isinstance(settings, PolicyTraining):
         defaults |= {"disable_dropout": True, "loss_type": "grpo"}
+        if recipe.plan.decoding.readout == "score":
+            defaults["router_aux_loss_coef"] = 0.0  # Scoring the choices yields no routing loss for expert layers.
         fixed |= {
             "num_generations": settings.num_generations,
             "num_iterations": settings.num_iterations,
             "beta": settings.beta,
             "temperature": settings.rollout_temperature,
-            "max_completion_length": recipe.plan.decoding.max_tokens or _MAX_TOKENS,
+            "max_completion_length": completion_limit(recipe.plan),
             "multi_objective_aggregation": "sum_then_normalize",
         }
     else:
         defaults |= {"max_length": None}
-        fixed |= {"train_sampling_strategy": "sequential", "packing": False}
+        fixed |= {
+            "train_sampling_strategy": "sequential",
+            "packing": False,
+            "completion_only_loss": None,  # The data set brings its own labels.
+            "assistant_only_loss": False,
+            "dataset_kwargs": {"skip_prepare_dataset": True},
+        }
     return defaults | _passed_on(recipe, fixed) | fixed
 
 
 def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     """Make the config. Under a launcher this joins the process group."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    values = _values(recipe, checkpoints, processes)
+    values = trl_values(recipe, checkpoints, processes)
     if values.get("use_vllm") and not find_spec("vllm"):
         raise KairosError("The recipe samples with vLLM. Run `pip install 'trl[vllm]'`, or --set trl.use_vllm=false.")
     if missing := set(values["report_to"]) - set(get_available_reporting_integrations()):
@@ -107,10 +139,16 @@ def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     return config
 
 
+def set_steps(config: Any, steps: int) -> None:
+    config.max_steps = steps
+    if steps == 1:
+        config.warmup_steps = 0  # A warm-up starts from a rate of zero, so the only step would learn nothing.
+
+
 def check_config(recipe: Recipe, processes: int) -> None:
     """Check the recipe for this many processes, on a machine that need not be the one that trains."""
     divide_step(recipe.settings, processes)
-    _accepted(recipe, _values(recipe, Path("checkpoints"), 1) | {"report_to": []})
+    _accepted(recipe, trl_values(recipe, Path("checkpoints"), 1) | {"report_to": []})
 
 
 def _accepted(recipe: Recipe, values: dict[str, Any]) -> Any:
@@ -134,8 +172,16 @@ def _passed_on(recipe: Recipe, fixed: dict[str, Any]) -> dict[str, Any]:
             own = _SET_BY.get(key, key if key in recipe.flat() else None)
             raise KairosError(f"trl.{key} is set by the suite. " + (f"Set {own} instead." if own else "Remove it."))
         values[key] = _converted(key, value, known[key])
-    if recipe.plan.decoding.readout == "score":
-        for key in [key for key in _UNUSED_BY_CHOICES if values.get(key)] + ["top_p"] * (values.get("top_p", 1) < 1):
+        if values[key] not in (choices := _CHOICES[_config_type(recipe)].get(key, [values[key]])):
+            raise unknown_name(f"trl.{key}", str(value), choices)
+    if isinstance(method := recipe.method(), PolicyMethod):
+        _check_policy(method, values)
+    return values
+
+
+def _check_policy(method: PolicyMethod[Any], values: dict[str, Any]) -> None:
+    if method.layout.scored:
+        for key in (key for key, off in _FREE_SAMPLING.items() if values.get(key, off) != off):
             raise KairosError(
                 f"trl.{key} belongs to free sampling, and the score readout samples among the options. "
                 f"Remove it (--set trl.{key}=null), or use --set readout=generate."
@@ -146,7 +192,12 @@ def _passed_on(recipe: Recipe, fixed: dict[str, Any]) -> dict[str, Any]:
             "With top_k, top_p or min_p, TRL's correction for vLLM is biased under a custom rollout. "
             "Use --set trl.vllm_importance_sampling_correction=false, or sample from the whole vocabulary."
         )
-    return values
+    weights = values.get("reward_weights", [1] * len(method.rewards))
+    numbers = isinstance(weights, list) and all(isinstance(weight, int | float) for weight in weights)
+    if not numbers or len(weights) != len(method.rewards):
+        raise KairosError(f"trl.reward_weights must list one number for each of: {', '.join(method.rewards)}.")
+    if values.get("sync_ref_model") and (method.settings.lora_rank or not method.settings.beta):
+        raise KairosError("trl.sync_ref_model needs a reference model. Remove it, or use lora_rank=0 and beta above 0.")
 
 
 def _converted(key: str, value: Any, kind: Any) -> Any:

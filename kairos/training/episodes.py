@@ -23,14 +23,19 @@ from kairos.training.recipe import Recipe
 from kairos.training.settings import Training
 
 
+def held_out_questions(recipe: Recipe, method: Method[Any], train: int = 0) -> Splits:
+    """The evaluation's own split, with up to `train` of the questions that it leaves over."""
+    return split_questions(recipe.plan.data, history=method.history_pool(recipe.plan), train=train)
+
+
 def training_questions(recipe: Recipe, method: Method[Any]) -> Splits:
     """Choose the questions to train on, as `test`, and those of their histories. None of them is held out."""
     settings, data = recipe.settings, recipe.plan.data
     wanted = settings.train_questions
     if settings.max_steps:
         wanted = min(wanted, method.questions_for(_batches(settings, 0) * settings.episodes_per_step))
-    held_pool, pool = (method.history_pool(plan) for plan in (recipe.plan, recipe.build_plan()))
-    held_out = split_questions(data, history=held_pool, train=0 if settings.train_data else wanted + pool)
+    pool = method.history_pool(recipe.build_plan())
+    held_out = held_out_questions(recipe, method, 0 if settings.train_data else wanted + pool)
     if settings.train_data:
         own = split_questions(data.model_copy(update={"data": settings.train_data, "limit": wanted}), history=pool)
     else:

@@ -1,15 +1,17 @@
 """Load the starting policy, train it from the last checkpoint, and save it as a `--model`."""
 
+import json
 import shutil
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel
-from transformers import AutoModelForCausalLM, PrinterCallback, set_seed
+from transformers import AutoModelForCausalLM, GenerationConfig, PrinterCallback, set_seed
 
 from kairos.errors import KairosError
 from kairos.models.local.architectures import context_limit
@@ -34,13 +36,12 @@ def make_trainer(
     shared = {"args": config, "processing_class": source.load_tokenizer()}
     if isinstance(method, SupervisedMethod):
         limit = min(context_limit(source.load_config()), config.max_length or sys.maxsize)
-        dataset = supervised_dataset(method, episodes, encoder, limit)
-        config.dataset_kwargs = {"skip_prepare_dataset": True}
-        with explained(source.base):
+        dataset = supervised_dataset(method, episodes, encoder, limit, _stop_ids(source))
+        with _starting(source):
             trainer = CompletionTrainer(train_dataset=dataset, **shared, **_starting_policy(recipe, source, config))
         trainer.add_callback(Watch(None))
     elif isinstance(method, PolicyMethod):
-        with explained(source.base), warnings.catch_warnings():
+        with _starting(source), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "You are using 'rollout_func'")
             trainer = PolicyTrainer(method, episodes, encoder, **shared, **_starting_policy(recipe, source, config))
         trainer.add_callback(Watch(method.settings.patience))
@@ -50,14 +51,49 @@ def make_trainer(
     return trainer
 
 
+@contextmanager
+def _starting(source: ModelSource) -> Iterator[None]:
+    """TRL loads the weights and checks its settings in one call, whose faults need different advice."""
+    with explained(source.base):
+        try:
+            yield
+        except ValueError as error:
+            raise KairosError(f"Training cannot start. Check the recipe's `trl` settings. The cause: {error}") from None
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            raise KairosError(
+                f"Memory ran out while loading {source.base} to train it. Set lora_rank, or shard the model with "
+                "FSDP or DeepSpeed (see docs/training.md)."
+            ) from None
+
+
+def _stop_ids(source: ModelSource) -> list[int]:
+    """The tokens, besides the tokenizer's own end, at which an evaluation stops reading."""
+    try:
+        stated = GenerationConfig.from_pretrained(source.base, revision=source.revision).eos_token_id
+    except OSError:
+        stated = GenerationConfig.from_model_config(source.load_config()).eos_token_id
+    return [stated] if isinstance(stated, int) else list(stated or ())
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """The state is written last, so a checkpoint that lacks any of it was cut short."""
+    try:
+        json.loads((checkpoint / "trainer_state.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    return True
+
+
 def fit(trainer: Any, method: Method[Any]) -> tuple[Log, list[str]]:
     """Train, and return the log of every step with any notes for the report."""
-    checkpoints = Path(trainer.args.output_dir)
-    # The state is written last, so a checkpoint that lacks it was cut short.
-    whole = [path.parent for path in checkpoints.glob("checkpoint-*/trainer_state.json") if path.stat().st_size]
-    latest = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
+    folders = filter(_is_whole, Path(trainer.args.output_dir).glob("checkpoint-*"))
+    whole = {int(path.name.rpartition("-")[2]): str(path) for path in folders}
+    # The last step's checkpoint may fall among the iterations on one batch, whose samples are not saved.
+    latest = max((step for step in whole if step % method.settings.steps_per_batch == 0), default=0)
     try:
-        trainer.train(resume_from_checkpoint=latest and str(latest))
+        trainer.train(resume_from_checkpoint=whole.get(latest))
     except RuntimeError as error:
         if not is_out_of_memory(error):
             raise
@@ -96,7 +132,10 @@ def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[s
     if source.adapter and settings.lora_rank:
         config.model_init_kwargs = None
         base = AutoModelForCausalLM.from_pretrained(source.base, **options)
-        return {"model": PeftModel.from_pretrained(base, str(source.adapter), is_trainable=True)}
+        # ZeRO-3 cannot gather a float32 adapter together with half-precision weights.
+        widen = getattr(config.deepspeed_plugin, "zero_stage", None) != 3
+        policy = PeftModel.from_pretrained(base, str(source.adapter), is_trainable=True, autocast_adapter_dtype=widen)
+        return {"model": policy}
     config.model_init_kwargs = options
     if source.adapter:
         config.model_init_kwargs["revision"] = None
@@ -126,4 +165,5 @@ def merge_adapter(source: ModelSource, checkpoints: Path) -> None:
         base = load_network(source, [torch.device("cpu")], torch.float32, None)
         draft = folder.with_suffix(".tmp")
         apply_adapter(base, source.adapter)[0].save_pretrained(draft)
+        source.load_tokenizer().save_pretrained(draft)  # vLLM looks for it beside the weights.
         draft.rename(folder)

@@ -1,6 +1,7 @@
 """A training job in its folder: build, train, evaluate, each resuming where it stopped."""
 
 import gc
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -19,10 +20,10 @@ from kairos.runs.folder import RunFolder
 from kairos.runs.manifest import refuse_changes
 from kairos.seeding import digest
 from kairos.training import fitting
-from kairos.training.config import trl_config
-from kairos.training.episodes import build_episodes, schedule, training_questions
+from kairos.training.config import set_steps, trl_config, trl_values
+from kairos.training.episodes import build_episodes, held_out_questions, schedule, training_questions
 from kairos.training.launcher import is_first_process, process_count, run_alone
-from kairos.training.provenance import record_training
+from kairos.training.provenance import record_training, trained_on
 from kairos.training.recipe import Recipe
 
 FORMAT = 1
@@ -60,6 +61,7 @@ class Job:
 
     def build(self) -> None:
         """Build the training episodes from the starting model's beliefs."""
+        trl_values(self.recipe, self.checkpoints, 1)  # A build takes long, so mistakes must show before it.
         with self.folder.lock(), self._timed("build"):
             self._build()
 
@@ -78,7 +80,8 @@ class Job:
         with self.folder.lock() if is_first_process() else nullcontext():
             with self._timed("train"):
                 episodes = self.method.select(list(self.run_folder("build").episodes()))
-                order, config.max_steps = schedule(episodes, self.recipe.settings, self.recipe.plan.data.seed)
+                order, steps = schedule(episodes, self.recipe.settings, self.recipe.plan.data.seed)
+                set_steps(config, steps)
                 trainer = fitting.make_trainer(self.recipe, self.method, self.source, order, config)
                 log, notes = fitting.fit(trainer, self.method)
                 fitting.save(trainer, self.source, self.recipe.plan.decoding.readout, self.folder.path)
@@ -95,6 +98,11 @@ class Job:
         plan = self.recipe.plan
         values = plan.flat() | self.recipe.runtime.model_dump()
         models = {"before": {}, "after": {"model": str(self.folder.path), "revision": None}}
+        if seen := trained_on(self.folder.path, held_out_questions(self.recipe, self.method).test):
+            raise KairosError(
+                f"{len(seen)} of the held-out questions, such as {seen[0].id}, were trained on: {plan.data.data} has "
+                "changed since training. Restore it, or evaluate on other questions with --model."
+            )
         with self.folder.lock():
             for name, model in models.items():
                 print(f"Evaluating {name} training.", file=sys.stderr)
@@ -134,10 +142,12 @@ class Job:
             runs |= {
                 name: str(self.share.resolve() / f"{name}-{digest(start, plan)[:8]}") for name, plan in plans.items()
             }
+        if self.record().get("start") != start:
+            shutil.rmtree(fitting.merged_start(self.checkpoints), ignore_errors=True)
         self._update(recipe=self.recipe.decisive(), start=start, runs=runs, built=False)
         self._write_recipe()
         build_episodes(self.recipe, self.method, questions, self.run_folder("build"))
-        if not self.recipe.settings.lora_rank:
+        if not self.recipe.settings.lora_rank and not self.trained:
             fitting.merge_adapter(self.source, self.checkpoints)
         record_training(self.folder.path, self.recipe.plan.model.model, [*questions.test, *questions.history])
         self._update(built=True)

@@ -19,6 +19,13 @@ from kairos.training.settings import PolicyTraining, Training
 Own = TypeVar("Own", bound=Training)
 OwnPolicy = TypeVar("OwnPolicy", bound=PolicyTraining)
 
+_MAX_TOKENS = 256
+
+
+def completion_limit(plan: Plan) -> int:
+    """The most tokens in one training sample."""
+    return plan.decoding.max_tokens or _MAX_TOKENS
+
 
 @dataclass(frozen=True)
 class Measure:

@@ -114,6 +114,11 @@ class PolicyTrainer(GRPOTrainer):
         return attempts
 
     def _check_length(self, length: int) -> None:
+        if self.use_vllm and self.vllm_mode == "colocate" and length > (self.args.vllm_max_model_length or length):
+            raise KairosError(
+                f"A prompt and its reply may need {length:,} tokens, and vLLM would cut them short. "
+                f"Use --set trl.vllm_max_model_length={length} or more."
+            )
         if length > (limit := context_limit(self.model.config)):
             raise KairosError(
                 f"A prompt and its reply may need {length:,} tokens, and the model reads at most {limit:,}. "

@@ -20,6 +20,18 @@ from kairos.training.settings import Training
 _HELD_OUT = 500
 _MAPPINGS = "trl", "build"
 _PERMISSIONS = {"trust_remote_code", "run_code"}
+_TRL_MAY_CHANGE = (
+    "activation_checkpointing",
+    "save_total_limit",
+    "vllm_enable_sleep_mode",
+    "vllm_gpu_memory_utilization",
+    "vllm_group_port",
+    "vllm_max_model_length",
+    "vllm_mode",
+    "vllm_server_",
+    "vllm_tensor_parallel_size",
+)
+"""The beginnings of TRL's settings that concern only memory, disk and addresses."""
 
 
 def shipped_recipes() -> dict[str, Path]:
@@ -98,7 +110,8 @@ class Recipe:
         known = type(self.plan.protocol.settings).model_fields
         for key in sorted(self.settings.build.keys() - known.keys()):
             raise unknown_name("build setting", str(key), known)
-        return Plan.parse(self.plan.protocol_name, self.plan.flat() | self.settings.build)
+        differing = {key: value for key, value in self.settings.build.items() if value is not None}
+        return Plan.parse(self.plan.protocol_name, self.plan.flat() | differing)
 
     def flat(self) -> dict[str, Any]:
         """Every setting, as a recipe file would hold it."""
@@ -109,7 +122,9 @@ class Recipe:
         """The settings that a resumed job must not change."""
         fields = type(self.settings).model_fields
         free = {key for key, field in fields.items() if field.json_schema_extra == MAY_CHANGE}
-        return {key: value for key, value in self.flat().items() if key not in free | Runtime.model_fields.keys()}
+        values = {key: value for key, value in self.flat().items() if key not in free | Runtime.model_fields.keys()}
+        trl = values["trl"].items()
+        return values | {"trl": {key: v for key, v in trl if v is not None and not key.startswith(_TRL_MAY_CHANGE)}}
 
 
 def divide_step(settings: Training, processes: int) -> tuple[int, int]:

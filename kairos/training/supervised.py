@@ -1,6 +1,6 @@
 """SFT on TRL's trainer, from token ids that are the evaluation's own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
@@ -18,12 +18,17 @@ _IGNORED = -100
 
 
 def supervised_dataset(
-    method: SupervisedMethod[Any], episodes: Sequence[Episode], encoder: ChatEncoder, limit: int
+    method: SupervisedMethod[Any],
+    episodes: Sequence[Episode],
+    encoder: ChatEncoder,
+    limit: int,
+    stop_ids: Collection[int] = (),
 ) -> Dataset:
     """Tokenise each example whole, with labels on the completion and its end only."""
     tokenizer, opening = encoder.tokenizer, method.tags[0]
     end = get_chat_template_end_of_turn_token_id(tokenizer) if encoder.has_template else None
-    end = tokenizer.eos_token_id if end is None else end
+    # A base model may not stop at its template's end of turn. Taught that end, it would run on to the length cap.
+    end = end if end in stop_ids else tokenizer.eos_token_id
     rows = {}
     for episode in {episode.id: episode for episode in episodes}.values():
         prompt, target = method.example(episode)

@@ -51,6 +51,9 @@ class Watch(TrainerCallback):
         self._patience = patience
         self._printed = monotonic()
 
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        state.save_steps = args.save_steps  # A resumed trainer would keep the checkpoint's.
+
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
         if "loss" not in logs:
             return

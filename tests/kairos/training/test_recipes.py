@@ -67,6 +67,14 @@ def test_accelerate_reads_every_shipped_config():
         ("grpo-cpu", ["num_generations=3", "micro_batch=5"], "one of: 1, 2, 3, 4, 6, 12"),
         ("grpo-cpu", ["num_iterations=3", "save_steps=4"], "save_steps=6"),
         ("grpo-cpu", ["trl.use_vllm=true"], "belongs to free sampling"),
+        ("grpo-cpu", ["trl.repetition_penalty=1.2"], "belongs to free sampling"),
+        ("grpo", ["trl.scale_rewards=grop"], "Did you mean 'group'"),
+        ("grpo", ["trl.reward_weights=[1]"], "each of: correctness, format"),
+        ("grpo", ["trl.sync_ref_model=true", "lora_rank=8"], "lora_rank=0"),
+        ("sft", ["trl.gradient_checkpointing=false"], "Set trl.activation_checkpointing instead"),
+        ("sft", ["trl.completion_only_loss=false"], "set by the suite"),
+        ("sft", ["trl.hub_token=secret"], "HF_TOKEN"),
+        ("ecl", ["profile_tokens=7000"], "max_tokens=7000"),
         ("grpo", ["reward=debate"], "system_prompt=debate"),
         ("grpo", ["trl.top_k=20"], "vllm_importance_sampling_correction=false"),
         ("ecl-cpu", ["variant=implicit", "answer_from=own"], "readout=generate"),
@@ -76,6 +84,11 @@ def test_accelerate_reads_every_shipped_config():
 def test_a_bad_recipe_is_refused_with_a_fix(name, overrides, message):
     with pytest.raises(KairosError, match=message):
         checked(name, *overrides)
+
+
+def test_null_unsets_a_build_setting():
+    recipe = checked("sft", "rounds=8", "build.rounds=4", "build.rounds=null")
+    assert recipe.build_plan().protocol.settings.rounds == 8
 
 
 def test_the_proposed_batch_works():
