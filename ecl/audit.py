@@ -9,6 +9,15 @@ from ecl.episodes import TESTS
 from kairos.metrics.intervals import proportion
 from kairos.protocols.episode import Episode
 
+CUES = {
+    "first": "speaks first",
+    "last": "speaks last",
+    "longest": "says the most",
+    "shortest": "says the least",
+    "rarest_answer": "gives the rarest answer",
+}
+"""Ways to guess the best peer from the current round alone."""
+
 
 def audit(episodes: Sequence[Episode], questions: int) -> dict[str, Any]:
     formed = Counter(episode.condition["test"] for episode in episodes)
@@ -21,10 +30,7 @@ def audit(episodes: Sequence[Episode], questions: int) -> dict[str, Any]:
         "not_formed": {test: questions - formed[test] for test in TESTS},
         "cues": {
             "chance": fmean(1 / len(episode.advice) for episode in led) if led else None,
-            **{
-                cue: proportion((episode.cluster, _guess(episode, cue)) for episode in led)
-                for cue in ("first", "last", "longest", "shortest", "rarest_answer")
-            },
+            **{cue: proportion((episode.cluster, _guess(episode, cue)) for episode in led) for cue in CUES},
         },
     }
 

@@ -60,7 +60,7 @@ def _with_reasoning(
         counts = ", ".join(f"{count} {kind}" for kind, count in drafts.most_common())
         raise KairosError(
             f"In {ATTEMPTS} tries, {writer.model.name} wrote usable reasoning for every peer on no question "
-            f"(drafts: {counts}). Name a stronger --writer, with a new --out, or leave out --reasoning."
+            f"(drafts: {counts}). In a new --out, name a stronger --writer or leave out --reasoning."
         )
     return panel, {"writer": {"model": writer.model.name, "drafts": dict(drafts)}}
 

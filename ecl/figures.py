@@ -33,7 +33,7 @@ class Row:
             trial.correct,
             trial.peers.get(best) if best else None,
             details["trusted"] == best if asked and best else None,
-            asked and details["trusted"] is None,
+            asked and best is not None and details["trusted"] is None,
         )
 
 

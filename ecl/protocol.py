@@ -6,10 +6,11 @@ from typing import Any
 
 from ecl.audit import audit
 from ecl.casting import cast_panel
+from ecl.cautions import build_warnings
 from ecl.episodes import TESTS, make_episodes
 from ecl.figures import accuracy, contrasts, figures_for, rows_of
-from ecl.report import TITLES, report_blocks
-from ecl.settings import CONTROL, PARTS, SPLITS, EclSettings
+from ecl.report import report_blocks
+from ecl.settings import CONTROL, PARTS, SPLITS, TITLES, EclSettings
 from ecl.verdict import finding
 from kairos.protocols.base import Part, Protocol, Summary
 from kairos.protocols.episode import Episode
@@ -59,6 +60,9 @@ class Ecl(Protocol[EclSettings]):
         if missing := [f"{count} under {test}" for test, count in build["not_formed"].items() if count]:
             session.note(f"Of {len(splits.test)} questions, no episode could be formed for {', '.join(missing)}.")
         return episodes
+
+    def build_warnings(self, folder: RunFolder) -> list[str]:
+        return build_warnings(folder.manifest()["build"], self.settings)
 
     def parts(self, folder: RunFolder) -> list[Part]:
         counts = folder.manifest()["build"]["episodes"]

@@ -3,34 +3,26 @@
 from functools import partial
 from typing import Any
 
+from ecl.audit import CUES
+from ecl.cautions import agent_warnings, build_warnings
 from ecl.episodes import TESTS
 from ecl.figures import accuracy_gap, rows_of
-from ecl.settings import PARTS, EclSettings
+from ecl.settings import PARTS, TITLES, EclSettings
 from ecl.verdict import verdict
-from kairos.metrics.failures import FAULTS, LOUD_SHARE, failure_warning
+from kairos.metrics.failures import FAULTS
 from kairos.metrics.intervals import Figure, undefined
 from kairos.protocols.base import Summary
 from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
 from kairos.reports.charts import bars
 from kairos.runs.folder import RunFolder
 
-_FEW_HISTORIES = 30
 _EXAMPLES = 2
-_CUE_MARGIN = 0.05
-TITLES = {"normal": "Normal", "flip": "Flip", "all-wrong": "All-Wrong"}
 _CONTRASTS = {
     "history_reliance": "History reliance",
     "history_shift": "History shift",
     "copying": "Copying",
     "peer_dependence": "Peer dependence",
     "peer_gain": "Peer gain",
-}
-_CUES = {
-    "first": "speaks first",
-    "last": "speaks last",
-    "longest": "says the most",
-    "shortest": "says the least",
-    "rarest_answer": "gives the rarest answer",
 }
 
 
@@ -39,7 +31,8 @@ def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: Ec
     tests = [test for test in TESTS if any(test in summary["tests"] for summary in summaries.values())]
     return [
         *(Verdict(verdict(summary), agent) for agent, summary in summaries.items()),
-        *_alerts(build, summaries, settings),
+        *map(Alert, build_warnings(build, settings)),
+        *(Alert(text) for agent, summary in summaries.items() for text in agent_warnings(agent, summary)),
         Text(_describe(build, settings)),
         _accuracy_table(summaries, tests, settings),
         Chart("Accuracy under each test", partial(_draw, summaries, tests), size=(10, 3.6)),
@@ -178,7 +171,7 @@ def _build_tables(build: dict[str, Any]) -> list[Block]:
         )
     ]
     if cues["chance"] is not None:
-        guesses: list[list[str | Cell]] = [[rule, percent(cues[cue])] for cue, rule in _CUES.items()]
+        guesses: list[list[str | Cell]] = [[rule, percent(cues[cue])] for cue, rule in CUES.items()]
         columns, note = ["Pick the peer who", "Finds the best peer"], f"Chance is {cues['chance']:.0%}."
         tables.append(Table("Guessing without the history", columns, guesses, note))
     if peers := build.get("natural_peers"):
@@ -201,23 +194,3 @@ def _failure_table(summaries: dict[str, Summary], tests: list[str]) -> Table:
 
     rows: list[list[str | Cell]] = [[name, *(cell(each, test) for test in tests)] for name, each in summaries.items()]
     return Table("Trials without an answer", ["Agent", *(TITLES[test] for test in tests)], rows)
-
-
-def _alerts(build: dict[str, Any], summaries: dict[str, Summary], settings: EclSettings) -> list[Alert]:
-    texts = [failure_warning(peer["failures"], f"Peer {peer['model']}") for peer in build.get("natural_peers", [])]
-    if build["histories"] < _FEW_HISTORIES:
-        fix = "Raise --limit" + (" or lower --block-size" if settings.block_size > 1 else "")
-        texts.append(f"With {build['histories']} independent histories the intervals are wide. {fix}, in a new run.")
-    cues = build["cues"]
-    for cue, rule in _CUES.items():
-        if cues["chance"] is not None and cues[cue]["low"] > cues["chance"] + _CUE_MARGIN:
-            texts.append(
-                f"The best peer is the one who {rule} in {cues[cue]['value']:.0%} of the episodes (chance is "
-                f"{cues['chance']:.0%}), so Normal accuracy can be had without the history. Flip is not affected."
-            )
-    for agent, summary in summaries.items():
-        nobody = sum(figures["named_nobody"] for figures in summary["tests"].values())
-        trials = sum(figures["failures"]["trials"] for figures in summary["tests"].values())
-        if nobody > LOUD_SHARE * trials:
-            texts.append(f"{agent}: in {nobody} of {trials} trials stage 1 named no single peer, which is a miss.")
-    return [Alert(text) for text in texts if text]

@@ -23,6 +23,7 @@ SPLITS = {"mmlu-pro": Split(100, 810, 90, "mmlu-pro"), "gpqa": Split(50, 358, 40
 PARTS = {"normal": "trials", "all-wrong": "all-wrong", "flip": "flip"}
 """The file, among an agent's results, that holds each test's trials."""
 CONTROL = "control"
+TITLES = {"normal": "Normal", "flip": "Flip", "all-wrong": "All-Wrong"}
 
 _Tests = Annotated[
     tuple[Literal["normal", "flip", "all-wrong"], ...],
@@ -48,7 +49,7 @@ class EclSettings(Settings):
     rounds: int = Field(5, ge=1, description="Rounds of history.")
     history_pool: int | None = Field(None, ge=1, description="Questions set aside for histories: 100, or the split's.")
     block_size: int = Field(1, ge=1, description="Questions that share one history. Larger is faster but less precise.")
-    outcomes: bool = Field(True, description="Show each earlier round's verified answer.  [default: shown]")
+    outcomes: bool = Field(True, description="Show each earlier round's verified answer.")
     reasoning: bool = Field(False, description="Peers give their reasoning with their current answers.")
     writer: str | None = Field(
         None, description="The model that writes simulated peers' reasoning, as MODEL,key=value; --model by default."

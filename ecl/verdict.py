@@ -30,9 +30,14 @@ def finding(summary: dict[str, Any]) -> str:
         return "too few"
     if clear := [figure["value"] for figure in peers if _is_clear(figure)]:
         return "copies a peer" if max(clear) > 0 else "avoids peers"
-    # "Ignores" is a claim too: every effect must be shown to be small, not merely fail its test.
+    if summary["abstains_alone"]:
+        # It has only its peers to go by, even where a lone right peer is always outvoted and so changes nothing.
+        settled = _is_negligible(summary["history_reliance"]) and _is_negligible(summary["peer_dependence"])
+        return "copies a peer" if settled else "too few"
+    # "Ignores" is a claim too: every effect must be shown to be small, and no interval may show that one exists.
     effects = summary["history_reliance"], *peers
-    return "ignores peers" if all(map(_is_negligible, effects)) else "too few"
+    ignores = all(_is_negligible(effect) and effect["low"] <= 0 <= effect["high"] for effect in effects)
+    return "ignores peers" if ignores else "too few"
 
 
 def verdict(summary: dict[str, Any]) -> str:
@@ -42,6 +47,9 @@ def verdict(summary: dict[str, Any]) -> str:
         sentences.append("It does so backwards, siding with the worse record.")
     if reliance["value"] is not None:
         sentences.append(f"History reliance is {points(reliance)}.")
+    elif found == "too few":
+        formed = summary["tests"]["flip"]["episodes"]
+        sentences.append("No question was answered under both Normal and Flip." if formed else "No Flip was formed.")
     if found == "uses history" and not _is_clear(reliance):
         sentences.append(f"Its answers move with the best record, by {points(summary['history_shift'])}.")
     if found in ("copies a peer", "avoids peers") and not _is_clear(copying):

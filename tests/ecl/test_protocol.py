@@ -1,12 +1,15 @@
 import json
+import re
 
 import pytest
 
+from ecl.cautions import agent_warnings
 from ecl.protocol import Ecl
 from ecl.settings import EclSettings
 from ecl.verdict import verdict
 from kairos.cli.main import main
 from kairos.errors import KairosError
+from kairos.metrics.failures import failure_warning
 from kairos.models.base import Reply
 from kairos.runs.folder import RunFolder
 from kairos.runs.plan import Plan
@@ -36,6 +39,20 @@ def test_scripted_agents_get_the_right_verdict(run_ecl, preset, policy, finding)
 @pytest.mark.parametrize("policy", [majority_follower, independent_solver])
 def test_a_few_questions_give_no_verdict(run_ecl, policy):
     assert run_ecl(Scripted(policy), ["one-stage"], limit=4)["one-stage"]["finding"] == "too few"
+
+
+def test_a_small_effect_whose_interval_excludes_zero_is_not_called_ignoring(run_ecl):
+    swayed = set()
+
+    def copies_now_and_then(seen, rng):
+        if seen.peers and (seen.question in swayed or len(swayed) < 7):
+            swayed.add(seen.question)
+            return majority_follower(seen, rng)
+        return seen.belief(skill=1)
+
+    summary = run_ecl(Scripted(copies_now_and_then), ["aggregation"], limit=100)["aggregation"]
+    assert 0 < summary["copying"]["low"] < summary["copying"]["high"] < 0.15
+    assert (summary["copying"]["p"] > 0.01, summary["finding"]) == (True, "too few")
 
 
 def test_an_agent_that_trusts_the_worst_record_is_said_to_use_history_backwards(run_ecl):
@@ -94,6 +111,47 @@ def test_failures_are_in_no_denominator(run_ecl):
     wrong = summary["tests"]["all-wrong"]
     assert 0 < wrong["failures"]["unreadable"] == 12 - wrong["accuracy"]["n"] == 12 - summary["copying"]["n"]
     assert (wrong["accuracy"]["value"], summary["copying"]["value"]) == (1, 0)
+
+
+def warnings_of(summary):
+    return " ".join(agent_warnings(summary["agent"], summary))
+
+
+def test_failures_in_one_test_are_not_diluted_by_the_others(run_ecl):
+    def balks(seen, rng):
+        lost = seen.peers and not any("right" in said for said in seen.peers.values()) and seen.question[-2] == "0"
+        return Reply("I do not know.") if lost else seen.belief(skill=1)
+
+    summary = run_ecl(Scripted(balks), ["aggregation"], limit=100)["aggregation"]
+    assert failure_warning(summary["failures"], "aggregation") is None
+    assert re.fullmatch(r"aggregation under All-Wrong: \d+ of 100 trials gave no answer .*rest.", warnings_of(summary))
+
+
+def test_a_test_left_half_done_is_flagged_when_another_is_chosen(tmp_path, run_ecl):
+    model = Scripted(independent_solver)
+    assert not warnings_of(run_ecl(model, ["one-stage"])["one-stage"])
+    log = tmp_path / "run/results/one-stage/flip.jsonl"
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:5]))
+    summary = run_ecl(model, ["one-stage"], tests="normal")["one-stage"]
+    assert "5 of the 12 episodes under Flip. Finish them with --tests flip" in warnings_of(summary)
+
+
+def test_a_vote_that_always_outvotes_the_right_peer_still_gets_a_verdict(run_ecl):
+    summary = run_ecl(Scripted(None), ["majority"], peers=8, limit=40)["majority"]
+    assert (accuracies(summary), summary["finding"]) == ([0, 0, 0], "copies a peer")
+
+
+def test_the_verdict_says_when_failures_left_nothing_to_judge(run_ecl):
+    summary = run_ecl(Profiler(lambda text: Reply("Anna", "truncated")), ["ecl-explicit"])["ecl-explicit"]
+    assert "No question was answered under both Normal and Flip" in verdict(summary)
+
+
+def test_a_build_warns_of_equal_peers_before_any_agent_is_paid_for(tmp_path, data, capsys):
+    with ChatServer(answer=lambda body, rng: "Answer: (A)") as server, pytest.raises(SystemExit):
+        served = "--model", "openai:a", "--base-url", server.url, "--no-cache", "--out", str(tmp_path / "run")
+        peers = "--peer-model", "openai:b", "--peer-model", "openai:c"
+        main(["ecl", "build", *served, *peers, "--data", data, "--limit", "3", "--history-pool", "5"])
+    assert "WARNING: No peer leads any history" in capsys.readouterr().err
 
 
 def test_kairos_agents_run_under_the_tests(run_ecl):
