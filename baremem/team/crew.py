@@ -47,6 +47,10 @@ class Crew:
         if settings.features == "auto" and not self._reads_states:
             session.note(f"{lead.name} gives no hidden states, so the memory reads the words of each sub-task.")
         self.jobs = [Job.of(each) for each in session.split(kinds=get_args(Kind)).test]
+        # Opening loads no weights. A mistyped worker must be refused before the run holds anyone's work.
+        for worker in () if self._store.dry else self._workers:
+            with self._open(worker.source):
+                pass
         if settings.subtasks == "lead":
             self.jobs = self._split(self.jobs)
 

@@ -114,9 +114,8 @@ class Replay:
                 return None
             ranker.notice(dossier.state)
             reports = _delegate(dossier, ranker.rank(dossier.state, rng), strategy)
-            # A request that failed says nothing about the worker's skill.
-            outcomes = {name: report.correct for name, report in reports.items() if report.status != "failed"}
-            ranker.learn(dossier.state, outcomes)
+            # A stored failure is a lasting one. Left unlearned, a worker who always fails would stay first in line.
+            ranker.learn(dossier.state, {name: report.correct for name, report in reports.items()})
             *_, committed = reports.values()
             calls.append([self.workers.index(name) for name in reports])
             answers.append(str(step.answer) if self.settings.subtasks == "gold" else committed.answer)

@@ -31,7 +31,7 @@ def report_blocks(summary: Summary, others: dict[str, Summary], settings: TeamSe
             f"{_SOLVED[settings.subtasks]} Figures average {counted(summary['orders'], 'order')} of the tasks. "
             f"BaRe-Mem ranks with --explore {settings.explore:g}; the paper's routing is 0."
         ),
-        _headline_table(summary, settings.budget),
+        _headline_table(summary, summary["headline"]["budget"]),
         Verdict(f"Always calling a worker who is right would solve {ceiling.text} {ceiling.detail}.", "Ceiling"),
     ]
     for verification, budgets in summary["verification"].items():

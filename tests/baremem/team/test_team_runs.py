@@ -86,6 +86,20 @@ def test_a_cut_off_report_solves_nothing_and_a_missing_verdict_accepts(team):
     assert summary["workers"]["reader"]["no_answer"]["value"] == summary["check"]["no_verdict"]["value"] == 1
 
 
+def test_routing_turns_away_from_a_worker_whose_requests_always_fail(team):
+    summary = team(Teammate(lambda text: Reply("", "failed") if "Passage" in text else work(text)), verify="none")
+    last_steps = {name: each["final_answer"]["value"] for name, each in summary["routing"].items()}
+    assert min(last_steps["baremem"], last_steps["counts"]) > 0.8
+
+
+def test_a_mistyped_worker_is_refused_before_anyone_works(team, tmp_path):
+    model = Teammate()
+    with pytest.raises(KairosError, match="no folder"):
+        team(model, worker=[*WORKERS, str(tmp_path / "missing")])
+    assert model.asked == []
+    assert team(model)["ceiling"]["value"] == 1
+
+
 def test_served_workers_are_paid_once_across_runs_and_the_report_is_written(tmp_path):
     tasks = write_tasks(tmp_path / "tasks.jsonl", 6)
     with ChatServer(answer=lambda body, rng: work(body["messages"][-1]["content"])) as server:
