@@ -79,6 +79,17 @@ def _refuse(event: str, _: tuple[object, ...]) -> None:
         raise PermissionError(f"{event} is not allowed in a graded program")
 
 
+def _end_with_threads() -> None:
+    """Contest programs often do their work in a thread, whose failure would otherwise pass for a wrong answer."""
+    import threading
+
+    def end(failure: threading.ExceptHookArgs) -> None:
+        if failure.exc_type is not SystemExit:
+            os._exit(OUT_OF_MEMORY if issubclass(failure.exc_type, MemoryError) else 1)
+
+    threading.excepthook = end
+
+
 def _call(program: str, name: str, arguments: list[object]) -> None:
     import json
 
@@ -100,6 +111,8 @@ def main() -> None:
     os.environ.clear()
     if "numpy" in job["program"]:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread's buffers would count against the memory limit.
+    if "threading" in job["program"]:
+        _end_with_threads()
     sys.path += job["packages"]
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
     sys.set_int_max_str_digits(0)

@@ -51,6 +51,9 @@ def isolation(request, monkeypatch):
         (f"{ADD}\nraise ValueError", "error"),
         ("def (", "error"),
         ("held = bytearray(400 << 20)", "memory"),
+        ("import threading\nthreading.Thread(target=lambda: bytearray(400 << 20)).start()", "memory"),
+        ("import threading\nthreading.Thread(target=lambda: 1 / 0).start()", "error"),
+        (f"import threading\nthreading.Thread(target=lambda: [{ADD}, exit()]).start()", "passed"),
         ("for _ in range(4000): print('x' * 1000)", "output"),
     ],
 )
