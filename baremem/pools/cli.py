@@ -1,5 +1,6 @@
 """`kairos baremem pool`."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -136,4 +137,5 @@ def _describe(pool: "Pool", *, write: bool) -> None:
     if write:
         write_json(pool.path / "summary.json", summary)
     print_blocks(summary_blocks(summary))
-    print(f"Use it: python -m baremem.evaluate --data {pool.questions_path} --pool {pool.path}")
+    flags = shlex.join(["--data", str(pool.questions_path), "--pool", str(pool.path)])
+    print(f"Use it: python -m baremem.evaluate --model MODEL {flags} --out RUN")

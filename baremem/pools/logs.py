@@ -1,5 +1,6 @@
 """Read a plain log of advisors' answers: a row for each question and advisor."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,15 +73,20 @@ def read_log(
     for each in questions:
         by_text.setdefault(_squeezed(each.text), []).append(each)
     seen: dict[tuple[str, str], int] = {}
+    spellings: dict[str, str] = {}
 
     def parse(row: Row) -> list[Logged]:
         name = row.optional("id") or row.text("question")
+        if name not in by_id and re.fullmatch(r"\d+\.0", name):  # As pandas writes a column of ids with a gap.
+            name = name.removesuffix(".0")
         matches = [by_id[name]] if name in by_id else [] if row.has("id") else by_text.get(_squeezed(name), [])
         if len(matches) != 1:
             raise BadRowError(f"{quoted(name)} matches {counted(len(matches), 'question')} in --data")
         question, advisor = matches[0], _squeezed(row.text("advisor"))
         if question not in by_text.get(_squeezed(row.optional("question")), [question]):
             raise BadRowError(f"its id {quoted(name)} and its question name different questions in --data")
+        if (known := spellings.setdefault(advisor.casefold(), advisor)) != advisor:
+            raise BadRowError(f"{quoted(advisor)} is spelt {quoted(known)} above, and would count as another advisor")
         if (first := seen.setdefault((question.id, advisor), row.number)) != row.number:
             raise BadRowError(f"{quoted(advisor)} already answered this question in {table.unit} {first}")
         require_code_permission([question], run_code)

@@ -103,6 +103,15 @@ def test_a_log_whose_id_and_question_disagree_is_refused(tmp_path):
     assert "name different questions" in printed
 
 
+def test_ids_saved_as_decimals_match_and_one_advisor_has_one_spelling(tmp_path):
+    data = write_jsonl(tmp_path / "q.jsonl", [row | {"id": number} for number, row in enumerate(numbered(2), 1)])
+    log = write_csv(tmp_path / "log.csv", [["id", "advisor", "reply"], ["1.0", "Ada", "(A)"], ["2.0", "ada", "(A)"]])
+    code, printed = pool_command("import", log, "--data", data, "--out", tmp_path / "pool")
+    assert code == 2
+    assert "has 1 bad row" in printed
+    assert "is spelt 'Ada'" in printed
+
+
 def test_nothing_is_written_for_an_advisor_who_said_nothing(tmp_path):
     data, out = write_jsonl(tmp_path / "q.jsonl", numbered(2)), tmp_path / "pool"
     rows = [["question", "advisor", "reply"], ["Question  0?", "Ada", ""], ["Question 1?", "Ada", "(A)"]]
