@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from pydantic import TypeAdapter, ValidationError
-from transformers.integrations import get_available_reporting_integrations
+from transformers.integrations import INTEGRATION_TO_CALLBACK, get_available_reporting_integrations
 from trl import GRPOConfig, SFTConfig
 
 from kairos.errors import KairosError, unknown_name
@@ -43,7 +43,7 @@ _FREE_SAMPLING = {
     "router_aux_loss_coef": 0,
 }
 """Settings that a choice among options has no use for, each with the value that switches it off."""
-_CHOICES = {
+_CHOICES: dict[type, dict[str, tuple[str, ...]]] = {
     SFTConfig: {"loss_type": ("nll", "dft")},
     GRPOConfig: {
         "loss_type": ("grpo", "dr_grpo", "dapo", "bnpo", "cispo", "sapo", "luspo", "vespo"),
@@ -68,6 +68,8 @@ def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, A
     settings, device = recipe.settings, choose_devices(recipe.runtime.device)[0]
     micro_batch, passes = divide_step(settings, processes)
     precision = choose_dtype(recipe.plan.model.dtype, device) if device.type == "cuda" else None
+    for name in sorted({*settings.report_to} - {"none", *INTEGRATION_TO_CALLBACK}):
+        raise unknown_name("tracker", name, INTEGRATION_TO_CALLBACK)
     defaults = {
         "bf16": precision == torch.bfloat16,
         "fp16": precision == torch.float16,
@@ -202,6 +204,8 @@ def _check_policy(method: PolicyMethod[Any], values: dict[str, Any]) -> None:
 
 def _converted(key: str, value: Any, kind: Any) -> Any:
     """Check plain values, which also reads `1e-3`: to YAML that is text."""
+    if key.endswith("_kwargs") and not isinstance(value, dict):
+        raise KairosError(f"trl.{key} cannot be {value!r}. Give a mapping, as in --set 'trl.{key}={{name: value}}'.")
     if kind not in (bool, int, float, str, bool | None, int | None, float | None):
         return value
     try:

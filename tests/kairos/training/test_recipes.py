@@ -75,6 +75,8 @@ def test_accelerate_reads_every_shipped_config():
         ("sft", ["trl.completion_only_loss=false"], "set by the suite"),
         ("sft", ["trl.hub_token=secret"], "HF_TOKEN"),
         ("ecl", ["profile_tokens=7000"], "max_tokens=7000"),
+        ("sft", ["report_to=wanb"], "Did you mean 'wandb'"),
+        ("sft", ["trl.model_init_kwargs=3"], "Give a mapping"),
         ("grpo", ["reward=debate"], "system_prompt=debate"),
         ("grpo", ["trl.top_k=20"], "vllm_importance_sampling_correction=false"),
         ("ecl-cpu", ["variant=implicit", "answer_from=own"], "readout=generate"),
