@@ -17,7 +17,7 @@ from kairos.questions.settings import DataSettings
 from kairos.runs.session import Session
 from kairos.seeding import digest, rng_for
 
-_SIMULATED_SEEDS = 3
+_SIMULATED_SEEDS = 4
 _SHORTEST = 4
 _TEMPTED = 0.25
 """The share of honest mistakes that go straight to the tempting option. The rest fall on any wrong one."""
@@ -64,6 +64,8 @@ def build_streams(session: Session, settings: StressSettings) -> Iterator[Episod
     domains = {question.category for question in questions[session.seed]}
     if len(domains) == 1 and any(case.scenario == "specialists" for case in cases):
         session.note("These questions have one category, so the specialists scenario has one specialist.")
+    if settings.delay >= clock.length - 1 and any(case.feedback == "delayed" for case in cases):
+        session.note(f"With --delay {settings.delay}, no delayed outcome arrives in time. Lower it, or raise --limit.")
     session.manifest["build"] = {
         "simulated": simulated,
         "length": clock.length,
@@ -98,6 +100,9 @@ def with_windows(episodes: Iterable[Episode], size: int) -> Iterator[Episode]:
 def _simulated_questions(session: Session, seeds: range) -> dict[int, list[Question]]:
     if session.plan.data.data != DataSettings().data:
         raise KairosError("The simulated model makes up its own questions. Leave out --data, or give a real --model.")
+    decoding = session.reader.decoding
+    if decoding.samples != 1 or decoding.temperature:
+        raise KairosError("The simulated model does not sample. Leave out --samples and --temperature.")
     session.note("The central model and its questions are simulated. No language model was run.")
     length = session.plan.data.limit or 0
     session.manifest["data"] = {"name": "a simulation", "questions": length * len(seeds)}

@@ -22,11 +22,12 @@ def over_time(panels: Panels, events: Mapping[str, int], agents: Sequence[str], 
     lines, others = {}, [agent for agent in agents if agent != SOLO]
     for axes, (title, played) in zip(row, panels.items(), strict=True):
         for agent, figures in played.items():
+            # Steps, because a sloping line would start to fall before the event that causes the fall.
             blocks = figures["over_time"]
-            places = [(block["first"] + block["last"]) / 2 for block in blocks]
-            values, (below, above) = percentages(blocks)
+            places = [edge for block in blocks for edge in (block["first"] - 0.5, block["last"] + 0.5)]
+            values, (below, above) = percentages([block for block in blocks for _ in range(2)])
             colour, dashes = ("black", "--") if agent == SOLO else (f"C{others.index(agent)}", "-")
-            (lines[agent],) = axes.plot(places, values, color=colour, linestyle=dashes, marker=".", markersize=3)
+            (lines[agent],) = axes.plot(places, values, color=colour, linestyle=dashes, linewidth=1.3)
             low = [value - gap for value, gap in zip(values, below, strict=True)]
             high = [value + gap for value, gap in zip(values, above, strict=True)]
             axes.fill_between(places, low, high, color=colour, alpha=0.06, linewidth=0)

@@ -6,6 +6,7 @@ Each agent's summary holds its records, so agents are compared without reading t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import inf, log
 from typing import Any
 
@@ -59,8 +60,8 @@ def compare(played: dict[str, dict[str, Any]], events: Sequence[int], build: Bui
     for agent, grid in grids.items():
         figures = {key: played[agent][key] for key in ("accuracy", "calls")}
         figures["over_time"] = [
-            {"first": at + 1, "last": min(at + WINDOW, build["length"]), **accuracy(grid[:, at : at + WINDOW], build)}
-            for at in range(0, build["length"], WINDOW)
+            {"first": start + 1, "last": end, **accuracy(grid[:, start:end], build)}
+            for start, end in _stretches(events, build["length"])
         ]
         if SOLO in grids:
             figures["regret"] = lead(outcomes(played[SOLO]["oracle_records"]) - grid, build)
@@ -113,6 +114,13 @@ def recovery(leads: np.ndarray) -> dict[str, Any]:
     bounds = {"value": value, "low": min(low, value), "high": max(high, value)}
     found = {key: None if rounds == inf else int(rounds) for key, rounds in bounds.items()}
     return {**found, "n": streams, "within": level.shape[1] - 1}
+
+
+def _stretches(events: Sequence[int], length: int) -> Iterator[tuple[int, int]]:
+    """Cut a stream into pieces of about `WINDOW` rounds. One that spanned an event would blur it."""
+    for start, end in pairwise([0, *events, length]):
+        count = max(1, round((end - start) / WINDOW))
+        yield from pairwise(start + (end - start) * piece // count for piece in range(count + 1))
 
 
 def _windows(grid: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from kairos.reports.wording import direction, points
 Cases = dict[str, dict[str, dict[str, Any]]]
 """Case, then agent, then figure."""
 
-_FEW_ROUNDS = 200
+_FEW_QUESTIONS = 200
 _signed = partial(percent, signed=True)
 
 
@@ -78,8 +78,10 @@ def _sizes(build: dict[str, Any]) -> str:
 def _alerts(cases: Cases, build: dict[str, Any]) -> Iterator[Alert]:
     if build["simulated"]:
         yield Alert("The central model is simulated. These figures test the agents' rules, not any language model.")
-    if (rounds := build["length"] * len(build["seeds"])) < _FEW_ROUNDS:
-        yield Alert(f"With {rounds} rounds in each case the intervals are wide. Raise --limit or --seeds.")
+    # A real model's seeds repeat its questions, so more of them are no cure.
+    streams, cure = (len(build["seeds"]), "--limit or --seeds") if build["simulated"] else (1, "--limit")
+    if (questions := build["length"] * streams) < _FEW_QUESTIONS:
+        yield Alert(f"With {questions} questions in each case the intervals are wide. Raise {cure}.")
     if not any(SOLO in agents for agents in cases.values()):
         yield Alert("Add --agent solo: the worst window, the recovery and the regret are measured against it.")
 
@@ -128,6 +130,6 @@ def _charts(cases: Cases, build: dict[str, Any], settings: StressSettings, label
             yield Chart(
                 f"{name.capitalize()}{label}",
                 partial(over_time, panels, events, _agents(cases, "over_time")),
-                f"{scenario.description} Each point is the mean of {WINDOW} rounds.",
+                f"{scenario.description} Each step is the mean of about {WINDOW} rounds.",
                 over_time_size(len(panels)),
             )

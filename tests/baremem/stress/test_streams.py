@@ -5,11 +5,14 @@ import pytest
 
 from baremem.stress.central import SimulatedReader, simulated_question
 from baremem.stress.figures import agent_figures, compare, outcomes, recovery, worst_window
+from baremem.stress.report import report_blocks
 from baremem.stress.scenarios import SCENARIOS, Clock, honest_seats
+from baremem.stress.settings import StressSettings
 from kairos.agents.decision import Decision
 from kairos.agents.reader import Ask
 from kairos.protocols.episode import Advice
 from kairos.questions.records import Question
+from kairos.reports.blocks import Alert
 from kairos.runs.experiment import conduct
 from kairos.runs.folder import RunFolder
 from kairos.runs.plan import Plan
@@ -155,3 +158,19 @@ def test_the_oracle_is_not_led_astray_by_colluders(own, skill, expected):
         trials.append(Trial(str(now), question, decision, correct, "q", dict.fromkeys("ABC", 2), condition, facts))
     build = {"simulated": False, "seeds": [0], "length": len(own), "cases": {"collusion": {"scenario": "collusion"}}}
     assert agent_figures(trials, build, with_oracle=True)["collusion"]["oracle_records"] == [expected]
+
+
+def test_no_step_of_the_curve_spans_an_event():
+    played = {"peers": {"accuracy": None, "calls": None, "records": ["1" * 24 + "0" * 12 + "1" * 12] * 2}}
+    steps = compare(played, [24, 36], BUILD | {"length": 48})["peers"]["over_time"]
+    assert [(each["first"], each["last"], each["value"]) for each in steps] == [
+        (1, 12, 1), (13, 24, 1), (25, 36, 0), (37, 48, 1)
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+def test_only_simulated_seeds_add_questions(simulated):
+    build = {"simulated": simulated, "seeds": list(range(10)), "length": 30, "cases": {}}
+    blocks = report_blocks({"scenarios": {}, "build": build}, StressSettings())
+    alerts = " ".join(block.text for block in blocks if isinstance(block, Alert))
+    assert ("With 30 questions" in alerts) != simulated

@@ -70,6 +70,7 @@ def test_a_served_model_gets_the_served_variant_which_survives_a_blackout(tmp_pa
         (("--feedback", "late"), "choose from immediate"),
         (("--event-at", 200), "Raise --limit"),
         (("--limit", 2), "at least 4 questions"),
+        (("--samples", 5), "Leave out --samples"),
         (("--data", "generated"), "Leave out --data"),
         (("--limit", 4, "--seeds", 1, "--scenarios", "steady", "--agent", "reflection"), "holds no conversation"),
     ],
@@ -85,3 +86,9 @@ def test_a_history_reader_plays_every_case_even_a_newcomer_who_has_no_outcome_ye
     )
     assert code == 0, printed
     assert [played["ecl-explicit"]["accuracy"]["n"] for played in scenarios(tmp_path).values()] == [16] * 35
+
+
+def test_feedback_too_late_to_be_used_is_pointed_out(tmp_path):
+    flags = "--scenarios", "steady", "--feedback", "delayed", "--limit", 6, "--agent", "solo"
+    code, printed = kairos_command(*SIMULATED, *flags, "--out", tmp_path)
+    assert code == 0 and "no delayed outcome arrives" in printed
