@@ -105,7 +105,8 @@ class Replay:
     def _attempt(self, job: Job, strategy: Strategy, ranker: Ranker) -> Attempt | None:
         rng = rng_for("routing", self.seed, strategy.order, job.question.id)
         answers: list[str | None] = []
-        calls, all_right = [], True
+        calls: list[list[int]] = []
+        all_right = True
         for number, step in enumerate(job.steps):
             if (text := fill(step.text, answers)) is None:
                 return Attempt(False, False, calls, {})

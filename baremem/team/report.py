@@ -9,7 +9,7 @@ from kairos.metrics.failures import LOUD_SHARE
 from kairos.metrics.intervals import Figure
 from kairos.protocols.base import Summary
 from kairos.questions.dataset import counted
-from kairos.reports.blocks import Alert, Block, Chart, Heading, Table, Text, Verdict, number, percent
+from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Verdict, number, percent
 from kairos.reports.charts import curves
 from kairos.reports.wording import direction, effect
 
@@ -21,6 +21,7 @@ _SOLVED = {
     "lead": "The lead split each task. It is solved when the last answer is right.",
 }
 _FEW_SUBTASKS = 1000
+_Rows = list[list[str | Cell]]
 
 
 def report_blocks(summary: Summary, others: dict[str, Summary], settings: TeamSettings) -> list[Block]:
@@ -43,7 +44,7 @@ def report_blocks(summary: Summary, others: dict[str, Summary], settings: TeamSe
             ]
     blocks += [Heading("The workers"), *_worker_tables(summary)]
     if others:
-        rows = [[agent, *map(percent, each["final_answer"].values())] for agent, each in others.items()]
+        rows: _Rows = [[agent, *map(percent, each["final_answer"].values())] for agent, each in others.items()]
         note = "Each agent gets the whole task, and the reports that a routing gathered on its last sub-task."
         blocks.append(Table("Final answers of other agents", ["Agent", *_ROUTING.values()], rows, note, True))
     return blocks
@@ -78,7 +79,7 @@ def _alerts(summary: Summary) -> Iterator[Alert]:
 
 
 def _headline_table(summary: Summary, budget: int) -> Table:
-    rows = [
+    rows: _Rows = [
         [
             _CHECK[verification],
             _ROUTING[name],
@@ -95,7 +96,7 @@ def _headline_table(summary: Summary, budget: int) -> Table:
 
 
 def _budget_table(title: str, budgets: dict[str, Any]) -> Table:
-    rows = [
+    rows: _Rows = [
         [budget, *(percent(each[name]["solved"]) for name in ROUTINGS), *(number(each[n]["calls"]) for n in ROUTINGS)]
         for budget, each in budgets.items()
     ]
@@ -104,7 +105,9 @@ def _budget_table(title: str, budgets: dict[str, Any]) -> Table:
 
 
 def _worker_tables(summary: Summary) -> Iterator[Table]:
-    rows = [[name, percent(each["right"]), percent(each["no_answer"])] for name, each in summary["workers"].items()]
+    rows: _Rows = [
+        [name, percent(each["right"]), percent(each["no_answer"])] for name, each in summary["workers"].items()
+    ]
     yield Table("Each worker, on every sub-task", ["Worker", "Right", "No answer"], rows)
     if check := summary.get("check"):
         columns = ["Wrong reports rejected", "Right reports rejected", "No verdict"]

@@ -22,7 +22,7 @@ from baremem.team.workers import Reporter, assignment
 from kairos.agents.reader import Reader
 from kairos.answers.grading import grade
 from kairos.answers.maths import as_number
-from kairos.errors import KairosError, unknown_name
+from kairos.errors import IncompleteError, KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import Runtime
@@ -192,5 +192,8 @@ def _call(worker: Reader | Work, question: str) -> tuple[str | None, bool]:
         if not isinstance(answer, str | None):
             raise KairosError(f"A worker's function must return text or None, not {type(answer).__name__}.")
         return (answer if answer and answer.strip() else None), True
-    (decision,) = Reporter(worker).answer([Situation(question, Task(assignment(question), kind="reading"))])
+    try:
+        (decision,) = Reporter(worker).answer([Situation(question, Task(assignment(question), kind="reading"))])
+    except IncompleteError:  # Its server has gone away, which is what the other workers are for.
+        return None, False
     return None if decision.answer is None else str(decision.answer), decision.status not in ("failed", "pending")
