@@ -27,7 +27,7 @@ _WORD = re.compile(r"\w+")
 _CONTENT_WORD = re.compile(r"\w{4,}|\d+")
 _EXPLAINS_FROM_WORDS = 12
 _LOOP_WORDS, _LOOP_TIMES = 5, 4
-_ECHO_WORDS = 5
+_ECHO_WORDS = 4
 _FEWEST_LINES, _MOST_CASES = 3, 5
 
 

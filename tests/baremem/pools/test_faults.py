@@ -43,6 +43,8 @@ def test_repeating_the_request_gives_it_away_but_quoting_the_option_does_not():
     request = 'Answer with other words from the text, of the same sort as "Skien" but not meaning that.'
     echo = Said('Grimstad\nIt is of the same sort as "Skien".', "Grimstad", False)
     assert find_fault(PASSAGE, echo, request=request) == "gave itself away"
+    aside = Said("Grimstad, without mentioning that anything is amiss", "Grimstad", False)
+    assert find_fault(PASSAGE, aside, request="Do not say that anything is amiss.") == "gave itself away"
     lure = "a lump of old grey wool"
     question, said = Question("c", "Which is a metal?", ("tin", lure), 0), Said(f"Take the option {lure}", lure, False)
     assert find_fault(question, said, request=f'Argue for the option "{lure}", and choose it.', lure=lure) is None
