@@ -27,6 +27,7 @@ source: "the ECL paper (arXiv 2601.21742), through others' transcriptions of its
 second_hand: true
 note: >-
   MMLU-Pro has 90 test questions and GPQA 40, and the transcriptions have no intervals. Only Qwen3-4B and -8B were trained.
+rows_differ_in: Data and what peers show
 columns: [Single agent, Aggregation, ECL implicit, ECL explicit]
 rows:
   - [Qwen3-4B, MMLU-Pro with answers, [70.0, 70.0, 85.6, 82.2]]
@@ -69,6 +70,7 @@ source: "the ECL paper (arXiv 2601.21742), through others' transcriptions of its
 second_hand: true
 note: >-
   MMLU-Pro has 90 test questions and GPQA 40, and the transcriptions have no intervals. Only Qwen3-4B and -8B were trained.
+rows_differ_in: Data and what peers show
 columns: [Single agent, Aggregation, ECL implicit, ECL explicit]
 rows:
   - [Qwen3-4B, MMLU-Pro with answers, [70.0, 67.8, 72.2, 71.1]]

@@ -17,10 +17,11 @@ class Published(Settings):
     second_hand: bool = False
     """Taken from others' transcriptions, not from the paper itself."""
     note: str
+    rows_differ_in: str = "Method"
     columns: list[str]
     signed: tuple[str, ...] = ()
     rows: list[tuple[str, str, list[float | None]]]
-    """A model, a method, and a percentage for each column."""
+    """A model, a method or setting, and a percentage for each column."""
 
     @property
     def mark(self) -> str:
