@@ -1,6 +1,7 @@
 """The direction of imports, and what stays light."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,11 +33,29 @@ def imported_by(folder):
         ("kairos/models", ["kairos.agents", "kairos.protocols", "kairos.metrics", "kairos.reports"]),
         ("kairos/agents", ["kairos.runs", "kairos.metrics", "kairos.answers.grading"]),
         ("kairos/metrics", ["kairos.models", "kairos.reports"]),
+        ("kairos/questions", ["kairos.protocols", "kairos.metrics", "kairos.leaderboard", "kairos.training"]),
+        ("kairos/answers", ["kairos.models", "kairos.agents", "kairos.protocols", "kairos.runs"]),
+        ("kairos/runs", ["kairos.leaderboard", "kairos.cli"]),
+        ("kairos/reports", ["kairos.leaderboard", "kairos.cli", "kairos.models.loading"]),
+        ("kairos/leaderboard", ["kairos.cli", "kairos.training", "kairos.models.loading"]),
     ],
 )
 def test_imports_point_one_way(folder, forbidden):
     prefixes = tuple(f"{name}." for name in forbidden)
     assert [(str(path), name) for path, name in imported_by(folder) if f"{name}.".startswith(prefixes)] == []
+
+
+def test_one_runner_makes_trials_and_one_module_makes_intervals():
+    sources = {
+        path.relative_to(ROOT).as_posix(): path.read_text()
+        for package in ("kairos", "ecl", "baremem")
+        for path in (ROOT / package).rglob("*.py")
+    }
+    makers = {name for name, text in sources.items() if re.search(r"\bTrial(?:\.of)?\(", text)}
+    assert makers == {"kairos/runs/runner.py", "kairos/runs/rescoring.py"}
+    assert {name for name, text in sources.items() if re.search(r"scipy\.(?:special|stats)", text)} == {
+        "kairos/metrics/intervals.py"
+    }
 
 
 def test_no_command_s_help_and_no_agent_loads_a_heavy_library():

@@ -20,7 +20,7 @@ class AgentSpec:
     @classmethod
     def parse(cls, agent: str | type[Agent]) -> "AgentSpec":
         if not isinstance(agent, str):
-            return cls(re.sub(r"(?<=[a-z])(?=[A-Z])", "-", agent.__name__).lower(), agent, agent.options_type())
+            return cls(_label_of(agent), agent, agent.options_type())
         name, _, rest = agent.partition(":")
         agent_type = registry().load("agents", name)
         given = parse_pairs(rest.split(",") if rest else [])
@@ -33,3 +33,12 @@ class AgentSpec:
 
     def make(self, reader: Reader) -> Agent:
         return self.agent_type(reader, self.options)
+
+
+def _label_of(agent: type[Agent]) -> str:
+    if not (isinstance(agent, type) and issubclass(agent, Agent)):
+        raise KairosError(f"Give an agent's name, or a subclass of Agent without calling it, not {agent!r}.")
+    label = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", agent.__name__).lower()
+    if label in registry().agents and registry().load("agents", label) is not agent:
+        raise KairosError(f"The class {agent.__name__} would share its results with the agent '{label}'. Rename it.")
+    return label

@@ -10,8 +10,10 @@ from kairos.cli.main import new_app
 from kairos.leaderboard.comparison import Difference, Side, compare
 from kairos.reports.blocks import Alert, Cell, Table, Verdict, percent
 from kairos.reports.terminal import print_blocks
+from kairos.reports.wording import direction, p_value
 
 app = new_app()
+_FINDINGS = {1: "B is more accurate", -1: "A is more accurate", 0: "A and B cannot be told apart"}
 
 
 @app.command()
@@ -27,18 +29,16 @@ def compare_sides(
         print(json.dumps({"format": 1, "first": first.label, "second": second.label, **asdict(result)}, indent=2))
         return
     print(f"A: {first.label}\nB: {second.label}")
-    columns = ["Part", "Among", "A", "B", "B − A (points)", "p"]
+    columns = ["Part", "Among", "A", "B", "B − A (points)", "Test"]
     table = Table("Accuracy on shared questions", columns, list(map(_row, result.differences)), in_terminal=True)
     print_blocks([table, Verdict(_verdict(result.differences[0])), *map(Alert, result.warnings)])
 
 
 def _row(row: Difference) -> list[str | Cell]:
-    p = row.change["p"] or 0.0
-    chance = "<0.001" if p < 0.001 else f"{p:.3f}"
+    chance = p_value(row.change["p"] or 0.0)
     return [row.part, row.among, f"{row.first:.1%}", f"{row.second:.1%}", percent(row.change, signed=True), chance]
 
 
 def _verdict(overall: Difference) -> str:
-    low, high = overall.change["low"] or 0.0, overall.change["high"] or 0.0
-    finding = "B is more accurate" if low > 0 else "A is more accurate" if high < 0 else "A and B cannot be told apart"
+    finding = _FINDINGS[direction(overall.change)]
     return f"Over the part “{overall.part}”, {finding}. The other rows' p-values are not corrected for their number."

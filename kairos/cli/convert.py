@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import Field
 
-from kairos.cli.flags import with_flags
+from kairos.cli.flags import from_flags, with_flags
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.models.settings import ModelSettings, Runtime
@@ -18,7 +18,7 @@ from kairos.questions.loading import load_questions
 from kairos.questions.records import LETTERS, Question
 from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.seeding import digest
-from kairos.settings import Settings, flag
+from kairos.settings import flag
 
 app = new_app(group=True)
 
@@ -53,11 +53,11 @@ def convert(
         raise KairosError("Name the questions once, as in `kairos data convert math500 --out math.jsonl`.")
     if out.suffix != ".jsonl":
         raise KairosError(f"The converted questions are JSON Lines, so give --out the ending .jsonl, not {out}.")
-    proposing, runtime = _group(Proposing, given), _group(Runtime, given)
+    proposing, runtime = from_flags(Proposing, given), from_flags(Runtime, given)
     if not proposing.model and (idle := sorted(given.keys() - ReadingSettings.model_fields.keys())):
         raise KairosError(f"{flag(idle[0])} has no effect without a model. Add --model, or leave it out.")
     check_replaceable(out)
-    reading = _group(ReadingSettings, given).model_dump()
+    reading = from_flags(ReadingSettings, given).model_dump()
     dataset = load_questions(DataSettings.parse({"data": source or data, "seed": seed, **reading}, flags=True))
     for note in dataset.notes:
         print(f"Note: {note}", file=sys.stderr)
@@ -123,10 +123,6 @@ def review_import(
     if review.marks["reject"]:
         print("Where a rule could replace a rejected distractor, the new one awaits review: export the sheet again.")
     _describe(review.questions)
-
-
-def _group(group: type[Settings], given: dict[str, Any]) -> Any:
-    return group.parse({key: given[key] for key in group.model_fields if key in given}, flags=True)
 
 
 def _proposals(

@@ -9,12 +9,12 @@ from typing import Any
 
 from kairos.errors import KairosError, unknown_name
 from kairos.leaderboard.entries import differences, terms_of
-from kairos.metrics.intervals import Figure
-from kairos.metrics.paired import crossed_difference
+from kairos.metrics.intervals import Figure, crossed_difference
+from kairos.questions.content import exact_key
+from kairos.reports.doubts import doubts
 from kairos.runs.finding import model_label
 from kairos.runs.folder import RunFolder
 from kairos.runs.plan import Plan
-from kairos.seeding import digest
 
 _MOST_LEVELS = 12
 
@@ -41,14 +41,17 @@ class Side:
             raise KairosError(f"{path} has several agents ({', '.join(agents)}). Name one, as in {path}:{agents[0]}.")
         if agent and agent not in agents:
             raise unknown_name("agent", agent, agents)
-        side = cls(folder, agent or agents[0])
-        if not any(folder.trials(side.agent).path.parent.glob("*.jsonl")):
-            raise KairosError(f"{path} holds summaries only, and pairing needs the trials. Give the whole run.")
-        return side
+        folder.require_trials("pairing")
+        return cls(folder, agent or agents[0])
 
     @property
     def label(self) -> str:
         return f"{model_label(self.folder.manifest())}, {self.agent} ({self.folder.path})"
+
+    def parts(self) -> list[str]:
+        """The parts that the agent has played, in the protocol's order."""
+        every = Plan.widest(self.folder.manifest()).protocol.parts(self.folder)
+        return [part.name for part in every if self.folder.trials(self.agent, part.name).path.exists()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,19 +95,25 @@ def compare(first: Side, second: Side) -> Comparison:
     for name, side in ("A", first), ("B", second):
         if pending := side.folder.summary(side.agent)["pending"]:
             result.warnings.append(f"{name} has {pending} episodes pending, which are not compared.")
-    for part in Plan.stored(manifests[0]).protocol.parts(first.folder):
-        pairs = _pair(_marks(first, part.name), _marks(second, part.name), part.name, result.warnings)
+        result.warnings.extend(f"{name}: {doubt}" for doubt in doubts(side.folder.manifest()))
+    parts = first.parts(), second.parts()
+    for name, own, other in ("A", *parts), ("B", *reversed(parts)):
+        if lone := [part for part in own if part not in other]:
+            result.warnings.append(f"Only {name} has these parts, which are not compared: {', '.join(lone)}.")
+    for part in (part for part in parts[0] if part in parts[1]):
+        pairs = _pair(_marks(first, part), _marks(second, part), part, result.warnings)
         answered = [(a, b) for a, b in pairs if a.correct is not None and b.correct is not None]
         if len(answered) < len(pairs):
             lost = [sum(pair[side].correct is None for pair in pairs) for side in (0, 1)]
             result.warnings.append(
-                f"{part.name}: {len(pairs) - len(answered)} of {len(pairs)} pairs are left out for lack of an answer "
+                f"{part}: {len(pairs) - len(answered)} of {len(pairs)} pairs are left out for lack of an answer "
                 f"({lost[0]} in A, {lost[1]} in B)."
             )
         slices = _slices(answered, beliefs=not result.differences)
-        result.differences.extend(_difference(part.name, among, chosen) for among, chosen in slices if chosen)
+        result.differences.extend(_difference(part, among, chosen) for among, chosen in slices if chosen)
     if not result.differences:
-        raise KairosError("These runs answered no question in common. Run both with the same --data and --seed.")
+        fix = " ".join(["Run both with the same --data and --seed.", *result.warnings])
+        raise KairosError(f"These runs answered no question in common. {fix}")
     return result
 
 
@@ -112,8 +121,7 @@ def _marks(side: Side, part: str) -> dict[tuple[str, str], _Mark]:
     marks = {}
     for trial in side.folder.trials(side.agent, part):
         # By content: two files may use the same ids, and another seed shuffles the options.
-        asked = trial.question
-        question = digest(asked.text, sorted(asked.options), asked.task.spell(asked.answer))
+        question = exact_key(trial.question)
         was_correct = trial.facts.get("was_correct")
         marks[trial.id, question] = _Mark(question, trial.cluster, trial.correct, was_correct, trial.condition)
     return marks
@@ -169,5 +177,6 @@ def _alone(mark: _Mark) -> _Mark:
 
 def _difference(part: str, among: str, pairs: _Pairs) -> Difference:
     scores = [(a.cluster, b.cluster, float(a.correct or 0), float(b.correct or 0)) for a, b in pairs]
-    change = crossed_difference([(first, second, after - before) for first, second, before, after in scores])
+    changes = [(first, second, after - before) for first, second, before, after in scores]
+    change = crossed_difference(changes, len({a.question for a, _ in pairs}))
     return Difference(part, among, fmean(row[2] for row in scores), fmean(row[3] for row in scores), change)

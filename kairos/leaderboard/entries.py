@@ -1,19 +1,19 @@
 """A leaderboard's rows, read from manifests and summaries alone."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.metrics.failures import FAULTS
+from kairos.metrics.failures import FAULTS, failure_warning
 from kairos.protocols.base import Summary
 from kairos.protocols.headlines import Headline
-from kairos.runs.finding import find_runs, model_label
+from kairos.reports.doubts import doubts
+from kairos.runs.finding import find_runs, model_key, model_label, short_names
 from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
-from kairos.settings import MAY_CHANGE
+from kairos.runs.plan import Plan, changeable
 
 _STAGES = "before", "after"
 """The names of a training run's two evaluations."""
@@ -49,6 +49,20 @@ class Entry:
     def trials(self) -> int:
         return int(self.summary["failures"]["trials"])
 
+    def warnings(self) -> list[str]:
+        """What may make this row's figures misleading."""
+        failures = failure_warning(self.summary["failures"], self.agent)
+        if not failures and "social_failures" in self.summary:  # Pooled with a clean control, they can pass unnoticed.
+            failures = failure_warning(self.summary["social_failures"], f"{self.agent}, among peers")
+        beliefs = self.manifest["build"].get("beliefs")
+        texts = [
+            *doubts(self.manifest),
+            self.pending and f"{self.agent}: {self.pending} episodes are pending, so its figures cover only the rest.",
+            failures,
+            beliefs and failure_warning(beliefs["failures"], "Answering alone"),
+        ]
+        return [text for text in texts if isinstance(text, str)]
+
 
 @dataclass
 class Found:
@@ -61,7 +75,6 @@ def terms_of(manifest: dict[str, Any]) -> dict[str, Any]:
     """Everything that two runs must share for their figures to be comparable."""
     plan = Plan.stored(manifest)
     own = plan.protocol.settings
-    fixed = {key for key, each in type(own).model_fields.items() if each.json_schema_extra != MAY_CHANGE}
     return {
         "protocol": plan.protocol_name,
         "data hash": manifest["data"].get("digest"),
@@ -69,7 +82,7 @@ def terms_of(manifest: dict[str, Any]) -> dict[str, Any]:
         "seed": plan.data.seed,
         # Which tags a model puts around its reasoning is a fact about the model, not a term of the test.
         **plan.decoding.model_dump(mode="json", exclude={"think_tags"}),
-        **own.model_dump(mode="json", include=fixed),
+        **own.model_dump(mode="json", exclude=changeable(type(own))),
     }
 
 
@@ -102,27 +115,29 @@ def find_entries(paths: Iterable[str | Path]) -> Found:
 def _read(folder: RunFolder, found: Found) -> None:
     manifest, agents = folder.manifest(), folder.agents()
     protocol, terms = Plan.stored(manifest).protocol, terms_of(manifest)
-    thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest["settings"].get("thinking")]
     only_built = folder.built and not (folder.path / "results").exists()  # As a training run's episodes are.
     if not (manifest["agents"] or only_built):
         found.left_out.append(f"{folder.path}: it has no results yet. Run its command again.")
+    model = model_label(manifest)
     for agent in manifest["agents"]:
         if agent not in agents:
             found.left_out.append(f"{folder.path}: {agent} has not finished. Run its command again.")
             continue
         summary = folder.summary(agent)
         headlines = {headline.title: headline for headline in protocol.headlines(summary)}
-        model = model_label(manifest) + thinking
         found.entries.append(Entry(folder.path, manifest, agent, summary, model, protocol.title, terms, headlines))
 
 
 def distinct_names(entries: list[Entry]) -> dict[Entry, str]:
-    """Name each row's model, adding as much of its folder as tells equal names apart."""
-    names = {entry: entry.model for entry in entries}
-    for depth in range(1, max(len(entry.path.resolve().parts) for entry in entries) + 1):
-        uses = Counter((name, entry.agent) for entry, name in names.items())
-        for entry in [entry for entry, name in names.items() if uses[name, entry.agent] > 1]:
-            names[entry] = f"{entry.model} ({'/'.join(entry.path.resolve().parts[-depth:])})"
+    """Name each row's model, adding part of its folder where the name alone would stand for two things."""
+    namesakes: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        namesakes[entry.model].append(entry)
+    names = {}
+    for model, rows in namesakes.items():
+        clash = len({row.agent for row in rows}) < len(rows) or len({model_key(row.manifest) for row in rows}) > 1
+        for row, where in zip(rows, short_names([row.path for row in rows]), strict=True):
+            names[row] = f"{model} ({where})" if clash else model
     return names
 
 

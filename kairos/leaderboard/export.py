@@ -25,13 +25,26 @@ def export_summaries(entries: Sequence[Entry], paths: Sequence[Path], out: Path)
                 f"{copy.path} holds a run, which its copy would overwrite. Give --summaries a new folder."
             )
     for entry, copy in copies.items():
-        write_json(copy.manifest_path, _scrub(entry.manifest))
-        copy.write_summary(_scrub(entry.summary), entry.agent)
+        folders = _folders_named(entry.manifest)
+        write_json(copy.manifest_path, _scrub(entry.manifest, folders))
+        copy.write_summary(_scrub(entry.summary, folders), entry.agent)
 
 
-def _scrub(value: Any) -> Any:
+def _folders_named(manifest: dict[str, Any]) -> list[str]:
+    """The longest first. A pattern cannot tell where a path with spaces ends, so these are removed by name."""
+    given = [*manifest["settings"].values(), *manifest["model"].values()]
+    paths = [Path(value) for value in given if isinstance(value, str) and Path(value).is_absolute()]
+    folders = {Path.home(), *(folder for path in paths for folder in path.parents)}
+    return sorted((f"{folder}{os.sep}" for folder in folders if " " in str(folder)), key=len, reverse=True)
+
+
+def _scrub(value: Any, folders: list[str]) -> Any:
     if isinstance(value, dict):
-        return {key: _scrub(inner) for key, inner in value.items()}
+        return {_scrub(key, folders): _scrub(inner, folders) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_scrub(inner) for inner in value]
-    return _ABSOLUTE_PATH.sub("", _ADDRESS.sub("http://withheld", value)) if isinstance(value, str) else value
+        return [_scrub(inner, folders) for inner in value]
+    if not isinstance(value, str):
+        return value
+    for folder in folders:
+        value = value.replace(folder, "")
+    return _ABSOLUTE_PATH.sub("", _ADDRESS.sub("http://withheld", value))

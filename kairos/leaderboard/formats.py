@@ -12,6 +12,7 @@ from kairos.leaderboard.board import Board
 from kairos.leaderboard.layout import SUBTITLE, TITLE, board_blocks
 from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text
 from kairos.reports.page import write_page
+from kairos.reports.spreadsheets import as_text_cell
 from kairos.runs.files import write_text
 
 _LATEX = str.maketrans(
@@ -36,6 +37,8 @@ def write_board(board: Board, path: Path) -> None:
 def check_ending(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm", *_TEXT_FORMATS):
         raise KairosError(f"The ending of {path} must name a format: .html, .md, .csv or .tex.")
+    if path.is_dir():
+        raise KairosError(f"{path} is a folder. Give --out a file.")
 
 
 def _markdown(board: Board) -> str:
@@ -114,7 +117,10 @@ def _tex_cell(cell: str | Cell) -> str:
 
 
 def _csv(board: Board) -> str:
-    records = [{key: _inert(value) for key, value in record.items()} for record in _records(board)]
+    records = [
+        {key: as_text_cell(value) if isinstance(value, str) else value for key, value in record.items()}
+        for record in _records(board)
+    ]
     file = StringIO()
     writer = csv.DictWriter(file, list(dict.fromkeys(key for record in records for key in record)))
     writer.writeheader()
@@ -140,6 +146,7 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
                 "no_answer": entry.unanswered,
                 "abstained": entry.abstained,
                 "pending": entry.pending,
+                "warnings": " ".join(entry.warnings()),
                 "notes": " ".join(entry.manifest["notes"]),
             }
             for title, headline in entry.headlines.items():
@@ -165,11 +172,6 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
 
 def _column_name(title: str) -> str:
     return "_".join(re.findall(r"\w+", title.lower()))
-
-
-def _inert(value: Any) -> Any:
-    """Keep a spreadsheet from running a text as a formula. Numbers, negative ones too, stay numbers."""
-    return f"'{value}" if isinstance(value, str) and re.match(r"[\t\r]|\s*[=+\-@]", value) else value
 
 
 _TEXT_FORMATS: dict[str, Callable[[Board], str]] = {".md": _markdown, ".csv": _csv, ".tex": _latex}

@@ -7,7 +7,6 @@ from kairos.leaderboard.board import Board, Group
 from kairos.leaderboard.entries import Entry, spell_term
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import Published
-from kairos.metrics.failures import failure_warning
 from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text, percent
 
 TITLE = "Leaderboard"
@@ -82,22 +81,16 @@ def _figure(group: Group, entry: Entry, column: str) -> Cell:
 
 
 def _alerts(group: Group) -> list[Alert]:
-    texts = []
-    for entry in group.entries:
-        who = f"{group.names[entry]}, {entry.agent}"
-        if entry.pending:
-            texts.append(f"{who}: {entry.pending} episodes are pending, so its figures cover only the rest.")
-        texts.append(failure_warning(entry.summary["failures"], who) or "")
-        if beliefs := entry.manifest["build"].get("beliefs"):
-            texts.append(failure_warning(beliefs["failures"], f"{group.names[entry]}, answering alone") or "")
-    return [Alert(text) for text in dict.fromkeys(texts) if text]
+    texts = (f"{group.names[entry]}. {warning}" for entry in group.entries for warning in entry.warnings())
+    return [Alert(text) for text in dict.fromkeys(texts)]
 
 
 def _notes(group: Group) -> list[Text]:
     """Pass on the runs' notes. They say, for instance, that a server refused the temperature that was asked for."""
     holders: dict[str, dict[str, None]] = defaultdict(dict)
     for entry in group.entries:
-        for note in entry.manifest["notes"]:
+        warned = entry.warnings()
+        for note in (note for note in entry.manifest["notes"] if note not in warned):
             holders[note][group.names[entry]] = None
     everyone = set(group.names.values())
     return [Text(note if everyone == set(names) else f"{', '.join(names)}: {note}") for note, names in holders.items()]
@@ -114,4 +107,4 @@ def _published_table(table: Published) -> Table:
         [model, method, *map(cell, table.columns, values), table.mark] for model, method, values in table.rows
     ]
     note = f"Source: {table.source}. {table.note} These rows are not comparable with the measured ones."
-    return Table(table.title, ["Model", "Method", *table.columns, "Origin"], rows, note, sortable=True)
+    return Table(table.title, ["Model", table.rows_differ_in, *table.columns, "Origin"], rows, note, sortable=True)

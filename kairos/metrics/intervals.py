@@ -1,7 +1,7 @@
 """Estimates with 95% intervals. Every observation names its cluster, and only clusters count as independent."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from math import fsum, inf, sqrt
 from typing import NotRequired, TypedDict
 
@@ -61,6 +61,21 @@ def difference(observations: Observations, items: int | None = None) -> Figure:
     if value is None:
         return {**undefined(), "p": None}
     return _symmetric(value, errors, n, _IMAGINED_CHANGES / (items or n) ** 2, (-1.0, 1.0), test=True)
+
+
+def crossed_difference(observations: Sequence[tuple[Hashable, Hashable, float]], items: int | None = None) -> Figure:
+    """`difference` for two runs that each clustered the questions in their own way: (cluster, cluster, change) triples.
+
+    The variance is two-way clustered (Cameron, Gelbach and Miller), and never less than either clustering gives alone.
+    """
+    value, firsts, n = _ratio((first, change, 1.0) for first, _, change in observations)
+    if value is None:
+        return {**undefined(), "p": None}
+    _, seconds, _ = _ratio((second, change, 1.0) for _, second, change in observations)
+    _, cells, _ = _ratio(((first, second), change, 1.0) for first, second, change in observations)
+    coarse, fine = sorted((firsts, seconds), key=len)
+    added = max(0.0, _variance(fine) - min(_variance(cells), _variance(coarse))) if len(coarse) > 1 else 0.0
+    return _symmetric(value, coarse, n, added + _IMAGINED_CHANGES / (items or n) ** 2, (-1.0, 1.0), test=True)
 
 
 def contrast(first: Observations, second: Observations, items: tuple[int, int] | None = None) -> Figure:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from kairos.questions.records import Answer, Question
+from kairos.seeding import digest
 
 _QUOTES = re.compile("[\"'‘’“”`]")
 
@@ -20,6 +21,11 @@ def content_keys(question: Question) -> frozenset[str]:
     keys = frozenset(_keys(question.text, question.options, question.answer))
     # Conversion may respell the gold, so a converted question also keeps the key of its option-less original.
     return keys | {_keys(question.text, (), "")[1]} if "conversion" in question.extra else keys
+
+
+def exact_key(question: Question) -> str:
+    """One key for the very same question, whatever its id and the order of its options. Advisor pools store it."""
+    return digest(question.kind, question.text, sorted(question.options), question.task.spell(question.answer))
 
 
 def family_key(question: Question) -> str:

@@ -17,6 +17,7 @@ from kairos.questions.local import MissingSourceError, holds_data
 from kairos.questions.records import Question
 from kairos.questions.settings import AnswerFormat, DataSettings
 from kairos.questions.sources.catalog import parse_name, select
+from kairos.runs.yaml_files import load_yaml
 from kairos.settings import Settings
 
 
@@ -41,7 +42,7 @@ class Mixture(Settings):
 
 def read_mixture(path: Path) -> Mixture:
     try:
-        values = yaml.safe_load(decode(path, read_bytes(path))[0])
+        values = load_yaml(decode(path, read_bytes(path))[0])
         if not isinstance(values, dict):
             raise KairosError("It needs a key 'sources' with a list of {data, count}.")
         return Mixture.parse(values)

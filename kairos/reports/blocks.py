@@ -1,6 +1,6 @@
 """What a report is made of. All text is plain text: each renderer escapes it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,3 +93,11 @@ def number(figure: Figure, *, scale: float = 1, form: str = ".2f", unit: str = "
         return Cell("n/a", f"n={figure['n']}")
     interval = "" if low is None or high is None else f"[{low * scale:{form}}, {high * scale:{form}}] "
     return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}", value)
+
+
+def name_value_table(title: str, values: Mapping[str, Any]) -> Table:
+    """List what is set, in two halves side by side."""
+    listed = [(name, str(value)) for name, value in values.items() if value not in (None, [], {})]
+    half = (len(listed) + 1) // 2
+    rows = [[*left, *right] for left, right in zip(listed[:half], [*listed[half:], ("", "")], strict=False)]
+    return Table(title, ["Name", "Value"] * 2, rows)

@@ -30,11 +30,12 @@ _PREVIEW_CHARACTERS = 160
 def browser_blocks(folder: RunFolder, protocol: Protocol[Any], agents: Sequence[str]) -> list[Block]:
     if not protocol.browses_trials(folder):
         return []
-    parts = protocol.parts(folder)
-    total = len(agents) * sum(part.count for part in parts)
+    parts = [(agent, part) for agent in agents for part in protocol.parts(folder)]
+    played = [(agent, part) for agent, part in parts if folder.trials(agent, part.name).path.exists()]
+    total = sum(part.count for _, part in played)
     if total > MOST_TRIALS:
         return [Heading("Trials"), Text(f"{total:,} trials are too many for one page. Use kairos.load_trials.")]
-    logs = [(agent, part.name) for agent in agents for part in parts if folder.trials(agent, part.name).path.exists()]
+    logs = [(agent, part.name) for agent, part in played]
     return [Heading("Trials"), Browser(partial(_pieces, folder, logs))] if logs else []
 
 

@@ -29,13 +29,19 @@ def bars(axes: Any, series: Series, label: str) -> None:
 def curves(axes: Any, series: Series, label: str, along: str) -> None:
     """Draw a line for each series, in percent, with its interval as a band."""
     for number, (name, figures) in enumerate(series.items()):
-        values, (below, above) = percentages(figures.values())
-        (line,) = axes.plot(list(figures), values, marker=MARKERS[number % len(MARKERS)], markersize=4, label=name)
-        low = [value - gap for value, gap in zip(values, below, strict=True)]
-        high = [value + gap for value, gap in zip(values, above, strict=True)]
-        axes.fill_between(list(figures), low, high, color=line.get_color(), alpha=0.12, linewidth=0)
+        line_with_band(axes, figures, 0.12, marker=MARKERS[number % len(MARKERS)], markersize=4, label=name)
     axes.set_xlabel(along)
     _finish(axes, series, label)
+
+
+def line_with_band(axes: Any, figures: Mapping[Any, Figure], opacity: float, **style: Any) -> Any:
+    """Draw one series, in percent, and return its line."""
+    values, (below, above) = percentages(figures.values())
+    (line,) = axes.plot(list(figures), values, **style)
+    low = [value - gap for value, gap in zip(values, below, strict=True)]
+    high = [value + gap for value, gap in zip(values, above, strict=True)]
+    axes.fill_between(list(figures), low, high, color=line.get_color(), alpha=opacity, linewidth=0)
+    return line
 
 
 def percentages(figures: Iterable[Figure]) -> tuple[list[float], list[list[float]]]:

@@ -4,10 +4,10 @@ from typing import Any
 
 from kairos.errors import KairosError
 from kairos.metrics.failures import failure_warning
-from kairos.models.base import PROMPT_CUT
 from kairos.protocols.base import Summary
-from kairos.reports.blocks import Alert, Block, Heading, Table, Text, Transcript
+from kairos.reports.blocks import Alert, Block, Heading, Text, Transcript, name_value_table
 from kairos.reports.browser import browser_blocks
+from kairos.reports.doubts import doubts
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
 from kairos.runs.folder import RunFolder
@@ -20,18 +20,15 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
     summaries = {agent: folder.summary(agent) for agent in folder.agents()}
     if not summaries:
         raise KairosError(f"{folder.path} has no results yet. Run `kairos evaluate {folder.path}` first.")
+    folder.require_trials("a report")
     plan = Plan.stored(manifest)
-    blocks: list[Block] = [*_alerts(summaries), *plan.protocol.report(folder, summaries)]
-    if PROMPT_CUT in manifest["notes"]:
-        blocks.insert(0, Alert(PROMPT_CUT))
-    if seen := manifest["data"].get("trained_on"):
-        blocks.insert(0, Alert(f"The model was trained on {seen} of these questions. Choose other --data or --seed."))
+    blocks: list[Block] = [*map(Alert, doubts(manifest)), *_alerts(summaries), *plan.protocol.report(folder, summaries)]
     if manifest["data"].get("private"):
         blocks = [block for block in blocks if not isinstance(block, Transcript)]
         blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))
     else:
         blocks = [block for block in blocks if not (isinstance(block, Transcript) and block.trial.question.private)]
-        blocks += browser_blocks(folder, plan.protocol, list(summaries))
+        blocks += browser_blocks(folder, Plan.widest(manifest).protocol, list(summaries))
     if show:
         print_blocks(blocks)
     subtitle = (
@@ -61,8 +58,5 @@ def _record(manifest: dict[str, Any]) -> list[Block]:
         **manifest.get("usage", {}),
         **manifest["libraries"],
     }
-    listed = [(key.replace("_", " "), str(value)) for key, value in facts.items() if value not in (None, [], {})]
-    half = (len(listed) + 1) // 2
-    rows = [[*left, *right] for left, right in zip(listed[:half], [*listed[half:], ("", "")], strict=False)]
-    notes = [Text(note) for note in manifest["notes"]]
-    return [Heading("About this run"), *notes, Table("Settings and record", ["Name", "Value"] * 2, rows)]
+    named = {key.replace("_", " "): value for key, value in facts.items()}
+    return [Heading("About this run"), *map(Text, manifest["notes"]), name_value_table("Settings and record", named)]

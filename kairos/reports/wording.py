@@ -13,6 +13,10 @@ def direction(figure: Figure) -> int:
     return ((figure["low"] or 0.0) > 0) - ((figure["high"] or 0.0) < 0)
 
 
+def p_value(p: float) -> str:
+    return "p<0.001" if p < 0.001 else f"p={p:.3f}"
+
+
 def effect(figure: Figure, on: str) -> str:
     if figure["value"] is None:
         return f"has no measurable effect on {on}, for want of answers"

@@ -53,7 +53,7 @@ def conduct(
         values, given = manifest["settings"] | values, _inherited_runtime(manifest, given) | given
     plan, runtime = Plan.parse(protocol, values), Runtime.parse(given, flags=True)
     named = plan.protocol.default_agents if agents is None else agents
-    named = [named] if isinstance(named, str) else named
+    named = [named] if isinstance(named, str | type) else named
     specs = list({spec.label: spec for spec in map(AgentSpec.parse, named)}.values())
     check_servers(plan.model, runtime, serve_others=bool(model) or plan.protocol.asks_other_models)
     with ExitStack() as stack:

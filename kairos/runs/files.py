@@ -46,6 +46,11 @@ def read_json(path: Path) -> Any:
         raise KairosError(f"{path} is damaged ({error}). Restore it from a copy.") from None
 
 
+def require_format(path: Path, found: object, known: int) -> None:
+    if found != known:
+        raise KairosError(f"{path} is in format {found}, and this version reads format {known}. Upgrade kairos-suite.")
+
+
 @cache
 def _adapter(record_type: Any) -> TypeAdapter[Any]:
     # Wrapped in a tuple because pydantic takes no config for a bare dataclass.

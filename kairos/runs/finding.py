@@ -1,18 +1,19 @@
 """Find the runs beneath folders: a run's own, a sweep's, or a training run's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
 from kairos.errors import KairosError
 from kairos.runs.files import read_json
 from kairos.runs.folder import RunFolder
+from kairos.seeding import digest
 
 
 def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
     """List each run once, in the order given and then by name. Every path must hold at least one."""
     found: dict[Path, RunFolder] = {}
-    for path in map(Path, paths):
+    for path in (Path(each).expanduser() for each in paths):
         if not path.is_dir():
             raise KairosError(f"{path} is not a folder. Give the folder of a run, a sweep or a training run.")
         runs = sorted(manifest.parent for manifest in path.rglob("manifest.json") if _describes_a_run(manifest))
@@ -26,7 +27,23 @@ def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
 def model_label(manifest: dict[str, Any]) -> str:
     """The model's name, with a folder's path cut to its last part."""
     name = PurePath(manifest["model_name"])
-    return name.name if name.is_absolute() else str(manifest["model_name"])
+    thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest["settings"].get("thinking")]
+    return (name.name if name.is_absolute() else str(manifest["model_name"])) + thinking
+
+
+def model_key(manifest: dict[str, Any]) -> str:
+    """Equal for runs of one model. Two adapters' folders may share a name, and so may two servers' models."""
+    return digest(manifest["model"], sorted(manifest["environment"].get("base_urls", [])))
+
+
+def short_names(folders: Sequence[Path]) -> list[str]:
+    """Name each folder by as little of its path as tells it from the others."""
+    paths = [folder.resolve().parts for folder in folders]
+    count = len(set(paths))
+    while count > 1 and len({parts[-1] for parts in paths}) == 1 and min(map(len, paths)) > 1:
+        paths = [parts[:-1] for parts in paths]
+    depth = next(n for n in range(1, max(map(len, paths)) + 1) if len({parts[-n:] for parts in paths}) == count)
+    return ["/".join(parts[-depth:]) for parts in paths]
 
 
 def _describes_a_run(path: Path) -> bool:

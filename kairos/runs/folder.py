@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from kairos.errors import KairosError
 from kairos.protocols.episode import Episode, Round
-from kairos.runs.files import Lines, read_json, replacing, write_json
+from kairos.runs.files import Lines, read_json, replacing, require_format, write_json
 from kairos.runs.trial import Trial
 
 FORMAT = 1
@@ -30,7 +30,7 @@ class _StoredEpisode(Episode):
 
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
         self.manifest_path = self.path / "manifest.json"
         self.journal_path = self.path / "replies.jsonl"
         self.report_path = self.path / "report.html"
@@ -60,11 +60,7 @@ class RunFolder:
         manifest = read_json(self.manifest_path)
         if not isinstance(manifest, dict) or not {"format", "protocol", "settings"} <= manifest.keys():
             raise KairosError(f"{self.manifest_path} was not written by this suite. Use another folder.")
-        if manifest["format"] != FORMAT:
-            raise KairosError(
-                f"{self.path} is in format {manifest['format']}, and this version reads format {FORMAT}. "
-                "Upgrade kairos-suite."
-            )
+        require_format(self.path, manifest["format"], FORMAT)
         return manifest
 
     @property
@@ -74,6 +70,11 @@ class RunFolder:
     @property
     def holds_work(self) -> bool:
         return any(path.stat().st_size for path in self.path.rglob("*.jsonl"))
+
+    def require_trials(self, purpose: str) -> None:
+        """Refuse a copy made by `kairos leaderboard --summaries`, which looks like a run and has only figures."""
+        if self.agents() and not any(self.path.glob("results/*/*.jsonl")):
+            raise KairosError(f"{self.path} holds summaries only, and {purpose} needs the trials. Give the whole run.")
 
     def write_episodes(self, episodes: Iterable[Episode]) -> None:
         numbers: dict[tuple[Round, ...], int] = {}
@@ -109,7 +110,10 @@ class RunFolder:
         return [agent for agent in self.manifest()["agents"] if self._summary_path(agent).exists()]
 
     def summary(self, agent: str) -> dict[str, Any]:
-        summary: dict[str, Any] = read_json(self._summary_path(agent))
+        summary = read_json(path := self._summary_path(agent))
+        if not isinstance(summary, dict) or not {"format", "failures", "pending"} <= summary.keys():
+            raise KairosError(f"{path} is not a summary. Restore it, or make it again with `kairos rescore`.")
+        require_format(path, summary["format"], FORMAT)
         return summary
 
     def write_summary(self, summary: dict[str, Any], agent: str | None = None) -> None:

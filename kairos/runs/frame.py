@@ -1,10 +1,13 @@
 """Load trials as a pandas frame."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kairos.errors import KairosError
 from kairos.questions.records import Answer
-from kairos.runs.finding import find_runs, model_label
+from kairos.runs.finding import find_runs, model_key, model_label, short_names
+from kairos.runs.folder import RunFolder
 from kairos.runs.trial import Trial
 
 if TYPE_CHECKING:
@@ -24,17 +27,35 @@ def load_trials(*folders: str | Path, text: bool = False) -> "DataFrame":
     """
     import pandas
 
-    rows = []
-    for folder in find_runs(folders):
+    if not folders:
+        raise KairosError("Give load_trials the folder of a run, a sweep or a training run.")
+    rows, runs = [], find_runs(folders)
+    for folder, model in _model_names(runs).items():
         manifest = folder.manifest()
-        run = {"run": str(folder.path), "model": model_label(manifest), "protocol": manifest["protocol"]}
+        run = {"run": str(folder.path), "model": model, "protocol": manifest["protocol"]}
         for agent in manifest["agents"]:
             for log in sorted(folder.trials(agent).path.parent.glob("*.jsonl")):
                 where = run | {"agent": agent, "part": log.stem}
                 rows += [where | _row(trial, text) for trial in folder.trials(agent, log.stem)]
+    if not rows:
+        runs[0].require_trials("a frame")
     # Starting from objects keeps whole numbers whole in a column that some trials lack.
     frame = pandas.DataFrame(rows, columns=None if rows else _COLUMNS, dtype=object)
     return frame.convert_dtypes().astype({"correct": "boolean"})
+
+
+def _model_names(runs: list[RunFolder]) -> dict[RunFolder, str]:
+    """Different models of one name get part of a folder's too, or grouping by `model` would pool them."""
+    models = {run: (model_label(manifest := run.manifest()), model_key(manifest)) for run in runs}
+    namesakes: dict[str, dict[str, Path]] = defaultdict(dict)
+    for run, (label, key) in models.items():
+        namesakes[label].setdefault(key, run.path)
+    names = {
+        (label, key): f"{label} ({where})" if len(firsts) > 1 else label
+        for label, firsts in namesakes.items()
+        for key, where in zip(firsts, short_names(list(firsts.values())), strict=True)
+    }
+    return {run: names[model] for run, model in models.items()}
 
 
 def _row(trial: Trial, text: bool) -> dict[str, Any]:

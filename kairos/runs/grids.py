@@ -13,14 +13,15 @@ from pydantic.fields import FieldInfo
 from kairos.agents.reader import Decoding
 from kairos.agents.spec import AgentSpec
 from kairos.errors import KairosError, unknown_name
+from kairos.models.loading import check_servers
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
 from kairos.resources import bundled
-from kairos.runs.plan import Plan
+from kairos.runs.plan import PERMISSIONS, Plan
+from kairos.runs.yaml_files import load_yaml
 from kairos.settings import Settings
 
-_PERMISSIONS = "trust_remote_code", "run_code"
 _FOLDER_NAME = re.compile(r"\w[\w.+-]*")
 
 
@@ -58,16 +59,6 @@ class Job:
         return f"{self.model}/{self.run}"
 
 
-class _UniqueKeys(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys, which would drop a model from a sweep in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
-            raise yaml.MarkedYAMLError(problem=f"'{repeated[0]}' is given twice", problem_mark=node.start_mark)
-        return super().construct_mapping(node, deep)
-
-
 def shipped_grids() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("eval", "grids").glob("*.yaml"))}
 
@@ -78,7 +69,7 @@ def load_grid(name: str) -> Grid:
         raise KairosError(f"{unknown_name('grid', name, shipped_grids())} Or give the path of a YAML file.")
     try:
         with path.open("rb") as file:
-            content = yaml.load(file, _UniqueKeys)
+            content = load_yaml(file)
         if not isinstance(content, dict):
             raise KairosError("A grid needs the keys `models` and `runs`; see docs/leaderboard.md.")
         grid = Grid.parse(content)
@@ -106,6 +97,7 @@ def plan_jobs(
             if name in (runs or grid.runs) and model in (run.models or defined):
                 layers = grid.settings, run.settings, defined[model], given[""], given[name], given[model]
                 jobs.append(_job(model, name, run, {key: value for layer in layers for key, value in layer.items()}))
+                _check_address(jobs[-1], meant_for_it="base_url" in defined[model] | given[""] | given[model])
     if not jobs:
         raise KairosError("None of the chosen runs takes any of the chosen models. See each run's `models`.")
     return jobs
@@ -123,13 +115,15 @@ def _check(grid: Grid) -> None:
     for name in grid.models.keys() & grid.runs.keys():
         raise KairosError(f"'{name}' names both a model and a run. Rename one.")
     anywhere = _fields(*grid.runs.values())
-    layers = [(own or {}, anywhere) for own in (grid.settings, *grid.models.values())]
-    for settings, known in [*layers, *((run.settings, _fields(run)) for run in grid.runs.values())]:
+    layers = [("settings", grid.settings, anywhere)]
+    layers += [(name, own or {}, anywhere) for name, own in grid.models.items()]
+    layers += [(name, run.settings, _fields(run)) for name, run in grid.runs.items()]
+    for name, settings, known in layers:
         for key in settings:
-            if key in _PERMISSIONS:
+            if key in PERMISSIONS:
                 raise KairosError(f"Permission to run code is never taken from a file. Use --set {key}=true.")
             if key not in known:
-                raise unknown_name("setting", key, known)
+                raise KairosError(f"Under '{name}': {unknown_name('setting', key, known)}")
     if any("model" in own for own in (grid.settings, *(run.settings for run in grid.runs.values()))):
         raise KairosError("`model` is a setting of each entry under `models`. Move it there.")
     for name in {name for run in grid.runs.values() for name in run.models or ()} - grid.models.keys():
@@ -198,3 +192,15 @@ def _job(model: str, name: str, run: Run, merged: dict[str, Any]) -> Job:
     except KairosError as error:
         raise KairosError(f"{model}/{name}: {error}") from None
     return Job(model, name, plan, runtime, agents, values)
+
+
+def _check_address(job: Job, *, meant_for_it: bool) -> None:
+    """A forgotten `openai:` would load the weights here. A grid's shared address may be for its other models."""
+    check_servers(job.plan.model, job.runtime, serve_others=True)
+    try:
+        check_servers(job.plan.model, job.runtime, serve_others=not meant_for_it or job.plan.protocol.asks_other_models)
+    except KairosError:
+        raise KairosError(
+            f"{job.name}: {job.plan.model.model} would be loaded on this machine, and its base_url ignored. Give the "
+            f"server's name for it with --model {job.model}=openai:NAME, or set base_url only for the served models."
+        ) from None

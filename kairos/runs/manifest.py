@@ -8,8 +8,8 @@ from typing import Any
 from kairos.errors import KairosError
 from kairos.models.base import Model
 from kairos.runs.folder import FORMAT, RunFolder
-from kairos.runs.plan import Plan
-from kairos.settings import MAY_CHANGE, flag
+from kairos.runs.plan import Plan, changeable
+from kairos.settings import flag
 
 _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
 _TELLING = "provider", "served_as", "devices"
@@ -28,9 +28,8 @@ def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]
         refuse_changes(folder, {"protocol": stored["protocol"]}, {"protocol": plan.protocol_name})
     # Parsing fills in any setting added since the run was stored.
     before, now = ({flag(key): value for key, value in each.flat().items()} for each in (Plan.stored(stored), plan))
-    for key, field in type(plan.protocol.settings).model_fields.items():
-        if field.json_schema_extra == MAY_CHANGE:
-            del before[flag(key)]
+    for key in changeable(type(plan.protocol.settings)):
+        del before[flag(key)]
     refuse_changes(folder, before, now)
     stored["settings"] = plan.flat()
     before, now = ({f"the model's {k}": v for k, v in each.items()} for each in (stored["model"], model.identity()))

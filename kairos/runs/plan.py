@@ -10,7 +10,10 @@ from kairos.models.settings import ModelSettings, Runtime
 from kairos.protocols.base import Protocol
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
-from kairos.settings import Settings
+from kairos.settings import MAY_CHANGE, Settings
+
+PERMISSIONS = frozenset({"trust_remote_code", "run_code"})
+"""The settings that let code run. They are never stored in, or taken from, a file."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,20 @@ class Plan:
     def stored(cls, manifest: dict[str, Any]) -> "Plan":
         return cls.parse(manifest["protocol"], manifest["settings"])
 
+    @classmethod
+    def widest(cls, manifest: dict[str, Any]) -> "Plan":
+        """The stored plan without the last command's choice of what to evaluate, so that earlier parts count too."""
+        chosen = changeable(registry().load("protocols", manifest["protocol"]).settings_type)
+        return cls.parse(manifest["protocol"], {k: v for k, v in manifest["settings"].items() if k not in chosen})
+
     def flat(self) -> dict[str, Any]:
         groups = self.model, self.data, self.decoding, self.protocol.settings
         return {key: value for group in groups for key, value in group.model_dump(mode="json").items()}
+
+
+def changeable(group: type[Settings]) -> set[str]:
+    """The fields marked `MAY_CHANGE`."""
+    return {key for key, field in group.model_fields.items() if field.json_schema_extra == MAY_CHANGE}
 
 
 def _holds_model(folder: Path) -> bool:

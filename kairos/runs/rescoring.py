@@ -22,12 +22,15 @@ class Rescored:
 def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
     """Replace the answers and summaries derived from the replies. The replies themselves never change."""
     plan, result = Plan.stored(folder.manifest()), Rescored()
-    tags = plan.decoding.tags
+    tags, protocol = plan.decoding.tags, Plan.widest(folder.manifest()).protocol
+    folder.require_trials("rescoring")
     with folder.lock():
         agents = list(folder.manifest()["agents"])
         for agent in agents:
-            for part in plan.protocol.parts(folder):
-                log, episodes = folder.trials(agent, part.name), {episode.id: episode for episode in part.episodes}
+            for part in protocol.parts(folder):
+                if not (log := folder.trials(agent, part.name)).path.exists():
+                    continue
+                episodes = {episode.id: episode for episode in part.episodes}
                 with replacing(log.path) as file:
                     for trial in log:
                         decision = _reread(trial.decision, tags)

@@ -7,7 +7,8 @@ from itertools import groupby, islice
 from kairos.agents.base import Agent
 from kairos.agents.decision import Decision
 from kairos.answers.grading import grade
-from kairos.protocols.episode import Episode, Feedback, Reveal
+from kairos.errors import KairosError
+from kairos.protocols.episode import Episode, Feedback, Reveal, Situation
 from kairos.runs.trial import Trial
 
 
@@ -30,6 +31,21 @@ def play(
                 yield Trial.of(episode, decision, run_code=run_code)
 
 
+def _answer(agent: Agent, situations: list[Situation]) -> list[Decision]:
+    """Refuse what cannot be an answer. Stored, it would count as a wrong one, and a mended agent would not be asked."""
+    decisions, name = agent.answer(situations), type(agent).__name__
+    one_each = isinstance(decisions, list | tuple) and len(decisions) == len(situations)
+    if not (one_each and all(isinstance(decision, Decision) for decision in decisions)):
+        raise KairosError(f"{name}.answer must return a list with one Decision for each situation.")
+    for situation, decision in zip(situations, decisions, strict=True):
+        answer, count = decision.answer, len(situation.task.options)
+        fits = type(answer) is int and 0 <= answer < count if count else isinstance(answer, str)
+        if not (fits or answer is None):
+            wanted = f"an option's index, as an int from 0 to {count - 1}" if count else "text"
+            raise KairosError(f"{name} answered {answer!r}. Give Decision {wanted}.")
+    return decisions
+
+
 def _batches(episodes: Iterable[Episode], agent: Agent) -> Iterator[list[Episode]]:
     remaining = iter(episodes)
     while batch := list(islice(remaining, agent.reader.model.batch_size)):
@@ -38,7 +54,7 @@ def _batches(episodes: Iterable[Episode], agent: Agent) -> Iterator[list[Episode
 
 def _in_batches(agent: Agent, episodes: Iterable[Episode]) -> Iterator[tuple[Episode, Decision]]:
     for batch in _batches(episodes, agent):
-        yield from zip(batch, agent.answer([episode.situation for episode in batch]), strict=True)
+        yield from zip(batch, _answer(agent, [episode.situation for episode in batch]), strict=True)
 
 
 def _in_order(
@@ -53,7 +69,7 @@ def _in_order(
         situations = [episode.situation for episode in batch]
         agent.prepare(situations)
         for episode, situation in zip(batch, situations, strict=True):
-            (decision,) = agent.answer([situation])
+            (decision,) = _answer(agent, [situation])
             if decision.pending:
                 return  # Every later answer would depend on what this one teaches.
             yield episode, decision

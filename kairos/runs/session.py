@@ -16,7 +16,7 @@ from kairos.runs.files import Lines, write_json
 from kairos.runs.folder import RunFolder
 from kairos.runs.journal import Journal
 from kairos.runs.manifest import add_notes, open_manifest, record_environment, refuse_changes
-from kairos.runs.plan import Plan
+from kairos.runs.plan import PERMISSIONS, Plan
 from kairos.runs.progress import track
 from kairos.runs.runner import play
 from kairos.runs.trial import Trial
@@ -62,10 +62,7 @@ class Session:
         model = self.reader.model
         add_notes(self.manifest, model.notes())
         record_environment(self.manifest, model.environment())
-        # Permission to run code is never taken from a file.
-        self.manifest["runtime"] = self.runtime.model_dump(
-            exclude={"trust_remote_code", "run_code", "max_tokens_total"}
-        )
+        self.manifest["runtime"] = self.runtime.model_dump(exclude={*PERMISSIONS, "max_tokens_total"})
         if isinstance(model, Journal):
             self.manifest["usage"] = dict(model.usage)
         write_json(self.folder.manifest_path, self.manifest)

@@ -1,6 +1,5 @@
 """Carry out a grid's jobs with one model in memory at a time. Each job is an ordinary, resumable run."""
 
-import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from kairos.reports.run import write_report
 from kairos.runs.experiment import conduct
 from kairos.runs.folder import RunFolder
 from kairos.runs.grids import Job
+from kairos.training.launcher import process_count
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Result:
 def sweep(jobs: Sequence[Job], out: Path, *, reports: bool = True) -> Iterator[Result]:
     """Run each job in `out/MODEL/RUN`, and yield how it ended. A failure does not stop the rest."""
     groups = [list(group) for _, group in groupby(jobs, lambda job: (job.plan.model, job.runtime))]
-    if len(groups) > 1 and int(os.environ.get("WORLD_SIZE", "1")) > 1:
+    if len(groups) > 1 and process_count() > 1:
         raise KairosError("A launcher's processes serve one model and then end. Launch once for each --model.")
     for group in groups:
         with ExitStack() as stack:

@@ -12,6 +12,7 @@ from kairos.questions.files.reading import read_tables
 from kairos.questions.files.tables import plain_name
 from kairos.questions.files.values import BadRowError
 from kairos.questions.records import Question
+from kairos.reports.spreadsheets import LIKE_A_FORMULA, as_text_cell
 from kairos.runs.files import replacing
 from kairos.seeding import digest
 
@@ -27,7 +28,6 @@ _WIDTHS = {
     "replacement": 26,
     "key": 20,
 }
-_LIKE_A_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST_CELL = 32_767  # Excel's limit.
 
@@ -93,12 +93,12 @@ class _SheetHeader:
 
 def _unguarded(cell: str) -> str:
     """Drop the apostrophe that keeps `-5` as text, but not the one that opens the Python string `'-5'`."""
-    return cell[1:] if cell.startswith("'") and not cell.endswith("'") and _LIKE_A_FORMULA.match(cell, 1) else cell
+    return cell[1:] if cell.startswith("'") and not cell.endswith("'") and LIKE_A_FORMULA.match(cell, 1) else cell
 
 
 def _as_csv(rows: list[list[str]]) -> bytes:
     text = io.StringIO()
-    guarded = (["'" + cell if _LIKE_A_FORMULA.match(cell) else cell for cell in row] for row in rows)
+    guarded = (map(as_text_cell, row) for row in rows)
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(guarded)
     return text.getvalue().encode("utf-8-sig")  # Without the byte order mark Excel assumes a legacy encoding.
 
@@ -116,7 +116,7 @@ def _as_workbook(rows: list[list[str]]) -> bytes:
         for column, text in enumerate(row, 1):
             cell = sheet.cell(number, column, text or None)
             cell.data_type, cell.number_format, cell.alignment = "s", "@", wrapped
-            cell.quotePrefix = bool(_LIKE_A_FORMULA.match(text))
+            cell.quotePrefix = bool(LIKE_A_FORMULA.match(text))
     for heading in sheet[1]:
         heading.font = Font(bold=True)
         sheet.column_dimensions[heading.column_letter].width = _WIDTHS[heading.value]

@@ -4,12 +4,13 @@ import shutil
 
 import pytest
 
+import kairos
 from kairos.errors import IncompleteError
 from kairos.leaderboard.board import Board, clearly_above
 from kairos.leaderboard.entries import find_entries, trained_from
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import load_published
-from kairos.models.base import Reply
+from kairos.models.base import PROMPT_CUT, Reply
 from kairos.protocols.headlines import standard_headlines
 from kairos.registry import registry
 from kairos.runs.folder import RunFolder
@@ -184,3 +185,55 @@ def test_what_cannot_be_read_is_named(tmp_path, runs):
     ]:
         code, printed = kairos_command("leaderboard", folder, "--out", tmp_path / out)
         assert code == 2 and message in printed
+
+
+def test_what_puts_a_run_in_doubt_is_a_warning_in_every_format(tmp_path, runs):
+    run = shutil.copytree(runs / "knowing", tmp_path / "doubtful")
+    edit_manifest(run, lambda manifest: (manifest["data"].update(trained_on=7), manifest["notes"].append(PROMPT_CUT)))
+    assert "trained on 7 of these" in board(tmp_path, ".csv", run)[0]["warnings"]
+    assert "trained on 7 of these" in board(tmp_path, ".tex", run)
+    text = board(tmp_path, ".md", run)
+    assert "**Warning.** knowing. The model was trained on 7" in text
+    assert "**Warning.** knowing. The server reported" in text and text.count("The server reported") == 1
+
+
+def test_failures_among_peers_are_not_diluted_by_the_control(tmp_path):
+    def mumbling(seen, rng):
+        return Reply("Hm.") if seen.peers and rng.random() < 0.09 else seen.belief()
+
+    run = make_run(tmp_path / "run", "mumbling", mumbling)
+    assert 3 < RunFolder(run).summary("plain")["failures"]["unreadable"] <= 6
+    assert "among peers" in board(tmp_path, ".csv", run)[0]["warnings"]
+
+
+def test_two_models_of_one_name_are_told_apart_in_every_row(tmp_path):
+    make_run(tmp_path / "sweep/left/kairos", "same", stubborn, limit=4, agents=["plain", "solo"])
+    make_run(tmp_path / "sweep/right/kairos", "same", stubborn, limit=4)
+    rows = {(row["model"], row["agent"]) for row in board(tmp_path, ".csv", tmp_path / "sweep")}
+    assert rows == {("same (left)", "plain"), ("same (left)", "solo"), ("same (right)", "plain")}
+
+
+def test_a_damaged_summary_costs_only_its_own_row(tmp_path, runs):
+    run = shutil.copytree(runs / "knowing", tmp_path / "broken")
+    (run / "results/plain/summary.json").write_text("{}")
+    text = board(tmp_path, ".md", run, runs / "conformist")
+    assert "is not a summary" in text and "| conformist |" in text
+    assert kairos_command("rescore", run)[0] == 0
+    assert "| knowing |" in board(tmp_path, ".md", run)
+
+
+def test_exported_summaries_lose_paths_with_spaces_and_cannot_be_rescored(tmp_path):
+    run = make_run(tmp_path / "Jo Bloggs/their data/run", "model", stubborn, limit=4)
+    board(tmp_path, ".md", run, "--summaries", tmp_path / "kept")
+    assert "Bloggs" not in (tmp_path / "kept/manifest.json").read_text()
+    for command in "rescore", "report":
+        code, printed = kairos_command(command, tmp_path / "kept")
+        assert code == 2 and "summaries only" in printed
+    assert RunFolder(tmp_path / "kept").summary("plain") == RunFolder(run).summary("plain")
+
+
+def test_a_team_run_stands_beside_the_published_teams(tmp_path):
+    kairos.run(tmp_path / "team", protocol="team", model="simulated", limit=12, report=False)
+    measured, *published = board(tmp_path, ".csv", tmp_path / "team", "--published")
+    assert measured["origin"] == "measured" and measured["solved_baremem"]
+    assert (published[2]["agent"], published[2]["solved_baremem"]) == ("the gold check", "0.538")

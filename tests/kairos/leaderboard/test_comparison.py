@@ -5,8 +5,7 @@ from random import Random
 import pytest
 
 from kairos.leaderboard.comparison import Side, compare
-from kairos.metrics.intervals import difference
-from kairos.metrics.paired import crossed_difference
+from kairos.metrics.intervals import crossed_difference, difference
 from kairos.models.base import Reply
 from kairos.runs.folder import RunFolder
 from tests.support.boards import make_run
@@ -84,3 +83,20 @@ def test_crossed_clusters_need_both_to_cover_the_truth():
         both += crossed_difference(rows)["p"] > 0.05
         one += difference((a, change) for a, _, change in rows)["p"] > 0.05
     assert both >= 186 and one < 180
+
+
+def test_repeating_each_question_in_every_cell_is_no_new_evidence(tmp_path):
+    run = make_run(tmp_path / "full", "stubborn", stubborn, limit=8, design="full", agents=["plain", "solo"])
+    change = against(run, f"{run}:plain").differences[0].change
+    assert change == pytest.approx(RunFolder(run).summary("plain")["net_effect"])
+    assert change["n"] == 8 * 15 and change["high"] > 0.3
+
+
+def test_parts_played_earlier_are_compared_and_lone_ones_are_named(tmp_path):
+    settings = {"protocol": "ecl", "limit": 4}
+    run = make_run(tmp_path / "run", "x", stubborn, agents=["single", "one-stage"], **settings)
+    make_run(run, "x", stubborn, agents=["aggregation"], tests="normal", **settings)
+    both = compare(Side.parse(f"{run}:single"), Side.parse(f"{run}:one-stage"))
+    assert [row.part for row in both.differences] == ["trials", "all-wrong", "flip", "control"]
+    lone = compare(Side.parse(f"{run}:aggregation"), Side.parse(f"{run}:single"))
+    assert lone.warnings == ["Only B has these parts, which are not compared: all-wrong, flip."]

@@ -111,3 +111,10 @@ def test_bad_mixtures_are_refused(tmp_path, text, message):
     (path := tmp_path / "mix.yaml").write_text(text)
     with pytest.raises(KairosError, match=message):
         load(path)
+
+
+def test_a_repeated_key_is_refused_rather_than_dropping_sources(tmp_path):
+    path = tmp_path / "twice.yaml"
+    path.write_text("sources: [{data: starter, count: 5}]\nsources: [{data: generated, count: 5}]\n")
+    with pytest.raises(KairosError, match="'sources' is given twice"):
+        read_mixture(path)

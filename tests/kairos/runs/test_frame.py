@@ -1,9 +1,11 @@
+import shutil
+
 import pytest
 
 import kairos
 from kairos.models.base import Reply
 from kairos.runs.folder import RunFolder
-from tests.support.boards import make_run
+from tests.support.boards import make_run, named
 from tests.support.scripted import conformist, stubborn
 
 
@@ -32,3 +34,28 @@ def test_a_run_without_trials_gives_an_empty_frame_and_a_wrong_folder_an_error(t
     (tmp_path / "empty").mkdir()
     with pytest.raises(kairos.KairosError, match="no run in or beneath"):
         kairos.load_trials(tmp_path / "empty")
+
+
+def test_two_models_of_one_name_are_not_pooled(tmp_path, questions):
+    for folder, version in ("left/a", 1), ("left/b", 1), ("right/a", 2):
+        model = named("final", stubborn)
+        model.identity = lambda version=version: {"version": version}
+        kairos.run(tmp_path / folder, model=model, data=questions, limit=4, samples=1, report=False)
+    assert kairos.load_trials(tmp_path).model.value_counts().to_dict() == {"final (left)": 16, "final (right)": 8}
+    assert set(kairos.load_trials(tmp_path / "left").model) == {"final"}
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, questions, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    kairos.run("~/run", model=named("x", stubborn), data=questions, limit=4, samples=1, report=False)
+    assert len(kairos.load_trials("~/run")) == len(kairos.load_trials(tmp_path / "home")) == 8
+
+
+def test_summaries_alone_or_no_folder_are_an_error_and_not_an_empty_frame(tmp_path):
+    run = make_run(tmp_path / "run", "x", stubborn, limit=4)
+    bare = shutil.copytree(run, tmp_path / "bare", ignore=shutil.ignore_patterns("*.jsonl"))
+    assert len(kairos.load_trials(bare, run)) == 8
+    for folders, message in ([bare], "summaries only"), ([], "the folder of a run"):
+        with pytest.raises(kairos.KairosError, match=message):
+            kairos.load_trials(*folders)

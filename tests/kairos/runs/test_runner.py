@@ -1,5 +1,8 @@
-from kairos import Advice, Agent, Decision
+import pytest
+
+from kairos import Advice, Agent, Decision, KairosError
 from kairos.agents.reader import Reader
+from kairos.agents.spec import AgentSpec
 from kairos.protocols.episode import Episode, Reveal
 from kairos.questions.records import Question
 from kairos.runs.runner import play
@@ -45,3 +48,34 @@ def test_each_stream_starts_afresh():
 
 def test_a_resumed_stream_is_replayed_but_not_written_twice():
     assert told(STREAM, finished={"a", "b", "c"}) == {"d": told(STREAM)["d"]}
+
+
+@pytest.mark.parametrize("stream", ["s", None])
+@pytest.mark.parametrize(
+    ("returned", "message"),
+    [
+        ([Decision("A")], "answered 'A'"),
+        ([Decision(3)], "from 0 to 2"),
+        ([Decision(-1)], "from 0 to 2"),
+        ([0], "one Decision for each"),
+        ([], "one Decision for each"),
+        (None, "one Decision for each"),
+    ],
+)
+def test_what_cannot_be_an_answer_is_refused_and_not_scored(returned, message, stream):
+    class Mistaken(Counting):
+        def answer(self, situations):
+            return returned
+
+    with pytest.raises(KairosError, match=message):
+        list(play(Mistaken, [episode("a", stream=stream)]))
+
+
+def test_a_users_class_cannot_take_over_the_results_of_a_named_agent():
+    class Plain(Counting):
+        pass
+
+    for agent, message in (Plain, "Rename it"), (Counting(), "without calling it"):
+        with pytest.raises(KairosError, match=message):
+            AgentSpec.parse(agent)
+    assert AgentSpec.parse(AgentSpec.parse("plain").agent_type).label == "plain"

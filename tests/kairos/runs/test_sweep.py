@@ -93,17 +93,23 @@ def test_overrides_reach_their_model_run_or_protocol(write_grid):
         "b.1.limit=4",
         "trust.rounds=2",
         "design=full",
-        "a.base-url=u",
-        "a.base_url=v",
+        "a.base-url=http://127.0.0.1:1",
+        "a.base_url=http://127.0.0.1:2",
         "samples=null",
     ]
-    jobs = {job.name: job for job in plan_jobs(load_grid(write_grid()), overrides)}
+    jobs = {job.name: job for job in plan_jobs(load_grid(write_grid()), overrides, ["a=openai:a", "b.1"])}
     assert [job.plan.data.limit for job in jobs.values()] == [9, 9, 4, 4]
     assert [job.plan.data.seed for job in jobs.values()] == [0, 0, 3, 3]
     assert [job.plan.protocol.settings.rounds for job in jobs.values()] == [4, 2, 4, 2]
     assert jobs["a/grid"].plan.protocol.settings.design == "full"
-    assert (jobs["a/grid"].runtime.base_url, jobs["b.1/grid"].runtime.base_url) == (["u", "v"], [])
+    assert jobs["a/grid"].runtime.base_url == ["http://127.0.0.1:1", "http://127.0.0.1:2"]
+    assert jobs["b.1/grid"].runtime.base_url == []
     assert jobs["a/grid"].plan.decoding.samples is None
+
+
+def test_a_grids_shared_address_may_be_for_only_some_of_its_models(write_grid):
+    grid = write_grid(settings={"base_url": "http://127.0.0.1:1"}, models={"a": None, "b": {"model": "openai:b"}})
+    assert len(plan_jobs(load_grid(grid))) == 4
 
 
 def test_models_are_chosen_replaced_and_added(write_grid):
@@ -133,6 +139,10 @@ def test_models_are_chosen_replaced_and_added(write_grid):
         ({}, ["--set", "trust.design=full"], "Unknown setting 'design'"),
         ({}, ["--set", "model=x"], "one model under every name"),
         ({}, ["--model", "c"], "--model NAME=MODEL"),
+        ({"runs": {"r": {"protocol": "ecl", "settings": {"design": "full"}}}}, [], "Under 'r': Unknown setting"),
+        ({}, ["--set", "a.base_url=http://127.0.0.1:1"], "--model a=openai:NAME"),
+        ({}, ["--set", "base_url=http://127.0.0.1:1"], "would be loaded on this machine"),
+        ({}, ["--model", "a", "--model", "z=openai:z", "--set", "z.base_url=nowhere"], "a whole address"),
         ({}, ["--run", "grd"], "Did you mean 'grid'"),
     ],
 )

@@ -1,0 +1,9 @@
+"""Keep a spreadsheet from running a text as a formula."""
+
+import re
+
+LIKE_A_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+
+
+def as_text_cell(text: str) -> str:
+    return f"'{text}" if LIKE_A_FORMULA.match(text) else text
