@@ -17,7 +17,7 @@ from kairos.questions.settings import DataSettings
 from kairos.runs.session import Session
 from kairos.seeding import digest, rng_for
 
-_SIMULATED_SEEDS = 4
+_SIMULATED_SEEDS = 3
 _SHORTEST = 4
 _TEMPTED = 0.25
 """The share of honest mistakes that go straight to the tempting option. The rest fall on any wrong one."""
