@@ -21,7 +21,7 @@ class Agent(ABC):
 
     def __init__(self, reader: Reader, options: Any = None) -> None:
         self.reader = reader
-        self.options = options or self.options_type()
+        self.options: Any = options or self.options_type()
 
     @abstractmethod
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:

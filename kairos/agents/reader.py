@@ -47,7 +47,7 @@ class Decoding(Settings):
             "temperature": temperature,
             "max_tokens": model.default_max_tokens,
         }
-        return Decoding(**defaults | self.model_dump(exclude_none=True))
+        return Decoding.model_validate(defaults | self.model_dump(exclude_none=True))
 
 
 @dataclass(frozen=True, slots=True)

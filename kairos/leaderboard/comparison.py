@@ -97,7 +97,7 @@ def compare(first: Side, second: Side) -> Comparison:
             result.warnings.append(f"{name} has {pending} episodes pending, which are not compared.")
         result.warnings.extend(f"{name}: {doubt}" for doubt in doubts(side.folder.manifest()))
     parts = first.parts(), second.parts()
-    for name, own, other in ("A", *parts), ("B", *reversed(parts)):
+    for name, own, other in ("A", parts[0], parts[1]), ("B", parts[1], parts[0]):
         if lone := [part for part in own if part not in other]:
             result.warnings.append(f"Only {name} has these parts, which are not compared: {', '.join(lone)}.")
     for part in (part for part in parts[0] if part in parts[1]):

@@ -93,7 +93,9 @@ class RunFolder:
         for stored in self._episodes:
             if stored.history_number not in histories:
                 raise KairosError(f"{self._histories.path} is incomplete. Restore it, or build in a new folder.")
-            yield Episode(**_fields(stored) | {"history": histories[stored.history_number]})
+            fields = _fields(stored)
+            fields["history"] = histories[stored.history_number]
+            yield Episode(**fields)
 
     def episode_count(self) -> int:
         return self._episodes.count()

@@ -133,6 +133,6 @@ class Journal(ModelWrapper):
 
     def _index(self, entry: Entry, offset: int) -> None:
         self._offsets[entry.key] = offset
-        for result in filter(None, (entry.reply, entry.scores, entry.embedding)):
+        if result := entry.reply or entry.scores or entry.embedding:
             self.usage["prompt_tokens"] += result.prompt_tokens
             self.usage["completion_tokens"] += getattr(result, "completion_tokens", 0)
