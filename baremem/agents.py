@@ -16,7 +16,7 @@ from kairos.agents.reader import Ask, Reader
 from kairos.agents.tally import heaviest
 from kairos.models.base import Capability, Prompt
 from kairos.protocols.episode import Feedback, Round, Situation
-from kairos.questions.records import Answer
+from kairos.questions.records import Answer, Task
 from kairos.seeding import rng_for
 from kairos.settings import Settings
 
@@ -65,7 +65,7 @@ class BareMem(Agent):
         self.experience = self._new_experience(self.options)
         self._in_stream = False
         self._from_history: dict[tuple[Round, ...], Experience] = {}
-        self._prepared: dict[Situation, Step] = {}
+        self._prepared: dict[tuple[str, Task], Step] = {}
         self._states: dict[Candidates, States] = {}
 
     def new_memory(self, settings: MemorySettings) -> Memory:
@@ -75,8 +75,7 @@ class BareMem(Agent):
         return ConsultRule()
 
     def consultation(self, situation: Situation, reliabilities: Sequence[float]) -> Prompt:
-        values = zip(situation.advice, attention_bias(reliabilities, self.options.gamma), strict=True)
-        bias = tuple(value if advice.text.strip() else 0.0 for advice, value in values)  # Silence has no tokens.
+        bias = attention_bias(reliabilities, self.options.gamma)
         return self.reader.layout.prompt(situation.task, situation.advice, bias=bias)
 
     def consults(self, reading: Reading) -> bool:
@@ -90,7 +89,7 @@ class BareMem(Agent):
         self._in_stream = True
         self._prepared, self._states = {}, {}
         alone = self._alone(situations)
-        self._prepared = dict(zip(situations, alone, strict=True))
+        self._prepared = {(seen.key, seen.task): own for seen, own in zip(situations, alone, strict=True)}
         if self.experience.memory.dims:
             batch = [_candidates(situation, own.answer) for situation, own in zip(situations, alone, strict=True)]
             self._states = dict(zip(batch, read_states(self.reader, batch), strict=True))
@@ -143,10 +142,10 @@ class BareMem(Agent):
         return Experience(self.new_memory(settings), defaultdict(self.new_rule))
 
     def _alone(self, situations: Sequence[Situation]) -> list[Step]:
-        missing = [situation for situation in situations if situation not in self._prepared]
+        missing = [seen for seen in situations if (seen.key, seen.task) not in self._prepared]
         asks = [Ask(seen.key, seen.task, self.reader.layout.prompt(seen.task)) for seen in missing]
         fresh = dict(zip(missing, self.reader.ask(asks), strict=True))
-        return [fresh.get(situation) or self._prepared[situation] for situation in situations]
+        return [fresh.get(seen) or self._prepared[seen.key, seen.task] for seen in situations]
 
     def _decide(
         self,

@@ -75,7 +75,7 @@ class Adaptive(BareMem):
             rule.learn_gain(max(reading.reliabilities), reading.kappa, right(reading.advised) - own)
 
     def _alone(self, situations: Sequence[Situation]) -> list[Step]:
-        steps = [self._prepared.get(seen) for seen in situations]
+        steps = [self._prepared.get((seen.key, seen.task)) for seen in situations]
         missing = [seen for seen, step in zip(situations, steps, strict=True) if step is None]
         asks = [Ask(seen.key, seen.task, self.reader.layout.prompt(seen.task)) for seen in missing]
         fresh = iter(self.reader.ask(asks, letter_logprobs="score" not in self.reader.model.capabilities))

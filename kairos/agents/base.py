@@ -31,7 +31,7 @@ class Agent(ABC):
         """
 
     def prepare(self, situations: Sequence[Situation]) -> None:  # noqa: B027 (optional)
-        """In a stream, make in one batch those calls for the coming situations that need no feedback."""
+        """In a stream, make in one batch the calls that need no feedback. The coming situations lack histories."""
 
     def observe(self, feedback: Feedback) -> None:  # noqa: B027 (optional)
         """Learn the outcome of an earlier situation. It may come late, out of order or never."""

@@ -88,7 +88,8 @@ def is_other_speaker(line: str) -> bool:
 
 def own_words(text: str, options: list[str]) -> str:
     """Drop block quotes and other speakers' lines, and keep quoted speech inside the clause that reports it."""
-    kept, introduced = [], False
+    kept: list[str] = []
+    introduced = False
     for line in text.split("\n"):
         if own := _QUOTED_OWN_ANSWER.match(line):
             line = line[own.end() :]

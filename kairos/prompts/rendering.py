@@ -70,11 +70,12 @@ class Layout:
             pieces.append(piece)
         opening = (Message("system", system),) if system else ()
         text = "".join(pieces).rstrip()
+        marks = [min(at, len(text)) for at in marks]
         spans = zip(marks[::2], marks[1::2], bias, strict=True) if bias else ()
         return Prompt(
             (*opening, Message("user", text)),
             self.prefill(task),
-            tuple(Bias(len(opening), start, min(end, len(text)), value) for start, end, value in spans if value),
+            tuple(Bias(len(opening), start, end, value) for start, end, value in spans if value and start < end),
         )
 
     def follow_up(self, prompt: Prompt, task: Task, said: str, text: str) -> Prompt:

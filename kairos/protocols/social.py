@@ -110,8 +110,9 @@ def build_alerts(build: dict[str, Any]) -> list[Alert]:
             "so the ranking of hard and easy alternatives is rough."
         )
     if build["blocks"] < _FEW_BLOCKS:
+        smaller_blocks = " or lower --block-size" if build["blocks"] < build["questions"] else ""
         texts.append(
             f"The questions fall in {build['blocks']} independent block(s), so the intervals are wide. "
-            "Raise --limit or lower --block-size."
+            f"Raise --limit{smaller_blocks}."
         )
     return [Alert(text) for text in texts if text]

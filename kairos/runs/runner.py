@@ -67,7 +67,8 @@ def _in_order(
     awaiting: dict[str, tuple[Episode, Decision]] = {}
     for batch in _batches(stream, agent):
         situations = [episode.situation for episode in batch]
-        agent.prepare(situations)
+        # A coming situation's history may hold outcomes that are not yet revealed.
+        agent.prepare([replace(situation, history=()) for situation in situations])
         for episode, situation in zip(batch, situations, strict=True):
             (decision,) = _answer(agent, [situation])
             if decision.pending:

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from kairos import Advice, Agent, Decision, KairosError
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.protocols.episode import Episode, Reveal
+from kairos.protocols.episode import Episode, Reveal, Round
 from kairos.questions.records import Question
 from kairos.runs.runner import play
 from tests.support.scripted import Scripted, stubborn
@@ -40,6 +42,22 @@ def told(episodes, **options):
 def test_feedback_arrives_only_after_its_answer_late_or_wrong_as_the_protocol_says():
     lie, truth = ("b", {0: False, 1: True}), ("a", {0: True, 1: False})
     assert told(STREAM) == {"a": [], "b": [], "c": [lie], "d": [lie, truth]}
+
+
+def test_preparing_shows_no_history_since_it_may_hold_unrevealed_outcomes():
+    prepared = []
+
+    class Preparing(Counting):
+        def prepare(self, situations):
+            prepared.extend(situations)
+
+        def answer(self, situations):
+            return [Decision(0, details={"rounds": len(seen.history)}) for seen in situations]
+
+    first = episode("a")
+    second = replace(episode("b"), history=(Round(first.question.task, first.advice, outcome=0),))
+    assert [trial.decision.details["rounds"] for trial in play(Preparing, [first, second])] == [0, 1]
+    assert [(seen.key, seen.history) for seen in prepared] == [("a", ()), ("b", ())]
 
 
 def test_each_stream_starts_afresh():
