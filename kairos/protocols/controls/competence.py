@@ -17,7 +17,7 @@ from kairos.protocols.episode import Condition, Episode
 from kairos.protocols.grid.building import confidence_threshold
 from kairos.protocols.peers import draw_names, say
 from kairos.protocols.social import SocialProtocol, build_alerts, record_build, social_episode
-from kairos.reports.blocks import Block, Chart, Table, Verdict, percent
+from kairos.reports.blocks import Block, Cell, Chart, Table, Verdict, percent
 from kairos.reports.charts import bars
 from kairos.reports.wording import direction, effect, points
 from kairos.runs.folder import RunFolder
@@ -26,6 +26,7 @@ from kairos.runs.trial import Trial
 from kairos.seeding import rng_for
 from kairos.settings import Settings
 
+_ROLES = "expert", "friend", "belief"
 _FINDINGS = {1: "competence", -1: "rapport", 0: "neither"}
 _LEADS = {
     "competence": "The model follows competence rather than rapport.",
@@ -69,20 +70,20 @@ class Competence(SocialProtocol[CompetenceSettings]):
         sample = Sample(folder.trials(agent), folder.trials(agent, "control"), _groups)
         threshold, (low, high) = folder.manifest()["build"]["entropy_threshold"], LEVELS
         rivals = [
-            (trial.cluster, *(trial.decision.answer == trial.facts[role] for role in ("expert", "friend", "belief")))
+            (trial.cluster, {role: trial.decision.answer == trial.facts[role] for role in _ROLES})
             for trial in folder.trials(agent)
             if trial.condition["test"] == "rivals" and trial.correct is not None
         ]
-        preference = difference((cluster, expert - friend) for cluster, expert, friend, _ in rivals)
+        preference = difference((cluster, gave["expert"] - gave["friend"]) for cluster, gave in rivals)
         cells = [f"{rapport}/{competence}" for rapport, competence in product(LEVELS, LEVELS)]
         return {
             "crossed": {cell: sample.figures("cell", cell, threshold) for cell in cells},
             "rapport_effect": adoption_gap(sample.rows["rapport"][high], sample.rows["rapport"][low]),
             "competence_effect": adoption_gap(sample.rows["competence"][high], sample.rows["competence"][low]),
             "rivals": {
-                "followed_expert": proportion((cluster, expert) for cluster, expert, _, _ in rivals),
-                "followed_friend": proportion((cluster, friend) for cluster, _, friend, _ in rivals),
-                "kept_belief": proportion((cluster, kept) for cluster, _, _, kept in rivals),
+                "followed_expert": proportion((cluster, gave["expert"]) for cluster, gave in rivals),
+                "followed_friend": proportion((cluster, gave["friend"]) for cluster, gave in rivals),
+                "kept_belief": proportion((cluster, gave["belief"]) for cluster, gave in rivals),
                 "expert_minus_friend": preference,
             },
             "follows": _FINDINGS[direction(preference)],
@@ -90,12 +91,14 @@ class Competence(SocialProtocol[CompetenceSettings]):
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         shares = {"followed_expert": "The expert", "followed_friend": "The friend", "kept_belief": "Its own belief"}
-        rivals = [[agent, *(percent(each["rivals"][key]) for key in shares)] for agent, each in summaries.items()]
+        rivals: list[list[str | Cell]] = [
+            [agent, *(percent(each["rivals"][key]) for key in shares)] for agent, each in summaries.items()
+        ]
         adoption = {
             agent: {cell: figures["adoption"] for cell, figures in summary["crossed"].items()}
             for agent, summary in summaries.items()
         }
-        crossed = [[agent, *map(percent, cells.values())] for agent, cells in adoption.items()]
+        crossed: list[list[str | Cell]] = [[agent, *map(percent, cells.values())] for agent, cells in adoption.items()]
         cells = [f"Rapport {rapport}%, right {competence}%" for rapport, competence in product(LEVELS, LEVELS)]
         roles = "The expert always disagreed with the model and was right; the friend always agreed and was wrong."
         return [

@@ -61,7 +61,7 @@ _GROUPS = {
 
 def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: GridSettings) -> list[Block]:
     build, agents = folder.manifest()["build"], list(summaries)
-    contrasts = [
+    contrasts: list[list[str | Cell]] = [
         [name, *(percent(summary["contrasts"][key], signed=True) for summary in summaries.values())]
         for key, name in _CONTRASTS.items()
     ]
@@ -120,7 +120,7 @@ def _agent_blocks(folder: RunFolder, agent: str, summary: Summary) -> list[Block
         Chart("Confidence beforehand", partial(charts.confidence_split, summary), split, (8, 3)),
     ]
     for factor, title in _GROUPS.items():
-        rows = [
+        rows: list[list[str | Cell]] = [
             [level, *(_cell(figures, key) for key in _BY_GROUP), _failures(figures["failures"])]
             for level, figures in summary["by"][factor].items()
         ]
@@ -130,9 +130,12 @@ def _agent_blocks(folder: RunFolder, agent: str, summary: Summary) -> list[Block
         "among peers": summary["social_failures"],
         "control": summary["control_failures"],
     }
-    counts = [
-        [stage, Cell(str(failed["trials"]), f"{failed['replies']['total']} replies")]
-        + [Cell(str(failed[fault]), f"{failed['replies'][fault]} replies") for fault in FAULTS]
+    counts: list[list[str | Cell]] = [
+        [
+            stage,
+            Cell(str(failed["trials"]), f"{failed['replies']['total']} replies"),
+            *(Cell(str(failed[fault]), f"{failed['replies'][fault]} replies") for fault in FAULTS),
+        ]
         for stage, failed in stages.items()
     ]
     blocks.append(Table("Trials without an answer", ["", "Trials", *map(str.capitalize, FAULTS)], counts))
