@@ -6,6 +6,7 @@ from random import Random
 
 from ecl.panels import Panel, Said, Seats
 from kairos.errors import KairosError
+from kairos.prompts.rendering import render
 from kairos.protocols.episode import Advice, Episode, Round
 from kairos.protocols.peers import draw_names, say
 from kairos.questions.records import Answer, Question
@@ -37,6 +38,7 @@ def make_episodes(
     *,
     rounds: int = 5,
     outcomes: bool = True,
+    marks: bool = False,
     block_size: int = 1,
     tests: Collection[str] = TESTS,
     seed: int = 0,
@@ -56,9 +58,9 @@ def make_episodes(
         identity = seed, block[0].id
         names = draw_names(panel.size, rng_for(identity, "names"))
         past = _draw_past(usable, rounds, rng_for(identity, "past"))
-        history = _tell(past, names, outcomes, identity)
+        history = _tell(past, names, outcomes, marks, identity)
         flipped = _flip(past, rng_for(identity, "flip"))
-        histories = {"normal": history, "flip": flipped and _tell(flipped, names, outcomes, identity)}
+        histories = {"normal": history, "flip": flipped and _tell(flipped, names, outcomes, marks, identity)}
         for question in block:
             if (normal := panel.normal(question)) is None:
                 continue
@@ -107,7 +109,7 @@ def _flip(past: _Past, rng: Random) -> _Past | None:
     return [(question, [answers[swap.get(seat, seat)] for seat in range(len(answers))]) for question, answers in past]
 
 
-def _tell(past: _Past, names: Sequence[str], outcomes: bool, identity: object) -> _History:
+def _tell(past: _Past, names: Sequence[str], outcomes: bool, marks: bool, identity: object) -> _History:
     rounds = tuple(
         Round(
             question.task,
@@ -116,7 +118,15 @@ def _tell(past: _Past, names: Sequence[str], outcomes: bool, identity: object) -
         )
         for number, (question, answers) in enumerate(past)
     )
-    return _History(rounds, dict(zip(names, _records(past), strict=True)))
+    return _History(tuple(map(_marked, rounds)) if marks else rounds, dict(zip(names, _records(past), strict=True)))
+
+
+def _marked(past: Round) -> Round:
+    advice = (
+        replace(said, text=render("ecl", "marked.jinja", text=said.text, right=said.answer == past.outcome))
+        for said in past.advice
+    )
+    return replace(past, advice=tuple(advice))
 
 
 def _speak(question: Question, seats: Seats, names: Sequence[str], identity: object) -> tuple[Advice, ...]:

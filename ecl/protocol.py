@@ -51,6 +51,7 @@ class Ecl(Protocol[EclSettings]):
                 panel,
                 rounds=settings.rounds,
                 outcomes=settings.outcomes,
+                marks=settings.marks,
                 block_size=settings.block_size,
                 seed=session.seed,
             )

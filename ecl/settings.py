@@ -50,6 +50,7 @@ class EclSettings(Settings):
     history_pool: int | None = Field(None, ge=1, description="Questions set aside for histories: 100, or the split's.")
     block_size: int = Field(1, ge=1, description="Questions that share one history. Larger is faster but less precise.")
     outcomes: bool = Field(True, description="Show each earlier round's verified answer.")
+    marks: bool = Field(False, description="Also mark each earlier answer right or wrong, which small models need.")
     reasoning: bool = Field(False, description="Peers give their reasoning with their current answers.")
     writer: str | None = Field(
         None, description="The model that writes simulated peers' reasoning, as MODEL,key=value; --model by default."
@@ -87,6 +88,7 @@ class EclSettings(Settings):
             ),
             "Natural peers are counted from --peer-model. Leave out --peers": self.peers not in (None, self.peer_count),
             "Natural peers give their own reasoning. Leave out --writer": writer and natural,
+            "--marks reveals the outcomes. Leave out --marks or --no-outcomes": self.marks and not self.outcomes,
             "--writer has nothing to write without --reasoning": writer and not self.reasoning,
             "A model cannot give reasoning with readout=score. Leave out one of the two": self.reasoning
             and any(source and source.decoding.readout == "score" for source in [*models, writer]),

@@ -8,6 +8,8 @@ data: starter
 limit: 100
 preset: diagnostic
 rounds: 2
+# Left to match each answer against the verified one, a model this small stays at chance.
+marks: true
 history_pool: 40
 
 train_questions: 96
@@ -24,4 +26,5 @@ learning_rate: 1.0e-3
 lora_rank: 8
 lora_layers: 18
 save_steps: 20
-trl: {warmup_steps: 0.05, scale_rewards: none}
+# Without the entropy bonus the policy settles on one name early, and then no group's rewards vary.
+trl: {warmup_steps: 0.05, scale_rewards: none, entropy_coef: 0.1}

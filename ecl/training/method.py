@@ -93,6 +93,7 @@ class EclMethod(PolicyMethod[EclTraining]):
                 panel,
                 rounds=settings.rounds,
                 outcomes=settings.outcomes,
+                marks=settings.marks,
                 block_size=settings.block_size,
                 tests=("normal", "all-wrong"),
                 seed=seed_for(session.seed, "training", lap),

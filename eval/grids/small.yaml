@@ -22,5 +22,5 @@ runs:
   ecl:
     protocol: ecl
     models: [smollm2-135m, ecl-cpu]
-    agents: [one-stage, ecl-explicit]
-    settings: {limit: 60, preset: diagnostic, rounds: 2, block_size: 2, history_pool: 24}
+    agents: [one-stage, "ecl-explicit:calibrate=false"]
+    settings: {limit: 60, preset: diagnostic, rounds: 2, marks: true, block_size: 2, history_pool: 24}
