@@ -5,6 +5,7 @@ import pytest
 from ecl.audit import audit
 from ecl.episodes import make_episodes
 from ecl.panels import NaturalPanel, Said, SimulatedPanel
+from ecl.settings import EclSettings
 from kairos.agents.votes import Records
 from kairos.errors import KairosError
 from kairos.prompts.rendering import Layout
@@ -86,6 +87,21 @@ def test_the_audit_sees_a_lone_right_voice_on_two_option_questions(make_question
         for options in (2, 4)
     }
     assert (cues[2]["rarest_answer"]["value"], cues[4]["rarest_answer"]["value"]) == (1, 0.25)
+
+
+def test_marks_grade_each_earlier_answer_and_leave_the_current_round_alone(make_questions, pool):
+    plain, marked = (make_episodes(make_questions(3), pool, SimulatedPanel(4), marks=on) for on in (False, True))
+    for without, episode in zip(plain, marked, strict=True):
+        assert episode.advice == without.advice
+        for before, past in zip(without.history, episode.history, strict=True):
+            verdicts = ["right" if said.peer == episode.facts["best"] else "wrong" for said in past.advice]
+            expected = [f"{said.text} ({verdict})" for said, verdict in zip(before.advice, verdicts, strict=True)]
+            assert [said.text for said in past.advice] == expected
+
+
+def test_marks_are_refused_where_outcomes_are_hidden():
+    with pytest.raises(KairosError, match="--marks reveals the outcomes"):
+        EclSettings.parse({"marks": True, "outcomes": False})
 
 
 def test_hidden_outcomes_leave_no_verified_answer(make_questions, pool):
