@@ -38,8 +38,6 @@ _FREE_SAMPLING = {
     "min_p": 0,
     "repetition_penalty": 1,
     "generation_kwargs": {},
-    "entropy_coef": 0,
-    "use_adaptive_entropy": False,
     "router_aux_loss_coef": 0,
 }
 """Settings that a choice among options has no use for, each with the value that switches it off."""

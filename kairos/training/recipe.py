@@ -12,14 +12,14 @@ from kairos.models.aliases import served_name
 from kairos.models.settings import Runtime
 from kairos.registry import registry
 from kairos.resources import bundled
-from kairos.runs.plan import Plan
-from kairos.settings import MAY_CHANGE, parse_pairs
+from kairos.runs.plan import PERMISSIONS, Plan, changeable
+from kairos.runs.yaml_files import load_yaml
+from kairos.settings import parse_pairs
 from kairos.training.method import Method
 from kairos.training.settings import Training
 
 _HELD_OUT = 500
 _MAPPINGS = "trl", "build"
-_PERMISSIONS = {"trust_remote_code", "run_code"}
 _TRL_MAY_CHANGE = (
     "activation_checkpointing",
     "save_total_limit",
@@ -48,7 +48,7 @@ def read_recipe(recipe: str | Path, overrides: Iterable[str] = ()) -> dict[str, 
     values = _yaml(path.read_bytes(), str(path))
     if not isinstance(values, dict) or not all(isinstance(key, str) for key in values):
         raise KairosError(f"{path} must hold `key: value` lines. See the shipped recipes in {bundled('train')}.")
-    for key in sorted(key for key in _PERMISSIONS if values.get(key)):
+    for key in sorted(key for key in PERMISSIONS if values.get(key)):
         raise KairosError(f"Permission to run code is never taken from a file. Move {key} to --set {key}=true.")
     for key, text in parse_pairs(list(overrides)).items():
         outer, _, inner = key.partition(".")
@@ -61,7 +61,7 @@ def read_recipe(recipe: str | Path, overrides: Iterable[str] = ()) -> dict[str, 
 
 def _yaml(text: str | bytes, where: str) -> Any:
     try:
-        return yaml.safe_load(text)
+        return load_yaml(text)
     except yaml.YAMLError as error:
         raise KairosError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
 
@@ -115,13 +115,12 @@ class Recipe:
 
     def flat(self) -> dict[str, Any]:
         """Every setting, as a recipe file would hold it."""
-        runtime = self.runtime.model_dump(mode="json", exclude_defaults=True, exclude=_PERMISSIONS)
+        runtime = self.runtime.model_dump(mode="json", exclude_defaults=True, exclude=set(PERMISSIONS))
         return {"method": self.method_name, **self.settings.model_dump(mode="json"), **self.plan.flat(), **runtime}
 
     def decisive(self) -> dict[str, Any]:
         """The settings that a resumed job must not change."""
-        fields = type(self.settings).model_fields
-        free = {key for key, field in fields.items() if field.json_schema_extra == MAY_CHANGE}
+        free = changeable(type(self.settings))
         values = {key: value for key, value in self.flat().items() if key not in free | Runtime.model_fields.keys()}
         trl = values["trl"].items()
         return values | {"trl": {key: v for key, v in trl if v is not None and not key.startswith(_TRL_MAY_CHANGE)}}

@@ -7,7 +7,7 @@ from typing import Any
 from kairos.agents.spec import AgentSpec
 from kairos.metrics.failures import failure_warning
 from kairos.metrics.intervals import Figure, contrast, undefined
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, percent
+from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, name_value_table, percent
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
 from kairos.runs.files import write_json
@@ -118,12 +118,9 @@ def _draw(lines: dict[str, dict[int, float]], label: str, figure: Any) -> None:
 
 def _record(job: Job, record: dict[str, Any]) -> list[Block]:
     times = [[stage, f"{spent['wall']:.0f}", f"{spent['cpu']:.0f}"] for stage, spent in record["seconds"].items()]
-    listed = [(key, str(value)) for key, value in record["recipe"].items() if value not in (None, [], {})]
-    half = (len(listed) + 1) // 2
-    settings = [[*left, *right] for left, right in zip(listed[:half], [*listed[half:], ("", "")], strict=False)]
     return [
         Heading("About this job"),
         *(Text(note) for note in job.run_folder("build").manifest()["notes"]),
         Table("Seconds", ["Stage", "Wall clock", "Processor (first process)"], times),
-        Table("Recipe", ["Name", "Value"] * 2, settings),
+        name_value_table("Recipe", record["recipe"]),
     ]

@@ -98,3 +98,11 @@ def test_a_policy_that_earns_every_reward_is_saved_early(workshop, tmp_path, mon
     job = workshop.trained("ecl", tmp_path, variant="one-stage", readout="generate", patience=2, max_steps=8)
     assert job.record()["notes"] == ["Training ended at step 2: 2 batches in a row earned every reward."]
     assert (tmp_path / "adapter_config.json").exists()
+
+
+def test_an_entropy_bonus_keeps_the_choice_among_options_open(workshop, tmp_path):
+    def late_entropy(bonus):
+        job = workshop.trained("grpo", tmp_path / str(bonus), max_steps=8, trl={"entropy_coef": bonus})
+        return sum(entry["entropy"] for entry in job.record()["log"][-3:])
+
+    assert late_entropy(5) > late_entropy(0)

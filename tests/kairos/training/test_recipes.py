@@ -146,3 +146,9 @@ def test_a_folder_with_other_files_is_left_alone(workshop, tmp_path):
     with pytest.raises(KairosError, match="holds other files"):
         workshop.trained("sft", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["config.json"]
+
+
+def test_a_setting_given_twice_is_refused(tmp_path):
+    (tmp_path / "twice.yaml").write_text("method: sft\nepochs: 1\nepochs: 3\n")
+    with pytest.raises(KairosError, match="'epochs' is given twice"):
+        read_recipe(tmp_path / "twice.yaml")
