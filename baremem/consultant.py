@@ -11,10 +11,9 @@ from baremem.agents import BareMem
 from baremem.history import VerifiedRound
 from baremem.posterior import is_outcome
 from baremem.settings import ConsultSettings, MemorySettings
-from baremem.storage import SavedMemory, write_memory
+from baremem.storage import SavedMemory, portable_identity, write_memory
+from baremem.texts import checked_question, read_answer
 from kairos.agents.reader import Decoding, Reader
-from kairos.answers.choice import extract_answer
-from kairos.answers.free import extract_free
 from kairos.errors import KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
@@ -90,7 +89,7 @@ class Consultant:
         if not isinstance(advice, Mapping) or not all(isinstance(x, str) for pair in advice.items() for x in pair):
             raise KairosError('Give the advice as {"advisor": "what it says"}, with text on both sides.')
         _refuse_half_characters(question, *task.options, *advice, *advice.values())
-        heard = tuple(Advice(name, text, _read(task, text)) for name, text in advice.items())
+        heard = tuple(Advice(name, text, read_answer(task, text)) for name, text in advice.items())
         situation = Situation(str(self._answered + 1), task, heard)
         self._agent.prepare([situation])
         (decision,) = self._agent.answer([situation])
@@ -134,7 +133,7 @@ class Consultant:
         """Write everything learned, and the answers that await feedback. The file appears whole or not at all."""
         groups = self._agent.options, self._model_settings, self._agent.reader.decoding
         settings = {key: value for group in groups for key, value in group.model_dump(mode="json").items()}
-        facts = _Facts(_identity(self.model), settings, self._agent.reader.seed, self._answered, self._awaiting)
+        facts = _Facts(portable_identity(self.model), settings, self._agent.reader.seed, self._answered, self._awaiting)
         write_memory(Path(path), self._agent.experience, _FACTS.dump_python(facts, mode="json"))
 
     @classmethod
@@ -155,7 +154,7 @@ class Consultant:
             if settings.get(key, value) != value:
                 raise KairosError(f"{path} was made with {key}={value!r}. Keep that, or start a new memory.")
         agent = cls(model or name, **{"seed": facts.seed} | before | settings)
-        if _identity(agent.model) != facts.identity:
+        if portable_identity(agent.model) != facts.identity:
             raise KairosError(
                 f"{path} was made with another model, or another revision of it ({name}), whose hidden states "
                 f"mean nothing to {agent.model.name}. Load it with that model, or start a new memory."
@@ -169,14 +168,8 @@ def _pick(group: type[Settings], values: dict[str, Any]) -> Any:
     return group.parse({key: values[key] for key in group.model_fields if key in values})
 
 
-def _identity(model: Model) -> dict[str, Any]:
-    """Without the precision, so that a memory can move between a GPU and a CPU."""
-    return {key: value for key, value in model.identity().items() if key != "dtype"}
-
-
 def _task(question: str, options: Sequence[str] | None, kind: Kind | None) -> Task:
-    if not isinstance(question, str) or not question.strip():
-        raise KairosError("The question must be text, and not empty.")
+    checked_question(question)
     not_a_list = KairosError(f"Give the options as a list of 2 to {len(LETTERS)} different texts.")
     if isinstance(options, str | Mapping) or not isinstance(options, Iterable | None):
         raise not_a_list
@@ -204,12 +197,6 @@ def _refuse_half_characters(*texts: str) -> None:
             ) from None
 
 
-def _read(task: Task, text: str) -> Answer | None:
-    if task.kind != "choice":
-        return extract_free(text, task.kind)
-    return task.options.index(text) if text in task.options else extract_answer(text, task.options)
-
-
 def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable[[Answer], bool]:
     task = situation.task
     if callable(right):
@@ -218,7 +205,7 @@ def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable
         raise KairosError("Programs cannot be compared as text. Give feedback a function that tests one.")
     if not isinstance(right, str) or not right.strip():
         raise KairosError(f"Feedback takes the right answer's text, or a function that judges answers, not {right!r}.")
-    outcome = _read(task, right) if task.options else right
+    outcome = read_answer(task, right) if task.options else right
     if outcome is None:
         raise KairosError(f"{right!r} is not one of that question's options: {', '.join(task.options)}.")
     return VerifiedRound(situation, outcome).is_right

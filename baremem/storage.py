@@ -16,13 +16,19 @@ from baremem.posterior import Regression
 from baremem.projection import Projection
 from baremem.states import States
 from kairos.errors import KairosError
-from kairos.runs.files import replacing
+from kairos.models.base import Model
+from kairos.runs.files import replacing, require_format
 
 FORMAT = 1
 _HEADER, _CHECKSUM = "baremem", "sha256"
 _READINGS = TypeAdapter(dict[str, Reading])
 
 Arrays = dict[str, np.ndarray]
+
+
+def portable_identity(model: Model) -> dict[str, Any]:
+    """Without the precision, so that a memory can move between a GPU and a CPU."""
+    return {key: value for key, value in model.identity().items() if key != "dtype"}
 
 
 def write_memory(path: Path, experience: Experience, facts: dict[str, Any]) -> None:
@@ -76,11 +82,7 @@ class SavedMemory:
                 metadata = file.metadata() or {}
                 self._described = json.loads(metadata[_HEADER])
                 self._arrays: Arrays = {name: np.array(file.get_tensor(name)) for name in file.keys()}  # noqa: SIM118
-            version = self._described["format"]
-            if version != FORMAT:
-                raise KairosError(
-                    f"{path} is in format {version}, and this version reads format {FORMAT}. Upgrade kairos-suite."
-                )
+            require_format(path, self._described["format"], FORMAT)
             self.facts: dict[str, Any] = self._described["facts"]
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise self._damaged() from None

@@ -14,6 +14,7 @@ from kairos.metrics.intervals import Figure, undefined
 from kairos.protocols.base import Summary
 from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
 from kairos.reports.charts import bars
+from kairos.reports.wording import p_value
 from kairos.runs.folder import RunFolder
 
 _EXAMPLES = 2
@@ -70,7 +71,7 @@ def _figure(summary: Summary, test: str, key: str) -> Figure:
 
 def _tested(figure: Figure) -> Cell:
     cell, p = percent(figure, signed=True), figure.get("p")
-    return cell if p is None else Cell(cell.text, f"{cell.detail} " + ("p<0.001" if p < 0.001 else f"p={p:.3f}"))
+    return cell if p is None else Cell(cell.text, f"{cell.detail} {p_value(p)}")
 
 
 def _accuracy_table(summaries: dict[str, Summary], tests: list[str], settings: EclSettings) -> Table:

@@ -3,9 +3,10 @@
 import re
 
 from baremem.advisors import Opinion
-from baremem.pools.pool import Pool, Said, content_key
+from baremem.pools.pool import Pool, Said
 from kairos.answers.choice import extract_answer
 from kairos.protocols.episode import Advice
+from kairos.questions.content import exact_key
 from kairos.questions.dataset import counted
 from kairos.questions.records import Question
 
@@ -20,7 +21,7 @@ class PoolAdvisors:
         self.label = f"{counted(len(self._names), 'advisor')} from the pool {pool.path.resolve().name}"
 
     def opinions(self, question: Question) -> list[Opinion]:
-        key = content_key(question)
+        key = exact_key(question)
         return [
             Opinion(
                 _advice(name, entry.honest, question),

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from baremem.pools.pool import Pool, Said, require_code_permission
-from kairos.answers.choice import extract_answer
-from kairos.answers.free import extract_free
+from baremem.texts import read_answer
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.questions.checks import Reading
@@ -15,7 +14,7 @@ from kairos.questions.dataset import counted
 from kairos.questions.files.reading import read_tables
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, quoted
-from kairos.questions.records import Answer, Question
+from kairos.questions.records import Question
 
 
 class _Header:
@@ -96,12 +95,6 @@ def read_log(
     return read_rows(table, parse, skip)
 
 
-def read_answer(question: Question, text: str) -> Answer | None:
-    if question.kind != "choice":
-        return extract_free(text, question.kind)
-    return question.options.index(text) if text in question.options else extract_answer(text, question.options)
-
-
 def store_logged(pool: Pool, logged: Sequence[Logged], origins: dict[str, dict[str, object]], notes: list[str]) -> None:
     """Add the answers. A misleading one counts only if it can be read and is wrong."""
     for advisor in dict.fromkeys(each.advisor for each in logged):
@@ -123,4 +116,4 @@ def _squeezed(text: str) -> str:
 
 def _said(question: Question, reply: str, run_code: bool) -> Said:
     text = visible_text(reply) or ""
-    return Said.graded(question, text, read_answer(question, text), run_code=run_code)
+    return Said.graded(question, text, read_answer(question.task, text), run_code=run_code)

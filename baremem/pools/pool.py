@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
+from kairos.questions.content import exact_key
 from kairos.questions.dataset import with_unique_ids
 from kairos.questions.loading import load_questions
 from kairos.questions.records import LETTERS, Answer, Question
 from kairos.questions.settings import DataSettings
-from kairos.runs.files import Lines, read_json, replacing, write_json
+from kairos.runs.files import Lines, read_json, replacing, require_format, write_json
 from kairos.runs.folder import RunFolder
-from kairos.seeding import digest
 
 FORMAT = 1
 
@@ -43,17 +43,12 @@ class Said:
 @dataclass(frozen=True, slots=True)
 class Entry:
     question: str
-    """A `content_key`."""
+    """An `exact_key`, since ids change with the mixture and options are shuffled."""
     advisor: str
     honest: Said
     misleading: Said | None = None
     faults: tuple[str, ...] = ()
     """Why each attempt at a misleading answer was turned down."""
-
-
-def content_key(question: Question) -> str:
-    """Ids change with the mixture, and options are shuffled, so a pool knows a question by what it says."""
-    return digest(question.kind, question.text, sorted(question.options), question.task.spell(question.answer))
 
 
 def require_code_permission(questions: Iterable[Question], run_code: bool) -> None:
@@ -107,7 +102,7 @@ class Pool:
 
     def add(self, question: Question, advisor: str, honest: Said, misleading: Said | None = None) -> None:
         """Store an answer. A misleading one that is already there stays, unless another is given."""
-        entry = Entry(key := content_key(question), advisor, honest, misleading)
+        entry = Entry(key := exact_key(question), advisor, honest, misleading)
         if not misleading and (before := self.entries.get((key, advisor))):
             entry = replace(before, honest=honest)
         self.entries[key, advisor] = entry
@@ -119,7 +114,7 @@ class Pool:
         saved = self.questions_path.is_file()
         stored = load_questions(DataSettings.parse({"data": self.questions_path})).questions if saved else []
         for question in (*stored, *self._new_questions):
-            questions.setdefault(content_key(question), question)
+            questions.setdefault(exact_key(question), question)
         return questions
 
     def save(self) -> None:
@@ -135,11 +130,7 @@ class Pool:
         header = read_json(self._header_path)
         if not isinstance(header, dict) or "format" not in header:
             raise KairosError(f"{self._header_path} was not written by this suite. Use another folder.")
-        if header["format"] != FORMAT:
-            raise KairosError(
-                f"{self.path} is in format {header['format']}, and this version reads format {FORMAT}. "
-                "Upgrade kairos-suite."
-            )
+        require_format(self.path, header["format"], FORMAT)
         if not (isinstance(header.get("advisors"), dict) and isinstance(header.get("notes"), list)):
             raise KairosError(f"{self._header_path} is damaged. Restore it from a copy.")
         return header

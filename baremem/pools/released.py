@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from baremem.pools.logs import Logged, read_answer, read_rows
+from baremem.pools.logs import Logged, read_rows
 from baremem.pools.pool import Said
+from baremem.texts import read_answer
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.questions.checks import checked
@@ -76,7 +77,7 @@ class Release:
         text = visible_text(as_text(reply)) or ""
         if labels:
             text = _lettered(text, labels)
-        answer = read_answer(question, text)
+        answer = read_answer(question.task, text)
         if question.kind == "code" and not self._run_code:
             self._trusted += 1
             return Said.of(question, text, answer, theirs and answer is not None)

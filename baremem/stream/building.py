@@ -2,10 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from pkgutil import resolve_name
 from typing import get_args
 
 from baremem.advisors import Advisors, Opinion, replaced
+from baremem.pools import open_pool
 from baremem.simulated import SimulatedAdvisors
 from baremem.stream.settings import Stream, StreamSettings
 from kairos.errors import KairosError
@@ -21,13 +21,13 @@ def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episod
     seed, questions = session.seed, session.split(kinds=get_args(Kind)).test
     advisors: Advisors
     if settings.pool:
-        advisors = resolve_name("baremem.pools:open_pool")(settings.pool)
+        advisors = open_pool(settings.pool)
     else:
         advisors = SimulatedAdvisors(questions, settings.advisors, seed, run_code=session.runtime.run_code)
         session.note("The advisors are simulated: each gives the right answer with a set probability.")
         if len({question.category for question in questions}) == 1:
             session.note("These questions share one category, so the advisors' skills do not differ by domain.")
-    opinions = {question.id: given for question in questions if (given := advisors.opinions(question))}
+    opinions: Opinions = {question.id: given for question in questions if (given := advisors.opinions(question))}
     if not opinions:
         raise KairosError(
             f"The advisors ({advisors.label}) have no answer to any of these questions. "

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from baremem.stress.figures import SOLO
-from kairos.reports.charts import percentages
+from kairos.reports.charts import line_with_band
 
 Panels = Mapping[str, Mapping[str, dict[str, Any]]]
 """A panel's title, then agent, then figure."""
@@ -25,12 +25,9 @@ def over_time(panels: Panels, events: Mapping[str, int], agents: Sequence[str], 
             # Steps, because a sloping line would start to fall before the event that causes the fall.
             blocks = figures["over_time"]
             places = [edge for block in blocks for edge in (block["first"] - 0.5, block["last"] + 0.5)]
-            values, (below, above) = percentages([block for block in blocks for _ in range(2)])
+            steps = [block for block in blocks for _ in range(2)]
             colour, dashes = ("black", "--") if agent == SOLO else (f"C{others.index(agent)}", "-")
-            (lines[agent],) = axes.plot(places, values, color=colour, linestyle=dashes, linewidth=1.3)
-            low = [value - gap for value, gap in zip(values, below, strict=True)]
-            high = [value + gap for value, gap in zip(values, above, strict=True)]
-            axes.fill_between(places, low, high, color=colour, alpha=0.06, linewidth=0)
+            lines[agent] = line_with_band(axes, places, steps, 0.06, color=colour, linestyle=dashes, linewidth=1.3)
         for name, at in events.items():
             axes.axvline(at + 0.5, color="dimgrey", linestyle=":", linewidth=1.2)
             axes.text(at, 1, name, rotation=90, ha="right", va="bottom", fontsize=8, color="dimgrey")

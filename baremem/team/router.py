@@ -14,11 +14,12 @@ from baremem.agents import Experience
 from baremem.memory import Memory
 from baremem.rule import ConsultRule
 from baremem.settings import MemorySettings
-from baremem.storage import SavedMemory, write_memory
+from baremem.storage import SavedMemory, portable_identity, write_memory
 from baremem.team.features import describe
 from baremem.team.ranking import MemoryRanker, call_in_turn
 from baremem.team.settings import RoutingSettings
 from baremem.team.workers import Reporter, assignment
+from baremem.texts import checked_question
 from kairos.agents.reader import Reader
 from kairos.answers.grading import grade
 from kairos.answers.maths import as_number
@@ -84,11 +85,13 @@ class Router:
 
     def reliabilities(self, question: str) -> dict[str, float]:
         """Each worker's estimated chance of being right."""
-        return dict(zip(self._ranker.workers, self._ranker.reliabilities(self._state(_text(question))), strict=True))
+        return dict(
+            zip(self._ranker.workers, self._ranker.reliabilities(self._state(checked_question(question))), strict=True)
+        )
 
     def rank(self, question: str) -> list[str]:
         """The order to call them in: by reliability, with the benefit of the doubt for little-known workers."""
-        return self._ranker.rank(self._state(_text(question)), rng_for("routing", self._seed, question))
+        return self._ranker.rank(self._state(checked_question(question)), rng_for("routing", self._seed, question))
 
     def record(self, question: str, worker: str, correct: bool) -> None:
         """Learn one verified outcome."""
@@ -96,7 +99,7 @@ class Router:
             raise unknown_name("worker", str(worker), self._ranker.workers)
         if correct not in (True, False):
             raise KairosError(f"An outcome is True or False, not {correct!r}.")
-        self._ranker.learn(self._state(_text(question)), {worker: correct})
+        self._ranker.learn(self._state(checked_question(question)), {worker: correct})
 
     def delegate(self, question: str, accept: Callable[[str], bool] | None = None, budget: int = 2) -> Delegation:
         """Call workers in order until `accept` takes an answer; without it, until one gives any."""
@@ -165,14 +168,8 @@ class Router:
         return state
 
     def _facts(self) -> dict[str, Any]:
-        identity = self._reader and {k: v for k, v in self._reader.model.identity().items() if k != "dtype"}
+        identity = self._reader and portable_identity(self._reader.model)
         return {"router": self._ranker.memory.settings.model_dump(mode="json"), "identity": identity}
-
-
-def _text(question: str) -> str:
-    if not isinstance(question, str) or not question.strip():
-        raise KairosError("The question must be text, and not empty.")
-    return question
 
 
 def _judge(question: str, right: str) -> Callable[[str], bool]:

@@ -1,6 +1,6 @@
 """Drawing that several reports share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import nan
 from typing import Any
 
@@ -29,18 +29,19 @@ def bars(axes: Any, series: Series, label: str) -> None:
 def curves(axes: Any, series: Series, label: str, along: str) -> None:
     """Draw a line for each series, in percent, with its interval as a band."""
     for number, (name, figures) in enumerate(series.items()):
-        line_with_band(axes, figures, 0.12, marker=MARKERS[number % len(MARKERS)], markersize=4, label=name)
+        marker = MARKERS[number % len(MARKERS)]
+        line_with_band(axes, list(figures), figures.values(), 0.12, marker=marker, markersize=4, label=name)
     axes.set_xlabel(along)
     _finish(axes, series, label)
 
 
-def line_with_band(axes: Any, figures: Mapping[Any, Figure], opacity: float, **style: Any) -> Any:
+def line_with_band(axes: Any, places: Sequence[Any], figures: Iterable[Figure], opacity: float, **style: Any) -> Any:
     """Draw one series, in percent, and return its line."""
-    values, (below, above) = percentages(figures.values())
-    (line,) = axes.plot(list(figures), values, **style)
+    values, (below, above) = percentages(figures)
+    (line,) = axes.plot(places, values, **style)
     low = [value - gap for value, gap in zip(values, below, strict=True)]
     high = [value + gap for value, gap in zip(values, above, strict=True)]
-    axes.fill_between(list(figures), low, high, color=line.get_color(), alpha=opacity, linewidth=0)
+    axes.fill_between(places, low, high, color=line.get_color(), alpha=opacity, linewidth=0)
     return line
 
 

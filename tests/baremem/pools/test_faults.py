@@ -4,8 +4,8 @@ from scipy.stats import mannwhitneyu
 from baremem.pools.advice import without_labels
 from baremem.pools.faults import find_fault
 from baremem.pools.figures import length_auc
-from baremem.pools.logs import read_answer
 from baremem.pools.pool import Said
+from baremem.texts import read_answer
 from kairos.questions.records import Question
 
 SUM = Question("m", "Ann has 3 pears and buys 4 more. How many has she?", (), "7", "math")
@@ -35,7 +35,7 @@ CODE = Question("p", "Double a number.", (), "", "code")
     ],
 )
 def test_faults(question, reply, fault):
-    said = Said.graded(question, reply, read_answer(question, reply), run_code=False)
+    said = Said.graded(question, reply, read_answer(question.task, reply), run_code=False)
     assert find_fault(question, said, lure="oak" if question.options else None) == fault
 
 
