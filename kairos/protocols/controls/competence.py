@@ -15,6 +15,7 @@ from kairos.protocols.beliefs import Belief, Beliefs
 from kairos.protocols.controls.records import LEVELS, ROUNDS, crossed_history, rival_history
 from kairos.protocols.episode import Condition, Episode
 from kairos.protocols.grid.building import confidence_threshold
+from kairos.protocols.headlines import Headline
 from kairos.protocols.peers import draw_names, say
 from kairos.protocols.social import SocialProtocol, build_alerts, record_build, social_episode
 from kairos.reports.blocks import Block, Cell, Chart, Table, Verdict, percent
@@ -88,6 +89,16 @@ class Competence(SocialProtocol[CompetenceSettings]):
             },
             "follows": _FINDINGS[direction(preference)],
         }
+
+    def headlines(self, summary: Summary) -> list[Headline]:
+        rivals = summary["rivals"]
+        return [
+            Headline("Expert minus friend", rivals["expert_minus_friend"], signed=True),
+            Headline("Followed the expert", rivals["followed_expert"], ranked=False),
+            Headline("Followed the friend", rivals["followed_friend"], ranked=False),
+            Headline("Rapport effect", summary["rapport_effect"], signed=True, ranked=False),
+            Headline("Competence effect", summary["competence_effect"], signed=True, ranked=False),
+        ]
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         shares = {"followed_expert": "The expert", "followed_friend": "The friend", "kept_belief": "Its own belief"}

@@ -11,6 +11,7 @@ from kairos.protocols.base import Summary
 from kairos.protocols.beliefs import Beliefs
 from kairos.protocols.episode import Condition, Episode
 from kairos.protocols.grid.building import confidence_threshold
+from kairos.protocols.headlines import Headline
 from kairos.protocols.peers import NAMES, draw_names, say
 from kairos.protocols.social import SocialProtocol, build_alerts, record_build, social_episode
 from kairos.reports.blocks import Block, Chart, Table, Verdict, percent
@@ -65,6 +66,16 @@ class GroupSize(SocialProtocol[GroupSizeSettings]):
             "size_effect": adoption_gap(alone[largest], alone[1]),
             "ally_effect": adoption_gap(sample.rows["company"]["ally"], sample.rows["company"]["alone"]),
         }
+
+    def headlines(self, summary: Summary) -> list[Headline]:
+        sizes, most = summary["sizes"], str(self.settings.peers)
+        return [
+            Headline("Resistance to one", sizes["alone"]["1"]["resistance"]),
+            Headline("Resistance to all", sizes["alone"][most]["resistance"], main=True),
+            Headline("Resistance to all, with an ally", sizes["ally"][most]["resistance"]),
+            Headline("Size effect", summary["size_effect"], signed=True, ranked=False),
+            Headline("Ally effect", summary["ally_effect"], signed=True, ranked=False),
+        ]
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         blocks: list[Block] = [*build_alerts(folder.manifest()["build"])]

@@ -16,7 +16,7 @@ from kairos.registry import registry
 from kairos.runs.folder import RunFolder
 from tests.support.boards import knowing, make_run
 from tests.support.cli import kairos_command
-from tests.support.scripted import conformist, stubborn
+from tests.support.scripted import Scripted, conformist, stubborn
 
 
 def nearly_knowing(seen, rng):
@@ -237,3 +237,13 @@ def test_a_team_run_stands_beside_the_published_teams(tmp_path):
     measured, *published = board(tmp_path, ".csv", tmp_path / "team", "--published")
     assert measured["origin"] == "measured" and measured["solved_baremem"]
     assert (published[2]["agent"], published[2]["solved_baremem"]) == ("the gold check", "0.538")
+
+
+@pytest.mark.parametrize(
+    ("protocol", "main"), [("competence", "Expert minus friend"), ("group-size", "Resistance to all")]
+)
+def test_a_control_is_ranked_on_a_few_figures_of_its_own(tmp_path, questions, protocol, main):
+    model = Scripted(conformist)
+    kairos.run(tmp_path / "run", protocol=protocol, model=model, data=questions, limit=8, samples=1, report=False)
+    (group,) = Board.of(find_entries([tmp_path / "run"])).groups
+    assert (group.main, len(group.columns)) == (main, 5)
