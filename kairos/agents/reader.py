@@ -1,8 +1,8 @@
 """Ask a model for answers in one fixed way, so that every comparison is like with like."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from kairos.agents.decision import Step
 from kairos.agents.tally import Tags, tally_replies, tally_scores
 from kairos.answers.thinking import visible_text
-from kairos.models.base import GenerateRequest, Model, Prompt, ScoreRequest
+from kairos.models.base import GenerateRequest, Model, Prompt, Reply, ScoreRequest
 from kairos.prompts.rendering import Layout
 from kairos.questions.records import Task
 from kairos.seeding import seed_for
@@ -125,7 +125,20 @@ class Reader:
             for step in steps
             for sample in range(samples)
         ]
-        replies = iter(self.model.generate(requests))
-        return [
-            tally_replies(replace(step, replies=tuple(islice(replies, samples))), self.decoding.tags) for step in steps
-        ]
+        arrived: defaultdict[int, dict[int, Reply]] = defaultdict(dict)
+        early: dict[int, Step] = {}
+
+        def tally(number: int, replies: Iterable[Reply]) -> Step:
+            return tally_replies(replace(steps[number], replies=tuple(replies)), self.decoding.tags)
+
+        def read_while_waiting(results: Sequence[tuple[int, Reply]]) -> None:
+            """A server would stand idle if all replies were read after the batch."""
+            for position, reply in results:
+                number, sample = divmod(position, samples)
+                arrived[number][sample] = reply
+                # This may be any thread, and the time limits on comparing free answers need the main one.
+                if len(arrived[number]) == samples and steps[number].kind == "choice":
+                    early[number] = tally(number, map(arrived[number].__getitem__, range(samples)))
+
+        replies = self.model.generate(requests, read_while_waiting)
+        return [early.get(at) or tally(at, replies[at * samples : (at + 1) * samples]) for at in range(len(steps))]

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -102,24 +102,30 @@ class Journal(ModelWrapper):
         missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in self._offsets}
         asked, start = list(missing), time.monotonic()
         found: dict[str, Result] = {}
+        positions: defaultdict[str, list[int]] = defaultdict(list)
+        for position, key in enumerate(keys):
+            positions[key].append(position)
 
         def save(results: Sequence[tuple[int, Result]]) -> None:
             with self._writing:
+                fresh = []
                 for position, result in results:
                     if (key := asked[position]) not in found:
                         found[key] = _encodable(result)
+                        fresh.append(key)
                         if getattr(result, "status", "ok") != "pending":
                             self._append(key, {kind: found[key]})
                 self._writer.flush()
                 going = 0 < len(found) < len(asked)
                 left = time_left(start, len(found), len(asked)) if going else ""
                 self.activity = left and f"batch {len(found)}/{len(asked)}, {left}"
+                done([(position, found[key]) for key in fresh for position in positions[key]])
 
         if missing:
             # Saving the returned list too covers a model that never calls back.
             save(list(enumerate(call(list(missing.values()), save))))
         results = [found[key] if key in found else getattr(self._read(key), kind) for key in keys]
-        done(list(enumerate(results)))
+        done([(position, result) for position, result in enumerate(results) if keys[position] not in found])
         return results
 
     def _append(self, key: str, result: dict[str, Any]) -> None:

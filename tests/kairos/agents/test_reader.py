@@ -1,4 +1,5 @@
 from collections import Counter
+from contextlib import closing
 from math import log, nan
 
 import pytest
@@ -8,6 +9,7 @@ from kairos.agents.decision import Decision, Step
 from kairos.agents.reader import Ask, Decoding, Reader
 from kairos.agents.tally import tally_replies, tally_scores
 from kairos.models.base import Prompt
+from kairos.runs.journal import Journal
 from tests.support.scripted import Scripted, noisy
 
 TAGS = "<think>", "</think>"
@@ -71,3 +73,22 @@ def test_a_missing_capability_is_refused_up_front():
 def test_a_decision_cannot_claim_success_without_an_answer():
     with pytest.raises(ValueError, match="abstain"):
         Decision(None)
+
+
+def test_replies_that_arrive_early_and_out_of_order_go_to_their_own_samples(tmp_path):
+    class Backwards(Scripted):
+        def generate(self, requests, done=None):
+            replies = super().generate(requests)
+            for pair in reversed(list(enumerate(replies))[3:]):
+                done([pair])
+            return replies
+
+    decoding = Decoding(samples=5, temperature=0.7)
+    reader = Reader(Scripted(noisy), decoding)
+    tasks = [Task(f"Item {number % 4}?", ("w", "x", "y")) for number in range(6)]
+    asks = [Ask(task.text, task, reader.layout.prompt(task)) for task in tasks]
+    expected = reader.ask(asks)
+    assert Reader(Backwards(noisy), decoding).ask(asks) == expected
+    with closing(Journal(Backwards(noisy), tmp_path / "replies.jsonl")) as journal:
+        assert Reader(journal, decoding).ask(asks[:2]) == expected[:2]
+        assert Reader(journal, decoding).ask(asks) == expected
