@@ -1,6 +1,6 @@
 """Time `kairos run` against a server with a fixed latency: start-up, requests a second, and growth with size.
 
-    python eval/served/throughput.py --out eval/served/throughput.json
+    python eval/served/throughput.py --out eval/results/speed/served.json
 
 Each size is a fresh process, run folder and reply cache. The rate is counted at the server, from the first request's
 arrival to the last reply, so it includes everything that the run does between batches.
