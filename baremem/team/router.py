@@ -12,6 +12,7 @@ import numpy as np
 
 from baremem.agents import Experience
 from baremem.memory import Memory
+from baremem.posterior import is_outcome
 from baremem.rule import ConsultRule
 from baremem.settings import MemorySettings
 from baremem.storage import SavedMemory, portable_identity, write_memory
@@ -97,7 +98,7 @@ class Router:
         """Learn one verified outcome."""
         if worker not in self._ranker.workers:
             raise unknown_name("worker", str(worker), self._ranker.workers)
-        if correct not in (True, False):
+        if not is_outcome(correct):
             raise KairosError(f"An outcome is True or False, not {correct!r}.")
         self._ranker.learn(self._state(checked_question(question)), {worker: correct})
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from baremem import Router
@@ -97,6 +98,7 @@ def test_another_worker_steps_in_when_a_server_is_lost(monkeypatch):
         (lambda: Router(["a"]).rank(" "), "not empty"),
         (lambda: Router(["a"]).record("Why?", "b", True), "Unknown worker"),
         (lambda: Router(["a"]).record("Why?", "a", "no"), "True or False"),
+        (lambda: Router(["a"]).record("Why?", "a", np.array([True, False])), "True or False"),
         (lambda: Router(["a"]).delegate("Why?"), "only by name"),
         (lambda: Router({"a": str}).delegate("Why?", budget=0), "at least one call"),
     ],
