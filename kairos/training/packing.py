@@ -56,7 +56,7 @@ def token_logprobs(
 
 def _can_merge(config: Any, longest: int) -> bool:
     # A hand-made mask replaces the model's own, sliding window included, and FlashAttention takes none.
-    window = getattr(config, "sliding_window", None) or longest
+    window = getattr(config.get_text_config(), "sliding_window", None) or longest
     usable = why_unpackable(config) is None and config._attn_implementation in ("sdpa", "eager")
     return usable and longest <= min(window, packing_limit(config))
 

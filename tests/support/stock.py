@@ -6,7 +6,7 @@ from transformers import AutoModelForCausalLM
 
 from kairos.models.base import Message, Prompt
 from kairos.models.local.model import LocalModel
-from kairos.models.local.sampling import Sampler
+from kairos.models.local.sampling import Sampler, choose
 from kairos.models.local.tokens import Draw
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.seeding import seed_for
@@ -59,7 +59,7 @@ class Stock:
         sampler = Sampler(Draw(tokens, request.max_tokens, request.temperature, seed_for(request.seed, request.sample)))
         written = ()
         while len(written) < request.max_tokens:
-            token = int(sampler.perturb(self.forward(tokens.ids + written, tokens.bias).logits[0, -1]).argmax())
+            (token,) = choose([sampler], self.forward(tokens.ids + written, tokens.bias).logits[:, -1])
             if token == self.encoder.tokenizer.eos_token_id:
                 break
             written += (token,)

@@ -5,7 +5,7 @@ from typing import Any
 
 PACKABLE = frozenset(
     {
-        *("llama", "smollm3", "olmo2", "gpt2", "phi", "phi3", "gemma", "gemma3_text"),
+        *("llama", "smollm3", "olmo2", "olmo3", "granite", "gpt2", "phi", "phi3", "gemma", "gemma3_text"),
         *("mistral", "ministral", "mixtral", "qwen2", "qwen3", "qwen3_moe"),
     }
 )
@@ -14,6 +14,8 @@ PACKABLE = frozenset(
 
 def why_unpackable(config: Any) -> str | None:
     """Say why prompts cannot share a forward pass or carry a bias; None when they can."""
+    # Other multimodal models wrap a known text model too, but may give it positions of their own.
+    config = config.get_text_config() if config.model_type == "gemma3" else config
     kinds = set(getattr(config, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
     if kinds:
         return f"it has {' and '.join(sorted(kinds))} layers"
@@ -30,6 +32,11 @@ def why_unpackable(config: Any) -> str | None:
     if config.model_type not in PACKABLE:
         return f"its architecture, {config.model_type}, has not been checked against the stock model"
     return None
+
+
+def logit_divisor(config: Any) -> float:
+    """Granite divides its logits outside the layer that makes them."""
+    return float(config.logits_scaling) if config.model_type == "granite" else 1.0
 
 
 def context_limit(config: Any) -> int:

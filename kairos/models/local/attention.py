@@ -1,5 +1,6 @@
 """Attention over a tree of prompts, with a per-key bias, as a transformers attention function on SDPA."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +18,10 @@ TREE_ATTENTION = "kairos_tree_sdpa"
 
 
 class SlotStore:
-    """Tensors with one row for each slot of the prefix tree, each on the device that computed it."""
+    """Tensors of shape (parts, slots, width), each on the device that computed it.
+
+    A layer's parts are the heads of its keys and then of its values, so that one head's keys lie together.
+    """
 
     def __init__(self) -> None:
         self.tensors: dict[int | str, torch.Tensor] = {}
@@ -25,33 +29,43 @@ class SlotStore:
 
     def write(self, name: int | str, slots: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
         old = self.tensors.get(name)
-        if old is None or len(old) < self.size:
-            self.tensors[name] = rows.new_empty((self.size, *rows.shape[1:]))
+        if old is None or old.shape[1] < self.size:
+            self.tensors[name] = rows.new_empty((len(rows), self.size, rows.shape[2]))
             if old is not None:
-                self.tensors[name][: len(old)] = old
-        return self.tensors[name].index_copy_(0, slots, rows)
+                self.tensors[name][:, : old.shape[1]] = old
+        return self.tensors[name].index_copy_(1, slots, rows)
+
+
+def gather(held: torch.Tensor, slots: torch.Tensor) -> torch.Tensor:
+    """Copy some slots of a store's tensor. On a CPU, selecting whole rows of a matrix is the quick way."""
+    parts, size, width = held.shape
+    rows = torch.arange(0, parts * size, size, device=held.device)[:, None] + slots
+    return held.view(-1, width).index_select(0, rows.view(-1)).view(parts, -1, width)
 
 
 @dataclass(frozen=True, slots=True)
-class _DevicePlan:
+class Plan:
+    """A pass's tensors for one device and one sliding window."""
+
     new_slots: torch.Tensor
-    batches: list[tuple[torch.Tensor, torch.Tensor, torch.Tensor]]
-    """Each batch's query rows, key slots and additive mask."""
+    batches: list[tuple[torch.Tensor, torch.Tensor | slice, torch.Tensor]]
+    """Each batch of tiles: its query rows, its key slots, and its additive (tile, query, key) mask."""
     order: torch.Tensor
     """Where each row of the forward pass stands among the batches' outputs."""
 
 
-class TreePass:
+class Pass(ABC):
     """One forward pass: its tokens, and which held keys each of them sees."""
 
-    def __init__(self, runs: Sequence[Run], store: SlotStore, costs: Costs) -> None:
-        self.ids = np.concatenate([run.ids for run in runs])
-        self.positions = np.concatenate([np.arange(run.start, len(run.trail)) for run in runs])
-        self.slots = np.concatenate([run.trail.slots[run.start :] for run in runs])
+    def __init__(self, ids: np.ndarray, positions: np.ndarray, store: SlotStore) -> None:
+        self.ids, self.positions = ids, positions
         self.layers_served = 0
         self._store = store
-        self._batches = plan_tiles(runs, costs)
-        self._plans: dict[tuple[torch.device, int | None], _DevicePlan] = {}
+        self._plans: dict[tuple[torch.device, int | None], Plan] = {}
+
+    @abstractmethod
+    def _plan(self, like: torch.Tensor, group: int, window: int | None) -> Plan:
+        """A mask repeats each query's line for the `group` heads that share keys."""
 
     def attend(
         self,
@@ -68,32 +82,42 @@ class TreePass:
         if (query.device, window) not in self._plans:
             self._plans[query.device, window] = self._plan(query, group, window)
         plan = self._plans[query.device, window]
-        held = self._store.write(layer, plan.new_slots, torch.cat([key, value]).permute(2, 0, 1, 3))
+        held = self._store.write(layer, plan.new_slots, torch.cat([key[0], value[0]]))
         by_token = query[0].transpose(0, 1)
         outputs = []
         for rows, slots, mask in plan.batches:
-            tiles = len(mask)
-            keys, values = held.index_select(0, slots).view(tiles, -1, 2, key_heads, width).permute(2, 0, 3, 1, 4)
+            tiles, _, seen = mask.shape
+            pairs = held[:, slots] if isinstance(slots, slice) else gather(held, slots)
+            keys, values = pairs.view(2, key_heads, tiles, -1, width)[..., :seen, :].transpose(1, 2)
             # Heads that share keys are laid out as further queries, so no key is copied for each head.
             queries = by_token.index_select(0, rows).view(tiles, -1, key_heads, group, width).transpose(1, 2)
-            output = scaled_dot_product_attention(queries.flatten(2, 3), keys, values, attn_mask=mask, scale=scale)
+            output = scaled_dot_product_attention(queries.flatten(2, 3), keys, values, mask[:, None], scale=scale)
             outputs.append(output.unflatten(2, (-1, group)).transpose(1, 2).reshape(-1, heads, width))
         self.layers_served += 1
         return torch.cat(outputs).index_select(0, plan.order)[None]
 
-    def _plan(self, like: torch.Tensor, group: int, window: int | None) -> _DevicePlan:
+
+class TreePass(Pass):
+    """Runs of new tokens anywhere in the tree. Each tile's keys are gathered from their slots."""
+
+    def __init__(self, runs: Sequence[Run], store: SlotStore, costs: Costs) -> None:
+        positions = np.concatenate([np.arange(run.start, len(run.trail)) for run in runs])
+        super().__init__(np.concatenate([run.ids for run in runs]), positions, store)
+        self.slots = np.concatenate([run.trail.slots[run.start :] for run in runs])
+        self._batches = plan_tiles(runs, costs)
+
+    def _plan(self, like: torch.Tensor, group: int, window: int | None) -> Plan:
         def put(array: np.ndarray) -> torch.Tensor:
             return torch.from_numpy(array).to(like.device)
 
-        batches = []
+        batches: list[tuple[torch.Tensor, torch.Tensor | slice, torch.Tensor]] = []
         for batch in self._batches:
             at, key_at = put(self.positions[batch.rows])[:, :, None], put(batch.key_positions)[:, None, :]
             unseen = key_at > at if window is None else (key_at > at) | (key_at <= at - window)
             mask = put(batch.seen).to(like.dtype)[put(batch.runs)].masked_fill_(unseen, -torch.inf)
-            mask = mask.repeat_interleave(group, dim=1)[:, None]
-            batches.append((put(batch.rows.ravel()), put(batch.slots.ravel()), mask))
+            batches.append((put(batch.rows.ravel()), put(batch.slots.ravel()), mask.repeat_interleave(group, dim=1)))
         _, order = np.unique(np.concatenate([batch.rows.ravel() for batch in self._batches]), return_index=True)
-        return _DevicePlan(put(self.slots), batches, put(order))
+        return Plan(put(self.slots), batches, put(order))
 
 
 def _tree_attention(
@@ -102,7 +126,7 @@ def _tree_attention(
     key: torch.Tensor,
     value: torch.Tensor,
     attention_mask: torch.Tensor | None,
-    tree_pass: TreePass | None = None,
+    tree_pass: Pass | None = None,
     **options: Any,
 ) -> tuple[torch.Tensor, None]:
     if tree_pass is None:

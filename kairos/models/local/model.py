@@ -219,6 +219,7 @@ class LocalModel(Model):
         self.batch_tokens //= 2
         if "packer" in self.__dict__:
             self.packer.batch_tokens = self.batch_tokens
+            self.packer.decoding_slots = 3 * self.packer.decoding_slots // 4
             self.packer.reset(3 * self.packer.tree.limit // 4)
         _release_memory()
 

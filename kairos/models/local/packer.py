@@ -1,23 +1,26 @@
 """Compute each distinct prefix once, in full forward passes, and keep its keys, values and hidden states."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from kairos.models.local.architectures import feature_layers
-from kairos.models.local.attention import SlotStore, TreePass
+from kairos.models.local.architectures import feature_layers, logit_divisor
+from kairos.models.local.attention import Pass, SlotStore, TreePass, gather
 from kairos.models.local.hardware import free_bytes
 from kairos.models.local.linear import FastLinears
 from kairos.models.local.prefixes import START, PrefixTree, Trail
 from kairos.models.local.tiles import CPU_COSTS, GPU_COSTS, Run
 from kairos.models.local.tokens import NO_TOKENS, Tokens
 
+LOGIT_ROWS = 256
+"""The most rows of logits that exist at once."""
 _STATES = "states"
 _CPU_CACHE_BYTES = 2**29
+_TREE_SHARE, _DECODING_SHARE = 0.2, 0.45
 # cuDNN's kernel is left out because it compiles anew for every shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -29,13 +32,14 @@ class Packer:
         """Tokens that have been through the network."""
         self._network = network
         self._linears = FastLinears(network)
-        self._costs = CPU_COSTS if network.device.type == "cpu" else GPU_COSTS
+        self.costs = CPU_COSTS if network.device.type == "cpu" else GPU_COSTS
         self._feature_layers = feature_layers(network.config)
         self.reset(limit=1)
         # One token shows what a slot costs on each device.
         self.extend(START, NO_TOKENS.plus((0,)))
         self.flush()
-        self.reset(self._affordable_slots())
+        tree_slots, self.decoding_slots = self._affordable_slots()
+        self.reset(tree_slots)
         self.computed = 0
 
     def reset(self, limit: int) -> None:
@@ -74,43 +78,63 @@ class Packer:
 
     def states(self, slots: np.ndarray) -> torch.Tensor:
         """Give (slot, feature layer, width) hidden states."""
-        held = self._store.tensors[_STATES]
-        return held.index_select(0, torch.from_numpy(slots).to(held.device))
+        return self._read(_STATES, slots).transpose(0, 1)
+
+    def keys(self, slots: np.ndarray) -> Iterator[tuple[int | str, torch.Tensor]]:
+        """Copy out each layer's keys and values."""
+        return ((layer, self._read(layer, slots)) for layer in self._store.tensors if layer != _STATES)
 
     def logits(self, slots: np.ndarray) -> torch.Tensor:
         """Give float32 logits for the token after each slot."""
+        return self._head(self.states(slots)[:, -1])
+
+    def decode(self, step: Pass) -> torch.Tensor:
+        """Give the logits of a pass whose keys are held outside the tree."""
+        self.computed += len(step.ids)
+        return self._head(self._call(step).last_hidden_state[0])
+
+    def _read(self, name: int | str, slots: np.ndarray) -> torch.Tensor:
+        held = self._store.tensors[name]
+        return gather(held, torch.from_numpy(slots).to(held.device))
+
+    def _head(self, states: torch.Tensor) -> torch.Tensor:
         with self._linears.applied():
-            return self._network.get_output_embeddings()(self.states(slots)[:, -1].contiguous()).float()
+            logits = self._network.get_output_embeddings()(states).float()
+        return logits.div_(logit_divisor(self._network.config))
 
     def _forward(self, runs: Sequence[Run]) -> None:
-        if self.tree.extent > self._store.size:
-            self._store.size = max(self.tree.extent, min(2 * self.tree.extent, self.tree.limit))
-        tree_pass = TreePass(runs, self._store, self._costs)
-        device = self._network.device
+        # Growing by steps would copy the store each time, and main memory costs nothing until it is written.
+        self._store.size = max(self._store.size, self.tree.extent, self.tree.limit)
+        tree_pass = TreePass(runs, self._store, self.costs)
+        output = self._call(tree_pass, output_hidden_states=self._feature_layers)
+        last = output.last_hidden_state[0]
+        earlier = [output.hidden_states[layer][0].to(last) for layer in self._feature_layers[:-1]]
+        self._store.write(_STATES, torch.from_numpy(tree_pass.slots).to(last.device), torch.stack([*earlier, last]))
+
+    def _call(self, tree_pass: Pass, **options: Any) -> Any:
+        decoder, device = self._network.get_decoder(), self._network.device
         with sdpa_kernel(_KERNELS), self._linears.applied():
-            output = self._network.base_model(
+            output = decoder(
                 input_ids=torch.from_numpy(tree_pass.ids)[None].to(device),
                 position_ids=torch.from_numpy(tree_pass.positions)[None].to(device),
                 # Any four-dimensional mask stops transformers from building one; the pass has its own.
                 attention_mask=torch.zeros((1, 1, 1, 1), dtype=self._network.dtype, device=device),
                 use_cache=False,
-                output_hidden_states=self._feature_layers,
                 tree_pass=tree_pass,
+                **options,
             )
-        if tree_pass.layers_served != self._network.config.num_hidden_layers:
+        if tree_pass.layers_served != decoder.config.num_hidden_layers:
             raise RuntimeError("This version of transformers did not pass the tree mask to every attention layer.")
-        last = output.last_hidden_state[0]
-        earlier = [output.hidden_states[layer][0].to(last) for layer in self._feature_layers[:-1]]
-        slots = torch.from_numpy(tree_pass.slots).to(last.device)
-        self._store.write(_STATES, slots, torch.stack([*earlier, last], dim=1))
+        return output
 
-    def _affordable_slots(self) -> int:
+    def _affordable_slots(self) -> tuple[int, int]:
+        """Divide the free memory between the tree and the samples being decoded."""
         slot_bytes: Counter[torch.device] = Counter()
         for tensor in self._store.tensors.values():
-            slot_bytes[tensor.device] += tensor[0].nbytes
-        # A GPU is ours to fill; main memory is shared, so the cache stays in proportion to the model.
-        modest = max(_CPU_CACHE_BYTES, self._network.get_memory_footprint() // 2)
-        return min(
-            int(0.6 * free_bytes(device) if device.type == "cuda" else min(modest, free_bytes(device) / 2)) // size
-            for device, size in slot_bytes.items()
-        )
+            slot_bytes[tensor.device] += tensor[:, 0].nbytes
+        free = min(free_bytes(device) // size for device, size in slot_bytes.items())
+        tree = int(_TREE_SHARE * free)
+        if size := slot_bytes[torch.device("cpu")]:
+            # The tree outlasts a call and main memory is shared, so it stays in proportion to the model.
+            tree = min(tree, max(_CPU_CACHE_BYTES, self._network.get_memory_footprint() // 2) // size)
+        return tree, int(_DECODING_SHARE * free)

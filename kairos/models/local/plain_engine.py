@@ -50,7 +50,8 @@ class PlainEngine:
 
     def _decode(self, ids: tuple[int, ...], max_tokens: int, samplers: list[Sampler]) -> list[tuple[int, ...]]:
         def force_choice(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-            return torch.full_like(logits, -torch.inf).scatter_(1, choose(samplers, logits)[:, None], 0.0)
+            chosen = self._tensor(tuple(choose(samplers, logits))).T
+            return torch.full_like(logits, -torch.inf).scatter_(1, chosen.to(logits.device), 0.0)
 
         inputs = self._tensor(ids).repeat(len(samplers), 1)
         output = self._network.generate(

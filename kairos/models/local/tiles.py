@@ -11,7 +11,7 @@ import numpy as np
 
 from kairos.models.local.prefixes import Trail
 
-_KEY_ALIGNMENT = 16  # CUDA's fused kernels copy any mask whose rows are not aligned.
+KEY_ALIGNMENT = 16  # CUDA's fused kernels copy any mask whose rows are not aligned.
 _MAX_BATCH_KEYS = 2**17
 
 
@@ -35,6 +35,8 @@ class Costs:
     """A device's costs, in units of comparing one query with one key. They decide only speed."""
 
     tile_rows: int
+    decoding_rows: int
+    """The most samples in a tile. Each also passes over the keys that the others go on to write."""
     key_fetch: int
     call: int
     padding_share: float
@@ -43,8 +45,8 @@ class Costs:
         return (rows + self.key_fetch) * keys
 
 
-CPU_COSTS = Costs(tile_rows=96, key_fetch=6, call=1000, padding_share=0.03)
-GPU_COSTS = Costs(tile_rows=512, key_fetch=48, call=400_000, padding_share=0.3)
+CPU_COSTS = Costs(tile_rows=128, decoding_rows=16, key_fetch=16, call=3000, padding_share=0.03)
+GPU_COSTS = Costs(tile_rows=512, decoding_rows=64, key_fetch=48, call=400_000, padding_share=0.3)
 
 
 @dataclass(slots=True)
@@ -128,7 +130,7 @@ def _shared_keys(first: Trail, second: Trail) -> int:
 
 def _pad(tiles: Sequence[_Tile]) -> TileBatch:
     height = max(tile.rows for tile in tiles)
-    width = -(-max(tile.keys for tile in tiles) // _KEY_ALIGNMENT) * _KEY_ALIGNMENT
+    width = -(-max(tile.keys for tile in tiles) // KEY_ALIGNMENT) * KEY_ALIGNMENT
     rows, runs = np.empty((2, len(tiles), height), np.int64)
     slots, key_positions = np.zeros((2, len(tiles), width), np.int64)
     seen = np.full((sum(len(tile.members) for tile in tiles), width), -np.inf, np.float32)

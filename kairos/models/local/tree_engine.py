@@ -1,6 +1,5 @@
 """Score, embed and decode over the tree of shared prefixes."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,14 +7,12 @@ import numpy as np
 import torch
 
 from kairos.models.base import Embedding
+from kairos.models.local.decoder import Decoder
 from kairos.models.local.engine import embedding
-from kairos.models.local.packer import Packer
+from kairos.models.local.packer import LOGIT_ROWS, Packer
 from kairos.models.local.prefixes import START, Trail
-from kairos.models.local.sampling import Sampler, checked, choose
+from kairos.models.local.sampling import checked
 from kairos.models.local.tokens import NO_TOKENS, Branches, Draw
-
-_LOGIT_ROWS = 256
-_DECODING_HEADROOM = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,15 +22,6 @@ class _Placed:
     continuations: list[Trail]
     ready_at: int
     """The packer's count of computed tokens at which all of these exist."""
-
-
-@dataclass(slots=True)
-class _Sample:
-    index: int
-    draw: Draw
-    sampler: Sampler
-    written: tuple[int, ...] = ()
-    trail: Trail = START
 
 
 class TreeEngine:
@@ -68,41 +56,7 @@ class TreeEngine:
             ]
 
     def generate(self, jobs: Sequence[Draw]) -> Iterator[list[tuple[int, tuple[int, ...]]]]:
-        order = sorted(range(len(jobs)), key=lambda index: jobs[index].prompt)
-        waiting = deque(_Sample(index, jobs[index], Sampler(jobs[index])) for index in order)
-        live: list[_Sample] = []
-        finished: list[_Sample] = []
-        while waiting or live:
-            if finished or not live:
-                self._admit(waiting, live)
-            self._packer.flush()
-            slots, rows = np.unique([sample.trail.slots[-1] for sample in live], return_inverse=True)
-            logits = self._packer.logits(slots)[rows.tolist()]
-            for sample, token in zip(live, choose([sample.sampler for sample in live], logits).tolist(), strict=True):
-                sample.written += (token,)
-            finished = [sample for sample in live if self._is_finished(sample)]
-            if finished:
-                yield [(sample.index, sample.written) for sample in finished]
-                live = [sample for sample in live if not self._is_finished(sample)]
-            # When the cache is full the newest samples wait, keeping their tokens and their random streams.
-            while not self._packer.tree.make_room(len(live), (one.trail.slots for one in live)) and len(live) > 1:
-                waiting.appendleft(live.pop())
-            for sample in live:
-                sample.trail = self._packer.extend(sample.trail, NO_TOKENS.plus(sample.written[-1:]))
-
-    def _is_finished(self, sample: _Sample) -> bool:
-        return sample.written[-1] in self._stop_ids or len(sample.written) >= sample.draw.max_tokens
-
-    def _admit(self, waiting: deque[_Sample], live: list[_Sample]) -> None:
-        tree = self._packer.tree
-        while waiting and len(live) < min(self._packer.batch_tokens, _LOGIT_ROWS):
-            tokens = waiting[0].draw.prompt.plus(waiting[0].written)
-            known = tree.match(tokens)
-            needed = len(tokens) - len(known) + _DECODING_HEADROOM * (len(live) + 1)
-            if not tree.make_room(needed, [known, *(sample.trail.slots for sample in live)]) and live:
-                return
-            live.append(waiting.popleft())
-            live[-1].trail = self._packer.extend(START, tokens)
+        return Decoder(self._packer, self._stop_ids, jobs).run()
 
     def _compute(self, jobs: Sequence[Branches], *, feed_last: bool) -> Iterator[list[_Placed]]:
         """Yield jobs whose tokens are all computed. Sorting puts those that share a prefix side by side."""
@@ -135,7 +89,7 @@ class TreeEngine:
         """Give the log-probability of each target after its slot, computing each distinct slot's logits once."""
         distinct, rows = np.unique(np.array(slots, np.int64), return_inverse=True)
         columns, values = np.array(targets, np.int64), np.empty(len(slots))
-        height = min(self._packer.batch_tokens, _LOGIT_ROWS)
+        height = min(self._packer.batch_tokens, LOGIT_ROWS)
         for start in range(0, len(distinct), height):
             logprobs = torch.log_softmax(self._packer.logits(distinct[start : start + height]), dim=-1)
             here = (rows >= start) & (rows < start + height)

@@ -3,7 +3,7 @@ import torch
 
 from kairos.models.local.linear import FastLinears, onednn_suits
 
-pytestmark = pytest.mark.skipif(not onednn_suits(torch.zeros(1)), reason="needs a CPU with AVX-512")
+pytestmark = pytest.mark.skipif(not onednn_suits(torch.zeros(1)), reason="needs a CPU with AVX2 or AVX-512")
 
 
 @pytest.fixture

@@ -9,10 +9,11 @@ import pytest
 import torch
 
 from kairos.errors import KairosError
-from kairos.models.base import EmbedRequest, GenerateRequest, ScoreRequest
-from kairos.models.local.sampling import Sampler
+from kairos.models.base import Bias, EmbedRequest, GenerateRequest, ScoreRequest
+from kairos.models.local import decoder
+from kairos.models.local.sampling import Sampler, choose
 from kairos.models.local.tokens import NO_TOKENS, Draw
-from tests.support.stock import ask, open_tiny
+from tests.support.stock import Stock, ask, open_tiny
 
 PROMPTS = [ask(f"History {block}: {'you said water. ' * 3} Question {n}?") for n in range(4) for block in "AB"]
 SCORES = [ScoreRequest(prompt, (" water and light", " water and heat", " A")) for prompt in PROMPTS]
@@ -73,10 +74,50 @@ def test_samples_depend_on_their_seed_and_not_on_the_batch(tiny):
 
 
 def test_draws_follow_the_tempered_distribution():
-    logits, sampler = torch.tensor([2.0, 1.0, 0.0, -1.0]), Sampler(Draw(NO_TOKENS, 1, 0.7, seed=0))
-    counts = Counter(sampler.perturb(logits.expand(20_000, 4)).argmax(-1).tolist())
+    logits, sampler = torch.tensor([2.0, 1.0, 0.0, -1.0, 1.5, -torch.inf, 1.0]), Sampler(Draw(NO_TOKENS, 1, 0.7, 0))
+    counts = Counter(choose([sampler] * 20_000, logits.expand(20_000, 7)))
     expected = torch.softmax(logits / 0.7, 0).tolist()
-    assert [counts[token] / 20_000 for token in range(4)] == pytest.approx(expected, abs=0.01)
+    assert [counts[token] / 20_000 for token in range(9)] == pytest.approx([*expected, 0, 0], abs=0.01)
+
+
+def test_a_greedy_row_takes_the_largest_logit_though_a_line_of_near_ties_outweighs_it():
+    logits = torch.tensor([[0.0, 0.0, 0.0, -9, 1e-5, -9, -9]])
+    assert choose([Sampler(Draw(NO_TOKENS, 1, 0, seed=0))], logits) == [4]
+
+
+@pytest.mark.parametrize("slots", [1, 400, 10**6])
+@pytest.mark.parametrize("architecture", ["llama", "mistral"])
+def test_long_replies_of_unlike_lengths_equal_the_stock_model_s_in_any_memory(tiny, architecture, slots):
+    muted = ask(PROMPTS[0].messages[0].content, bias=[Bias(0, 11, 25, -3.0)])
+    requests = [
+        GenerateRequest(prompt, length, 1.0, seed=1, sample=length)
+        for prompt in (muted, *PROMPTS[:2])
+        for length in (1, 9, 40, 75)
+    ]
+    model, reported = open_tiny(tiny(architecture)), []
+    model.packer.decoding_slots = slots
+    replies = model.generate(requests, reported.extend)
+    stock = Stock(tiny(architecture))
+    assert [reply.text for reply in replies] == [stock.generate(request) for request in requests]
+    assert sorted(reported) == list(enumerate(replies))
+    assert max(reply.completion_tokens for reply in replies) == 75
+
+
+def test_samples_that_outgrow_the_memory_wait_and_then_go_on_unchanged(tiny):
+    requests = [GenerateRequest(PROMPTS[0], 260, 0.2, seed=2, sample=at) for at in range(4)]
+    roomy, cramped = open_tiny(tiny()), open_tiny(tiny())
+    cramped.packer.decoding_slots = 500
+    assert cramped.generate(requests) == roomy.generate(requests)
+    assert cramped.packer.computed > roomy.packer.computed
+
+
+def test_decoding_computes_a_prompt_once_and_copies_keys_once_a_segment(tiny, monkeypatch):
+    model, copies, gather = open_tiny(tiny()), [], decoder.gather
+    monkeypatch.setattr(decoder, "gather", lambda *args: copies.append(1) or gather(*args))
+    replies = model.generate([GenerateRequest(PROMPTS[0], 60, 0.1, seed=0, sample=at) for at in range(5)])
+    assert {reply.completion_tokens for reply in replies} == {60}
+    assert model.packer.computed == model.count_tokens(PROMPTS[0]) + 5 * 59
+    assert len(copies) == model.network.config.num_hidden_layers
 
 
 @pytest.mark.parametrize("architecture", ["llama", "bloom"])
