@@ -13,7 +13,8 @@ from baremem.posterior import is_outcome
 from baremem.settings import ConsultSettings, MemorySettings
 from baremem.storage import SavedMemory, portable_identity, write_memory
 from baremem.texts import checked_question, read_answer
-from kairos.agents.reader import Decoding, Reader
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Reader
 from kairos.errors import KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import exp, fsum, log
+from math import exp, fsum, inf, log
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -20,7 +20,7 @@ from kairos.settings import Settings
 
 class TwoStageOptions(Settings):
     own_belief: bool = Field(False, description="Answer alone first, and show that answer to stage 2.")
-    calibrate: bool = Field(True, description="With the score readout, divide out each name's prior probability.")
+    calibrate: bool = Field(True, description="Under a scoring readout, divide out each name's prior probability.")
     profile_tokens: int | None = Field(None, ge=1, description="The most tokens in a profile; --max-tokens by default.")
 
 
@@ -93,14 +93,18 @@ class Implicit(Agent):
         steps = reader.ask(asks, "profile")
         if not self.options.calibrate:
             return [self._scored(step) for step in steps]
-        priors = reader.ask([replace(ask, prompt=prior_prompt(ask.task.options)) for ask in asks], "name prior")
+        priors = reader.ask(
+            [replace(ask, prompt=prior_prompt(reader.layout, ask.task.options)) for ask in asks], "name prior"
+        )
         return [self._scored(prior, self._calibrated(step, prior)) for prior, step in zip(priors, steps, strict=True)]
 
     def _calibrated(self, step: Step, prior: Step) -> Step:
         """Keep only what the history adds to each name's log-probability. The journal has the raw scores."""
         if step.status != "ok" or prior.status != "ok":
-            return replace(step, answer=None, status="failed")
-        gains = [after - before for after, before in zip(step.logprobs, prior.logprobs, strict=True)]
+            return replace(step, answer=None, status=prior.status if step.status == "ok" else step.status)
+        # A server lists only the likeliest letters, and one that it leaves out is at most as likely as any it lists.
+        least = min(before for before in prior.logprobs if before > -inf)
+        gains = [after - max(before, least) for after, before in zip(step.logprobs, prior.logprobs, strict=True)]
         total = max(gains) + log(fsum(exp(gain - max(gains)) for gain in gains))
         step = replace(step, answer=None, logprobs=tuple(gain - total for gain in gains))
         return tally_scores(step, 1, self.reader.decoding.temperature or 0.0)

@@ -38,12 +38,12 @@ class Profile:
 
     @classmethod
     def chosen(cls, name: str, peers: tuple[str, ...]) -> "Profile":
-        """The explicit profile under the score readout."""
+        """The explicit profile under the letter and score readouts."""
         return cls(f"{name_cue()} {name}", peers, name)
 
     @classmethod
     def ranked(cls, shares: Mapping[str, float]) -> "Profile":
-        """The implicit profile under the score readout: the model's probability that each peer is the best."""
+        """The implicit profile under those readouts: the model's probability that each peer is the best."""
         ranking = sorted(shares.items(), key=lambda item: -item[1])
         return cls(render("ecl", "shares.jinja", ranking=ranking), tuple(shares))
 
@@ -57,13 +57,13 @@ def peers_in(history: History) -> tuple[str, ...]:
 
 
 def profile_prompt(layout: Layout, history: History, *, explicit: bool) -> Prompt:
-    """Stage 1. Under the score readout its continuations are `f" {name}"` for each of `peers_in(history)`."""
+    """Stage 1. Under the letter and score readouts its options are `peers_in(history)`."""
     return _stage_one(layout, history, peers_in(history), explicit)
 
 
-def prior_prompt(peers: Sequence[str]) -> Prompt:
-    """Stage 1 of the score readout with the history left out: what the names earn by being common, short or first."""
-    return _stage_one(Layout(scored=True), (), peers, True)
+def prior_prompt(layout: Layout, peers: Sequence[str]) -> Prompt:
+    """A scored stage 1 with the history left out: what the names earn by being common, short or first."""
+    return _stage_one(layout, (), peers, True)
 
 
 def answer_prompt(layout: Layout, current: CurrentRound, profile: Profile | None, own: Answer | None = None) -> Prompt:
@@ -71,13 +71,15 @@ def answer_prompt(layout: Layout, current: CurrentRound, profile: Profile | None
     preamble = aside = ""
     if profile:
         newcomers = [advice.peer for advice in current.advice if advice.peer not in profile.peers]
-        preamble = render("ecl", "notes.jinja", text=profile.text, newcomers=newcomers, scored=layout.scored)
+        preamble = render("ecl", "notes.jinja", text=profile.text, newcomers=newcomers, bare=not layout.lists_options)
     if own is not None:
         aside = render("ecl", "own_belief.jinja", answer=current.task.spell(own))
     return layout.prompt(current.task, current.advice, preamble=preamble, aside=aside)
 
 
 def _stage_one(layout: Layout, history: History, peers: Sequence[str], explicit: bool) -> Prompt:
+    if layout.readout == "letter":
+        return layout.prompt(Task(render("ecl", "choose.jinja", history="", peers=peers), tuple(peers)), (), history)
     text = render(
         "ecl",
         "choose.jinja" if layout.scored else "profile.jinja",

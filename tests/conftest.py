@@ -1,4 +1,5 @@
 import os
+import platform
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ from hypothesis import settings
 from tests.support.scripted import write_questions
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+if platform.machine() == "x86_64":
+    # Keeps --dtype auto at float32, in which results repeat exactly, on a processor that has bfloat16 too.
+    os.environ["ATEN_CPU_CAPABILITY"] = "avx2"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, get_args
 
@@ -118,13 +119,13 @@ def _working(
     from baremem.pools.pool import Pool
     from kairos.runs.answers import AnswerStore
 
-    replies = AnswerStore((store or folder / "replies").expanduser(), runtime, seed, dry_run)
+    replies = partial(AnswerStore, (store or folder / "replies").expanduser(), runtime, seed, dry_run)
     if dry_run:
-        yield Pool(folder), replies
+        yield (pool := Pool(folder)), replies(pool.first_defaults)
         return
     with Pool.editing(folder) as pool:
         pool.save()  # So that the folder is known for a pool, even if the first model is interrupted.
-        yield pool, replies
+        yield pool, replies(pool.first_defaults)
         _describe(pool, write=True)
 
 

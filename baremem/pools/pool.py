@@ -15,6 +15,7 @@ from kairos.questions.loading import load_questions
 from kairos.questions.records import LETTERS, Answer, Question
 from kairos.questions.settings import DataSettings
 from kairos.runs.files import Lines, read_json, replacing, require_format, write_json
+from kairos.runs.first_defaults import DEFAULTS
 from kairos.runs.folder import RunFolder
 
 FORMAT = 1
@@ -65,7 +66,8 @@ class Pool:
         self._header_path = self.path / "pool.json"
         self._lines = Lines(self.path / "answers.jsonl", Entry)
         self.exists = self._header_path.is_file()
-        header = self._header() if self.exists else {"advisors": {}, "notes": []}
+        header = self._header() if self.exists else {"advisors": {}, "notes": [], "defaults": DEFAULTS}
+        self.first_defaults = "defaults" not in header
         self.advisors: dict[str, dict[str, Any]] = header["advisors"]
         """Where each advisor's answers came from."""
         self.notes: list[str] = header["notes"]
@@ -118,7 +120,8 @@ class Pool:
         return questions
 
     def save(self) -> None:
-        write_json(self._header_path, {"format": FORMAT, "advisors": self.advisors, "notes": self.notes})
+        header = {"format": FORMAT, "advisors": self.advisors, "notes": self.notes}
+        write_json(self._header_path, header if self.first_defaults else header | {"defaults": DEFAULTS})
         if self._new_questions:
             with replacing(self.questions_path) as file:
                 file.writelines(map(_question_line, with_unique_ids(list(self.questions().values()))))

@@ -16,7 +16,8 @@ import numpy as np
 
 from baremem.simulation import SimulatedModel
 from kairos.agents.decision import Step
-from kairos.agents.reader import Ask, Decoding, Reader
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Ask, Reader
 from kairos.errors import KairosError
 from kairos.models.base import Embedding, EmbedRequest, OnDone, Prompt, ignore
 from kairos.prompts.rendering import Layout
@@ -94,7 +95,7 @@ class _Records(Layout):
     def prompt(
         self, task: Task, advice: tuple[Advice, ...] = (), history: tuple[Round, ...] = (), **extras: Any
     ) -> Prompt:
-        return _Shown((), "", (), task.text, advice, extras.get("bias", ()), extras.get("preamble", ""))
+        return _Shown((), "", (), "", task.text, advice, extras.get("bias", ()), extras.get("preamble", ""))
 
     def history(self, rounds: tuple[Round, ...]) -> str:
         """Each peer's number of right answers. Where no outcome is shown, the most common answer passes for one."""
@@ -124,7 +125,7 @@ class _States(SimulatedModel):
 class SimulatedReader(Reader):
     def __init__(self, seed: int) -> None:
         super().__init__(_States(), Decoding(readout="score"), seed)
-        self.layout = _Records(scored=True)
+        self.layout = _Records("score")
 
     def but(self, **changes: object) -> Reader:
         return self

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ from baremem.team.ranking import MemoryRanker, call_in_turn
 from baremem.team.settings import RoutingSettings
 from baremem.team.workers import Reporter, assignment
 from baremem.texts import checked_question
+from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.answers.grading import grade
 from kairos.answers.maths import as_number
@@ -52,6 +53,18 @@ class Delegation:
         return list(self.reports.values())[-1]
 
 
+@dataclass
+class _ModelWorker:
+    model: Model
+    decoding: Decoding
+    seed: int
+
+    @cached_property
+    def reader(self) -> Reader:
+        """Making one may ask the model whether it thinks, which a worker that is never called should not cost."""
+        return Reader(self.model, self.decoding, self.seed)
+
+
 class Router:
     """Learns which worker suits which question.
 
@@ -79,7 +92,8 @@ class Router:
         self._seed, self._stack = seed, ExitStack()
         self._ranker = MemoryRanker(names, MemorySettings.parse(settings), seed, routing.explore)
         self._workers = {name: self._open(each) if isinstance(each, str) else each for name, each in given}
-        self._reader = self._open(model) if isinstance(model, str) else Reader(model) if model else None
+        encoder = self._open(model).model if isinstance(model, str) else model
+        self._reader = Reader(encoder, Decoding(reasoning_model=False), seed) if encoder else None
         if self._reader:
             self._reader.model.require(["embed"], "A router with a model")
         self._state = lru_cache(_RECENT_QUESTIONS)(self._meet)
@@ -158,10 +172,10 @@ class Router:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _open(self, text: str) -> Reader:
+    def _open(self, text: str) -> _ModelWorker:
         source = ModelSource.parse(text)
         model = self._stack.enter_context(closing(open_model(source.settings, source.runtime(Runtime(cache=False)))))
-        return Reader(model, source.decoding, self._seed)
+        return _ModelWorker(model, source.decoding, self._seed)
 
     def _meet(self, question: str) -> np.ndarray:
         (state,) = describe([question], self._reader)
@@ -183,15 +197,15 @@ def _judge(question: str, right: str) -> Callable[[str], bool]:
     return judge
 
 
-def _call(worker: Reader | Work, question: str) -> tuple[str | None, bool]:
+def _call(worker: _ModelWorker | Work, question: str) -> tuple[str | None, bool]:
     """Return the worker's answer, and whether the request went through."""
-    if not isinstance(worker, Reader):
+    if not isinstance(worker, _ModelWorker):
         answer = worker(question)
         if not isinstance(answer, str | None):
             raise KairosError(f"A worker's function must return text or None, not {type(answer).__name__}.")
         return (answer if answer and answer.strip() else None), True
     try:
-        (decision,) = Reporter(worker).answer([Situation(question, Task(assignment(question), kind="reading"))])
+        (decision,) = Reporter(worker.reader).answer([Situation(question, Task(assignment(question), kind="reading"))])
     except IncompleteError:  # Its server has gone away, which is what the other workers are for.
         return None, False
     return None if decision.answer is None else str(decision.answer), decision.status not in ("failed", "pending")

@@ -37,7 +37,7 @@ class EclMethod(PolicyMethod[EclTraining]):
         self._names = settings.variant in ("explicit", "one-stage-recognition")
         if self.layout.scored and settings.variant in ("implicit", "one-stage-recognition"):
             raise KairosError(
-                f"variant={settings.variant} rewards what the model writes, and the score readout only chooses. "
+                f"variant={settings.variant} rewards what the model writes, and this readout only chooses. "
                 "Use --set readout=generate, or variant=explicit or one-stage."
             )
         if not self.layout.scored and (settings.profile_tokens or 0) > completion_limit(plan):

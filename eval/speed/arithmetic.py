@@ -33,16 +33,16 @@ def least_seconds(network: Any, work: dict[str, int]) -> dict[str, float]:
     linear += 2 * work["logit_rows"] * network.get_output_embeddings().weight.numel()
     width = config.num_attention_heads * getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
     attention = 4 * work["attention_pairs"] * width * config.num_hidden_layers
-    square = torch.randn(2048, 2048).to(weights[0])
-    shapes = (square, max(weights, key=torch.numel))
-    default = max(_matrix_rate(torch.nn.functional.linear, weight) for weight in shapes)
-    rate = max([default, *(_matrix_rate(onednn_linear, weight) for weight in shapes if onednn_suits(weight))])
-    return {
-        "gflops": rate / 1e9,
-        "seconds": (linear + attention) / rate,
-        "default_kernel_gflops": default / 1e9,
-        "default_kernel_seconds": (linear + attention) / default,
-    }
+    rate = matrix_rate(network)
+    return {"gflops": rate / 1e9, "seconds": (linear + attention) / rate}
+
+
+def matrix_rate(network: Any) -> float:
+    """The best rate of any kernel that the backend uses, on a square matrix and on the network's largest."""
+    weights = [module.weight for module in network.base_model.modules() if isinstance(module, torch.nn.Linear)]
+    kernels = [torch.nn.functional.linear, *[onednn_linear] * onednn_suits(weights[0])]
+    shapes = torch.randn(2048, 2048).to(weights[0]), max(weights, key=torch.numel)
+    return max(_matrix_rate(kernel, weight) for kernel in kernels for weight in shapes)
 
 
 def _matrix_rate(kernel: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], weight: torch.Tensor) -> float:

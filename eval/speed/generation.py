@@ -40,7 +40,7 @@ def main() -> None:
     args = parser.parse_args()
     model = open_warm(args)
     episodes = social_episodes(model, args, args.design)
-    prompts = [Layout(scored=False).prompt(one.question.task, one.advice, one.history) for one in episodes]
+    prompts = [Layout("generate").prompt(one.question.task, one.advice, one.history) for one in episodes]
     requests = [
         GenerateRequest(prompt, args.max_tokens, TEMPERATURE, seed, sample)
         for seed, prompt in enumerate(prompts)

@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import torch
+
 import kairos
 from kairos.models.base import Message, Prompt, ScoreRequest
 from kairos.models.local.attention import TREE_ATTENTION
@@ -91,6 +93,7 @@ def finish(args: argparse.Namespace, figures: dict[str, Any], model: LocalModel,
         "data": Path(args.data).name,
         "questions": args.questions,
         "processor": names[0].partition(":")[2].strip() if names else platform.processor(),
+        "instructions": torch.backends.cpu.get_cpu_capability(),
         **model.environment(),
         "load_average": os.getloadavg()[0],  # Far above `threads`, other work has spoilt the timings.
         "versions": {name: version(name) for name in ("torch", "transformers")},

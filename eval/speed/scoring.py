@@ -28,7 +28,7 @@ _HALF_TOLERANCE = 0.25  # For half precision, which llama-server's key-value cac
 
 def request_for(episode: Episode, continuations: str) -> ScoreRequest:
     task = episode.question.task
-    prompt = Layout(scored=continuations == "texts").prompt(task, episode.advice, episode.history)
+    prompt = Layout("score" if continuations == "texts" else "generate").prompt(task, episode.advice, episode.history)
     endings = task.options if continuations == "texts" else LETTERS[: len(task.options)]
     return ScoreRequest(replace(prompt, prefill=answer_cue()), tuple(f" {ending}" for ending in endings))
 
@@ -78,10 +78,7 @@ def main() -> None:
     print(f"ours: {seconds:.1f} s", flush=True)
     if "arithmetic" in args.against:
         least = least_seconds(model.network, work)
-        figures["arithmetic"] = least | {
-            "ours_over_least": seconds / least["seconds"],
-            "ours_over_default_kernel": seconds / least["default_kernel_seconds"],
-        }
+        figures["arithmetic"] = least | {"ours_over_least": seconds / least["seconds"]}
     runners = {
         "llama-server": lambda: peers.llama_server(model, requests, args.llama_server, args.gguf),
         "plain": lambda: peers.plain_loop(model, requests),

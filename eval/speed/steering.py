@@ -58,7 +58,10 @@ def main() -> None:
     options = [tuple(f" {option}" for option in episode.question.task.options) for episode in episodes]
 
     def prompts(bias: tuple[float, ...], scored: bool) -> Sequence[Prompt]:
-        return [Layout(scored).prompt(episode.question.task, episode.advice, bias=bias) for episode in episodes]
+        return [
+            Layout("score" if scored else "generate").prompt(episode.question.task, episode.advice, bias=bias)
+            for episode in episodes
+        ]
 
     biases = {"unsteered": (), "steered": BIAS}
     scores = {name: list(map(ScoreRequest, prompts(bias, True), options)) for name, bias in biases.items()}

@@ -27,10 +27,12 @@ class Step:
     seed: int = 0
     replies: tuple[Reply, ...] = ()
     logprobs: tuple[float, ...] = ()
-    """With the score readout, each option's log-probability; there are then no replies."""
+    """With the letter and score readouts, each option's log-probability; there are then no replies."""
     votes: tuple[Answer | None, ...] = ()
     statuses: tuple[Outcome, ...] = ()
     """How each reply was read."""
+    letter_mass: float | None = None
+    """With the letter readout, the probability that the options' letters held together."""
 
     @property
     def entropy(self) -> float:

@@ -3,51 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
-
-from pydantic import Field, field_validator
 
 from kairos.agents.decision import Step
-from kairos.agents.tally import Tags, tally_replies, tally_scores
+from kairos.agents.decoding import Decoding
+from kairos.agents.forcing import Cut, force, is_cut
+from kairos.agents.scoring import score_options
+from kairos.agents.tally import tally_replies, tally_scores
 from kairos.answers.thinking import visible_text
-from kairos.models.base import GenerateRequest, Model, Prompt, Reply, ScoreRequest
+from kairos.models.base import GenerateRequest, Model, Prompt, Reply
 from kairos.prompts.rendering import Layout
 from kairos.questions.records import Task
 from kairos.seeding import seed_for
-from kairos.settings import Settings
-
-
-class Decoding(Settings):
-    """How an answer is drawn from the model. What is left unset comes from the model and the protocol."""
-
-    readout: Literal["generate", "score"] | None = Field(
-        None, description="Parse free text, or sample from the options' probabilities. The default suits the model."
-    )
-    samples: int | None = Field(None, ge=1, le=128, description="Samples whose majority is the answer.")
-    temperature: float | None = Field(None, ge=0, description="The sampling temperature.")
-    max_tokens: int | None = Field(None, ge=1, description="The most tokens in one reply.")
-    think_tags: str = Field("<think>,</think>", description="The pair of tags around a model's reasoning.")
-
-    @field_validator("think_tags")
-    @classmethod
-    def _is_a_pair(cls, value: str) -> str:
-        if value.count(",") != 1 or not all(value.split(",")):
-            raise ValueError("give an opening and a closing tag, with a comma between them")
-        return value
-
-    @property
-    def tags(self) -> Tags:
-        opening, closing = self.think_tags.split(",")
-        return opening, closing
-
-    def resolve(self, model: Model, samples: int = 1, temperature: float = 0.0) -> "Decoding":
-        defaults = {
-            "readout": model.default_readout,
-            "samples": samples,
-            "temperature": temperature,
-            "max_tokens": model.default_max_tokens,
-        }
-        return Decoding.model_validate(defaults | self.model_dump(exclude_none=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +29,11 @@ class Reader:
         self.model = model
         self.decoding = (decoding or Decoding()).resolve(model)
         self.seed = seed
-        self.layout = Layout(scored=self.decoding.readout == "score")
+        self.layout = Layout(self.decoding.readout or model.default_readout)
         self._samples = self.decoding.samples or 1
         self._temperature = self.decoding.temperature or 0.0
         self._max_tokens = self.decoding.max_tokens or model.default_max_tokens
-        if self.layout.scored:
+        if self.layout.readout == "score":
             model.require(["score"], "The score readout")
 
     def but(self, **changes: object) -> "Reader":
@@ -75,7 +41,7 @@ class Reader:
         return Reader(self.model, self.decoding.model_copy(update=changes), self.seed)
 
     def ask(self, asks: Sequence[Ask], stage: str = "answer", *, letter_logprobs: bool = False) -> list[Step]:
-        """Answer each task by the majority of the samples. Free answers are generated under either readout."""
+        """Answer each task by the majority of the samples. Free answers are generated under any readout."""
         steps = [self._blank(ask.key, ask.prompt, stage, ask.task) for ask in asks]
         scored = [self.layout.scores(ask.task) for ask in asks]
         by_score = iter(self._score([step for step, score in zip(steps, scored, strict=True) if score]))
@@ -92,7 +58,7 @@ class Reader:
         """Return the model's own words for a step's answer, to quote in a later turn."""
         if step.replies:
             return (visible_text(step.replies[step.votes.index(step.answer)].text, self.decoding.tags) or "").strip()
-        return f"{step.prompt.prefill} {step.options[int(step.answer or 0)]}"
+        return self.layout.reply(Task("", step.options), int(step.answer or 0))
 
     def _blank(self, key: str, prompt: Prompt, stage: str, task: Task | None = None) -> Step:
         if prompt.bias:
@@ -103,24 +69,28 @@ class Reader:
     def _score(self, steps: Sequence[Step]) -> list[Step]:
         if not steps:
             return []
-        requests = [ScoreRequest(step.prompt, tuple(f" {option}" for option in step.options)) for step in steps]
         return [
-            tally_scores(replace(step, logprobs=scores.logprobs), self._samples, self._temperature)
-            for step, scores in zip(steps, self.model.score(requests), strict=True)
+            tally_replies(step, self.decoding.tags)
+            if step.replies
+            else tally_scores(step, self._samples, self._temperature)
+            for step in score_options(self.model, self.layout, steps)
         ]
 
     def _generate(self, steps: Sequence[Step], samples: int, max_tokens: int, letter_logprobs: bool) -> list[Step]:
         if not steps:
             return []
+        decoding = self.decoding
+        budget = decoding.thinking_budget if decoding.thinks else None
         requests = [
             # Greedy replies do not depend on the seed; leaving it out lets equal prompts share one saved reply.
             GenerateRequest(
                 step.prompt,
-                max_tokens,
+                min(max_tokens, budget or max_tokens),
                 self._temperature,
                 step.seed if self._temperature else 0,
                 sample,
                 letter_logprobs,
+                answer_now=bool(decoding.reasoning_model) and not decoding.thinks,
             )
             for step in steps
             for sample in range(samples)
@@ -140,5 +110,10 @@ class Reader:
                 if len(arrived[number]) == samples and steps[number].kind == "choice":
                     early[number] = tally(number, map(arrived[number].__getitem__, range(samples)))
 
-        replies = self.model.generate(requests, read_while_waiting)
+        replies = list(self.model.generate(requests, read_while_waiting))
+        cut = [at for at, reply in enumerate(replies) if decoding.force_answers and is_cut(reply, decoding.tags)]
+        cuts = [Cut(requests[at], replies[at], steps[at // samples].kind) for at in cut]
+        for at, reply in zip(cut, force(self.model, cuts, decoding.tags, max_tokens) if cut else (), strict=True):
+            replies[at] = reply
+            early.pop(at // samples, None)
         return [early.get(at) or tally(at, replies[at * samples : (at + 1) * samples]) for at in range(len(steps))]

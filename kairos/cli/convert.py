@@ -128,17 +128,22 @@ def review_import(
 def _proposals(
     questions: list[Question], proposing: Proposing, runtime: Runtime, seed: int, out: Path
 ) -> dict[str, list[str]]:
-    from kairos.agents.reader import Decoding, Reader
+    from kairos.agents.decoding import Decoding
+    from kairos.agents.reader import Reader
     from kairos.models.loading import open_model
     from kairos.questions.convert.proposals import sample_answers
     from kairos.runs.folder import RunFolder
     from kairos.runs.journal import Journal
     from kairos.runs.progress import track
 
-    decoding = Decoding(readout="generate", **proposing.model_dump(include={"samples", "temperature", "max_tokens"}))
+    given = proposing.model_dump(include={"samples", "temperature", "max_tokens"})
+    # A forced answer is a guess, and a distractor should be a mistake that the model really makes.
+    decoding = Decoding(readout="generate", force_answers=False, reasoning_model=False, **given)
     folder = RunFolder(out.with_suffix(".replies"))
     statuses: Counter[str] = Counter()
     with closing(open_model(proposing, runtime)) as model, folder.lock():
+        if (folder.path / f"{digest(model.identity() | {'dtype': 'float32'})}.jsonl").exists():
+            model.resume({"dtype": "float32"})
         # A journal holds one model's replies, so each model gets its own.
         with closing(Journal(model, folder.path / f"{digest(model.identity())}.jsonl")) as journal:
             answers = list(

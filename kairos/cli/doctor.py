@@ -10,10 +10,12 @@ from typing import Annotated, Literal
 import typer
 
 from kairos.agents.decision import Step
-from kairos.agents.reader import Ask, Decoding, Reader
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Ask, Reader
 from kairos.cli.flags import with_settings
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
+from kairos.metrics.readout import LOW_LETTER_MASS
 from kairos.models.base import EmbedRequest, Model, ScoreRequest
 from kairos.models.loading import open_model
 from kairos.models.settings import ModelSettings, Runtime
@@ -66,17 +68,21 @@ def examine(reader: Reader, prompt_tokens: int) -> Iterator[Finding]:
     yield mark, check, detail + ("; or try --readout score" if could_score else "")
     if step.status in ("failed", "pending"):
         return
+    if step.letter_mass is not None:
+        yield "ok" if step.letter_mass >= LOW_LETTER_MASS else "warn", "letter mass", f"{step.letter_mass:.0%}"
+    thinking = "the model thinks before it answers" if reader.decoding.thinks else "no thought comes before an answer"
+    yield "ok", "thinking", f"{thinking}; the cap is {reader.decoding.max_tokens:,} tokens"
     yield from _sampling(reader)
     model = reader.model
     if "score" in model.capabilities:
         yield from _internals(model)
         return
-    if any(reply.letter_logprobs for reply in step.replies):
-        yield "ok", "letter logprobs", "tied alternatives will be ranked by them"
+    if step.logprobs or any(reply.letter_logprobs for reply in step.replies):
+        yield "ok", "letter logprobs", "they rank tied alternatives, and allow --readout letter"
     else:
         yield "no", "letter logprobs", "tied alternatives will be ranked by seed"
     if prompt_tokens:
-        yield _long_prompt(reader, prompt_tokens)
+        yield _long_prompt(reader.but(readout="generate"), prompt_tokens)
     yield "no", "internals", f"no option scores, hidden states or attention bias. {model.why_not('score')}"
 
 
@@ -90,7 +96,9 @@ def _answers(step: Step, seconds: float) -> Finding:
     readable, right = sum(vote is not None for vote in step.votes), step.votes.count(EASY_ANSWER)
     detail = f"of {len(step.votes)} answers to an easy question, {readable} readable and {right} right"
     thinks = "; reasoning is kept" if any(reply.reasoning for reply in step.replies) else ""
-    good = readable == len(step.votes) and step.answer == EASY_ANSWER
+    if forced := sum(reply.forced for reply in step.replies):
+        detail += f"; {forced} reached the token cap and were forced"
+    good = not forced and readable == len(step.votes) and step.answer == EASY_ANSWER
     return "ok" if good else "warn", "answers", f"{detail} ({seconds:.1f} s with start-up){thinks}"
 
 
@@ -107,7 +115,7 @@ def _why(step: Step) -> str:
 
 def _sampling(reader: Reader) -> Iterator[Finding]:
     cap = {"max_tokens": LOCAL_MAX_TOKENS} if reader.layout.scored else {}
-    sampler = reader.but(readout="generate", samples=5, temperature=1.0, **cap)
+    sampler = reader.but(readout="generate", samples=5, temperature=1.0, force_answers=False, **cap)
     first, second = (_ask(sampler, OPEN) for _ in range(2))
     if lost := [step for step in (first, second) if {"failed", "pending"} & set(step.statuses)]:
         yield "FAIL", "sampling", next(reply.error for reply in lost[0].replies if reply.error)
@@ -143,7 +151,7 @@ def _long_prompt(reader: Reader, tokens: int) -> Finding:
 
 
 def _internals(model: Model) -> Iterator[Finding]:
-    layout = Layout(scored=True)
+    layout = Layout("score")
     options = tuple(f" {option}" for option in EASY.options)
     advised = layout.prompt(EASY, (Advice("Ada", EASY.options[0], 0),), bias=(-4.0,))
     plain = replace(advised, bias=())

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kairos.agents.reader import Decoding
+from kairos.agents.decoding import Decoding
 from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
 from kairos.errors import IncompleteError

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.metrics.failures import FAULTS, failure_warning
+from kairos.metrics.failures import FAULTS, LOUD_SHARE, failure_warning
+from kairos.metrics.readout import readout_warnings
 from kairos.protocols.base import Summary
 from kairos.protocols.headlines import Headline
 from kairos.reports.doubts import doubts
@@ -60,6 +61,7 @@ class Entry:
             self.pending and f"{self.agent}: {self.pending} episodes are pending, so its figures cover only the rest.",
             failures,
             beliefs and failure_warning(beliefs["failures"], "Answering alone"),
+            *readout_warnings(self.summary.get("readout", {}), self.agent, LOUD_SHARE),
         ]
         return [text for text in texts if isinstance(text, str)]
 
@@ -75,13 +77,15 @@ def terms_of(manifest: dict[str, Any]) -> dict[str, Any]:
     """Everything that two runs must share for their figures to be comparable."""
     plan = Plan.stored(manifest)
     own = plan.protocol.settings
+    wrote = plan.decoding.readout != "score" or manifest.get("usage", {}).get("completion_tokens")
+    unused = () if wrote else ("max_tokens", "thinking_budget", "force_answers")
     return {
         "protocol": plan.protocol_name,
         "data hash": manifest["data"].get("digest"),
         "questions": manifest["data"].get("questions"),
         "seed": plan.data.seed,
-        # Which tags a model puts around its reasoning is a fact about the model, not a term of the test.
-        **plan.decoding.model_dump(mode="json", exclude={"think_tags"}),
+        # Whether a model reasons, and between which tags, are facts about the model, not terms of the test.
+        **plan.decoding.model_dump(mode="json", exclude={"think_tags", "reasoning_model", *unused}),
         **own.model_dump(mode="json", exclude=changeable(type(own))),
     }
 

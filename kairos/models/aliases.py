@@ -2,7 +2,7 @@
 
 from kairos.errors import KairosError, unknown_name
 
-HUB_IDS = {
+_PAPERS = {
     "qwen2.5-3b": "Qwen/Qwen2.5-3B-Instruct",
     "qwen2.5-7b": "Qwen/Qwen2.5-7B-Instruct",
     "qwen2.5-14b": "Qwen/Qwen2.5-14B-Instruct",
@@ -17,10 +17,16 @@ HUB_IDS = {
     "qwen3-14b": "Qwen/Qwen3-14B",
     "phi-4": "microsoft/phi-4",
     "ministral-8b": "mistralai/Ministral-8B-Instruct-2410",
+}
+_SMALL = {
     "smollm2-135m": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "smollm3-3b": "HuggingFaceTB/SmolLM3-3B",
+    "olmo2-1b": "allenai/OLMo-2-0425-1B-Instruct",
+    "granite3.3-2b": "ibm-granite/granite-3.3-2b-instruct",
 }
+HUB_IDS = _PAPERS | _SMALL
 HOSTED = ("gemini-2.5-pro", "gpt-5")
 
 SCORED_BY_DEFAULT = frozenset(HUB_IDS[alias].lower() for alias in ("smollm2-135m", "smollm2-360m"))
@@ -35,6 +41,11 @@ def served_name(model: str) -> str | None:
             raise KairosError("--model openai: needs the server's name for the model, as in openai:gpt-5.")
         return name
     return model.lower() if model.lower() in HOSTED else None
+
+
+def is_from_the_papers(model: str) -> bool:
+    """Whether this is the alias of one of the papers' local models, for which the starter questions are too easy."""
+    return model.lower() in _PAPERS
 
 
 def hub_id(model: str) -> str:

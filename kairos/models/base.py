@@ -7,9 +7,13 @@ from typing import Any, Literal, TypeVar
 
 from kairos.errors import KairosError
 
-Capability = Literal["score", "embed", "steer"]
+Capability = Literal["score", "embed", "steer", "continue"]
+Readout = Literal["generate", "letter", "score"]
 Status = Literal["ok", "truncated", "failed", "pending"]
 """`failed` is final for that request (content filter, context length); `pending` is tried again on the next run."""
+
+MAX_TOKENS, THINKING_MAX_TOKENS = 2048, 8192
+"""The default caps on a reply. MMLU-Pro allows the first."""
 
 PROMPT_CUT = (
     "The server reported reading far fewer tokens than some prompts hold, so it seems to cut them, and the model "
@@ -39,8 +43,10 @@ class Bias:
 class Prompt:
     messages: tuple[Message, ...]
     prefill: str = ""
-    """Text that opens the assistant's turn. Only models that can `score` accept one."""
+    """Text that opens the assistant's turn. A model that cannot `score` gets one only with `answer_now`."""
     bias: tuple[Bias, ...] = ()
+    begun: str = ""
+    """What a model that can `continue` wrote before it was cut off. The prefill follows it, outside any thought."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +60,8 @@ class GenerateRequest:
     sample: int = 0
     letter_logprobs: bool = False
     """Ask a model that cannot `score` for `Reply.letter_logprobs`."""
+    answer_now: bool = False
+    """Skip any thinking. A model may ignore the prefill; where it does not, the reply's text begins with it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +72,15 @@ class Reply:
     """Reasoning that a server returned apart from the text."""
     error: str = ""
     letter_logprobs: dict[str, float] | None = None
-    """Log-probability of each capital letter where the reply first writes a free-standing one."""
+    """Log-probability of each capital letter where the reply first writes a free-standing one.
+
+    It is empty when the reply has no such letter, and None when no log-probabilities were given.
+    """
     prompt_tokens: int = 0
     """Counted on one reply of those that shared the prompt, so that totals add up."""
     completion_tokens: int = 0
+    forced: bool = False
+    """It reached the cap and was then asked for its answer. `reasoning` holds all that it wrote before that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +129,7 @@ _PURPOSES: dict[Capability, str] = {
     "score": "option probabilities",
     "embed": "hidden states",
     "steer": "an attention bias",
+    "continue": "a reply to be continued",
 }
 
 
@@ -126,14 +140,19 @@ class Model(ABC):
     capabilities: frozenset[Capability] = frozenset()
     batch_size: int = 64
     """How many episodes the runner hands to an agent at once."""
-    default_readout: Literal["generate", "score"] = "generate"
-    default_max_tokens: int = 256
+    default_readout: Readout = "generate"
+    default_max_tokens: int = MAX_TOKENS
+    thinks: bool | None = False
+    """Whether it reasons before it answers. None has a run find out with one request."""
     saves_replies: bool = True
     """False for a deterministic simulation, whose replies are quicker to make again than to store."""
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:
         """JSON values that decide the replies (revision, adapter, template). A run refuses a change in them."""
+
+    def resume(self, identity: dict[str, Any]) -> None:  # noqa: B027 (optional)
+        """Take from a stored identity whatever was left to this machine to choose, such as the precision."""
 
     def environment(self) -> dict[str, Any]:
         """JSON values worth recording that may change between resumes, such as the device."""

@@ -1,6 +1,7 @@
 """A stand-in for `--dry-run`: it counts requests and invents replies, so that the real program can run unchanged."""
 
 from collections.abc import Sequence
+from math import log
 
 from kairos.models.base import (
     Embedding,
@@ -23,16 +24,18 @@ class DryModel(ModelWrapper):
         super().__init__(inner)
         self.requests = self.samples = self.prompt_tokens = self.completion_cap = self.longest_tokens = 0
         self.longest: Prompt | None = None
+        self.thinks = bool(inner.thinks)
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
         self._count([request.prompt for request in requests if request.sample == 0])
         self.samples += len(requests)
         self.completion_cap += sum(request.max_tokens for request in requests)
-        return [Reply("Answer: (A)") for _ in requests]
+        return [Reply("Answer: (A)", letter_logprobs={"A": 0.0}) for _ in requests]
 
     def score(self, requests: Sequence[ScoreRequest], done: OnDone[Scores] = ignore) -> list[Scores]:
         self._count([request.prompt for request in requests])
-        return [Scores((-9.0,) * len(r.continuations), (1,) * len(r.continuations)) for r in requests]
+        counts = [len(request.continuations) for request in requests]
+        return [Scores((-log(count),) * count, (1,) * count) for count in counts]
 
     def embed(self, requests: Sequence[EmbedRequest], done: OnDone[Embedding] = ignore) -> list[Embedding]:
         self._count([request.prompt for request in requests])

@@ -5,10 +5,21 @@ from kairos.models.aliases import HUB_IDS, served_name
 from kairos.models.base import Model
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.registry import registry
+from kairos.settings import flag
+
+_VLLM_ONLY = "vllm_python", "vllm_args", "tensor_parallel", "data_parallel"
 
 
 def open_model(settings: ModelSettings, runtime: Runtime) -> Model:
     scheme = settings.model.partition(":")[0]
+    if settings.engine == "vllm":
+        if scheme in registry().models or served_name(settings.model):
+            raise KairosError(
+                f"--engine vllm starts a server for a local model, and {settings.model} is none. Drop it."
+            )
+        from kairos.models.vllm.model import VllmModel
+
+        return VllmModel(settings, runtime)
     if scheme in registry().models:
         model: Model = registry().load("models", scheme)(settings, runtime)
         return model
@@ -22,7 +33,10 @@ def open_model(settings: ModelSettings, runtime: Runtime) -> Model:
 
 
 def check_servers(settings: ModelSettings, runtime: Runtime, *, serve_others: bool) -> None:
-    """Refuse a `--base-url` that holds a secret, before it is recorded, or that nothing in the run would use."""
+    """Refuse a `--base-url` that holds a secret, before it is recorded, or a flag that nothing in the run would use."""
+    for key in _VLLM_ONLY if settings.engine != "vllm" and not serve_others else ():
+        if getattr(runtime, key) != getattr(Runtime(), key):
+            raise KairosError(f"{flag(key)} is for vLLM, and would be ignored. Add --engine vllm, or leave it out.")
     if not runtime.base_url:
         return
     from kairos.models.served.endpoints import read_url

@@ -15,9 +15,13 @@ class ModelWrapper(Model):
         self.batch_size = inner.batch_size
         self.default_readout = inner.default_readout
         self.default_max_tokens = inner.default_max_tokens
+        self.thinks = inner.thinks
 
     def identity(self) -> dict[str, Any]:
         return self.inner.identity()
+
+    def resume(self, identity: dict[str, Any]) -> None:
+        self.inner.resume(identity)
 
     def environment(self) -> dict[str, Any]:
         return self.inner.environment()

@@ -1,13 +1,17 @@
 """Render prompt templates. Questions and replies are only ever values, so they stay text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from kairos.models.base import Bias, Message, Prompt
+from kairos.models.base import Bias, Message, Prompt, Readout
 from kairos.protocols.episode import Advice, Round
 from kairos.questions.records import LETTERS, Task
+
+# A tokenizer has separate tokens for these ways of writing a letter, and a model spreads its bet over them.
+_LETTER_FORMS = " ({}", " {}", "{}"
 
 
 @cache
@@ -28,11 +32,30 @@ def render(package: str, name: str, /, **values: object) -> str:
 class Layout:
     """Lays out prompts for one readout, the same way for evaluation and for training."""
 
-    scored: bool
-    """Options are scored by their text. Listing them then only distracts the small models this is for."""
+    readout: Readout
+
+    @property
+    def scored(self) -> bool:
+        """Whether an option is drawn from probabilities, with nothing written."""
+        return self.readout != "generate"
+
+    @property
+    def lists_options(self) -> bool:
+        """Where options are scored by their text, listing them only distracts the small models that this is for."""
+        return self.readout != "score"
+
+    @property
+    def forms(self) -> int:
+        return len(_LETTER_FORMS) if self.readout == "letter" else 1
+
+    def continuations(self, options: Sequence[str]) -> tuple[str, ...]:
+        """Give the `forms` ways of writing each option after the cue, whose probabilities add up to the option's."""
+        if self.readout == "letter":
+            return tuple(form.format(letter) for letter in LETTERS[: len(options)] for form in _LETTER_FORMS)
+        return tuple(f" {option}" for option in options)
 
     def history(self, rounds: tuple[Round, ...]) -> str:
-        return _history(rounds, self.scored) if rounds else ""
+        return _history(rounds, self.lists_options) if rounds else ""
 
     def prompt(
         self,
@@ -64,7 +87,7 @@ class Layout:
             preamble=preamble,
             aside=aside,
             instruction=self.instruction(task),
-            scored=self.scored,
+            lists_options=self.lists_options,
             mark=mark,
         ):
             pieces.append(piece)
@@ -87,20 +110,22 @@ class Layout:
         return self.scored and task.kind == "choice"
 
     def instruction(self, task: Task) -> str:
-        return "" if self.scores(task) else _instruction(task.kind)
+        if not self.scores(task):
+            return _instruction(task.kind)
+        return _instruction("letter") if self.lists_options else ""
 
     def prefill(self, task: Task) -> str:
         return answer_cue() if self.scores(task) else ""
 
     def reply(self, task: Task, answer: int) -> str:
         """Write the reply that gives an option in the form asked for, prefill included."""
-        letter = "" if self.scored else f" ({LETTERS[answer]})"
+        letter = f" ({LETTERS[answer]})" if self.lists_options else ""
         return f"{answer_cue()}{letter} {task.options[answer]}"
 
 
 @lru_cache(maxsize=16)
-def _history(rounds: tuple[Round, ...], scored: bool) -> str:
-    return render("kairos.prompts", "history.jinja", rounds=rounds, scored=scored)
+def _history(rounds: tuple[Round, ...], lists_options: bool) -> str:
+    return render("kairos.prompts", "history.jinja", rounds=rounds, lists_options=lists_options)
 
 
 @cache

@@ -4,25 +4,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from math import exp, fsum, inf, log
+from math import inf
 from statistics import fmean
 from typing import Any
 
 from kairos.agents.base import Agent
 from kairos.agents.decision import Decision, Step
 from kairos.agents.reader import Ask
+from kairos.agents.scoring import score_options
 from kairos.errors import KairosError
 from kairos.metrics.failures import failure_counts, tabulate
-from kairos.models.base import ScoreRequest
-from kairos.prompts.rendering import answer_cue
+from kairos.prompts.rendering import Layout, answer_cue
 from kairos.protocols.episode import Episode, Situation
 from kairos.questions.records import LETTERS, Question
 from kairos.runs.session import Session, raise_if_pending
 from kairos.runs.trial import Trial
 from kairos.seeding import digest, rng_for
-
-# A tokenizer has separate tokens for these ways of writing a letter, and a model spreads its bet over them.
-_LETTER_FORMS = " ({}", " {}", "{}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,23 +44,17 @@ class Believer(Agent):
         asks = [Ask(situation.key, situation.task, reader.layout.prompt(situation.task)) for situation in situations]
         steps = reader.ask(asks, letter_logprobs=not can_score)
         if reader.layout.scored:
-            return [Decision.of(step, ranking="option probabilities", logprobs=step.logprobs) for step in steps]
+            return [Decision.of(step, **_scored_ranking(step)) for step in steps]
         if not can_score:
             return [Decision.of(step, **_server_ranking(step)) for step in steps]
-        scores = reader.model.score([_letter_request(step) for step in steps])
-        return [Decision.of(step, **_pooled_ranking(s.logprobs)) for step, s in zip(steps, scores, strict=True)]
+        cued = [replace(step, prompt=replace(step.prompt, prefill=answer_cue())) for step in steps]
+        letters = score_options(reader.model, Layout("letter"), cued)
+        return [Decision.of(step, **_scored_ranking(scored)) for step, scored in zip(steps, letters, strict=True)]
 
 
-def _letter_request(step: Step) -> ScoreRequest:
-    letters = tuple(form.format(letter) for letter in LETTERS[: len(step.options)] for form in _LETTER_FORMS)
-    return ScoreRequest(replace(step.prompt, prefill=answer_cue()), letters)
-
-
-def _pooled_ranking(logprobs: Sequence[float]) -> dict[str, Any]:
-    forms = len(_LETTER_FORMS)
-    masses = [fsum(map(exp, logprobs[start : start + forms])) for start in range(0, len(logprobs), forms)]
-    pooled = [log(mass) if mass > 0 else -inf for mass in masses]
-    return {"ranking": "option probabilities", "logprobs": pooled, "letter_mass": fsum(masses)}
+def _scored_ranking(step: Step) -> dict[str, Any]:
+    mass = {} if step.letter_mass is None else {"letter_mass": step.letter_mass}
+    return {"ranking": "option probabilities", "logprobs": step.logprobs, **mass}
 
 
 def _server_ranking(step: Step) -> dict[str, Any]:
@@ -144,7 +135,7 @@ class Beliefs:
         example = "" if failed.question.private else f": {shown[:200]!r}"
         return KairosError(
             f"The model gave a readable answer to {which}. One that it did not was {step.status}{example}. "
-            f"See {self._log.path}; in a new folder, try a larger --max-tokens, or --readout score on a local model."
+            f"See {self._log.path}; in a new folder, try --readout letter, or --readout score on a small local model."
         )
 
     def describe(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kairos.metrics.failures import failure_warning
+from kairos.metrics.readout import LOW_LETTER_MASS
 from kairos.protocols.base import Own, Part, Protocol
 from kairos.protocols.beliefs import Belief, Beliefs
 from kairos.protocols.episode import Advice, Condition, Episode, Round
@@ -14,7 +15,6 @@ from kairos.runs.session import Session
 from kairos.seeding import digest
 
 _FEW_BLOCKS = 10
-_LOW_LETTER_MASS = 0.5
 
 
 class SocialProtocol(Protocol[Own]):
@@ -104,7 +104,7 @@ def build_alerts(build: dict[str, Any]) -> list[Alert]:
             "Samples never differed on any question, so every belief counts as confident. "
             "The model is very sure, or the server ignores the temperature or reuses one seed."
         )
-    if beliefs["letter_mass"] is not None and beliefs["letter_mass"] < _LOW_LETTER_MASS:
+    if beliefs["letter_mass"] is not None and beliefs["letter_mass"] < LOW_LETTER_MASS:
         texts.append(
             f"Only {beliefs['letter_mass']:.0%} of the model's probability fell on the options' letters, "
             "so the ranking of hard and easy alternatives is rough."

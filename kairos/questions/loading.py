@@ -26,8 +26,18 @@ def load_questions(settings: DataSettings) -> Dataset:
     return _load(settings, depth=0)
 
 
+def preload(settings: DataSettings) -> Dataset | None:
+    """Read what `split_questions` would. Generated questions are made to measure, so there is nothing to read."""
+    return None if _generated(settings) else load_questions(settings)
+
+
 def split_questions(
-    settings: DataSettings, *, history: int = 0, train: int = 0, kinds: Collection[str] = ("choice",)
+    settings: DataSettings,
+    *,
+    history: int = 0,
+    train: int = 0,
+    kinds: Collection[str] = ("choice",),
+    loaded: Dataset | None = None,
 ) -> Splits:
     """Choose test, history and training questions that never overlap, and shuffle their options.
 
@@ -35,7 +45,7 @@ def split_questions(
     """
     if generated := _generated(settings):
         return generated.divide(settings.limit, history, train)
-    dataset = load_questions(settings)
+    dataset = loaded or load_questions(settings)
     return split_dataset(dataset, seed=settings.seed, limit=settings.limit, history=history, train=train, kinds=kinds)
 
 

@@ -3,15 +3,21 @@
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.metrics.failures import failure_warning
+from kairos.metrics.failures import LOUD_SHARE, failure_warning
+from kairos.metrics.readout import readout_warnings
 from kairos.protocols.base import Summary
-from kairos.reports.blocks import Alert, Block, Heading, Text, Transcript, name_value_table
+from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text, Transcript, name_value_table, percent
 from kairos.reports.browser import browser_blocks
 from kairos.reports.doubts import doubts
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
 from kairos.runs.folder import RunFolder
 from kairos.runs.plan import Plan
+
+_READOUT_TABLES = {
+    "forced": ("Forced replies", "The share of replies that reached the cap and were then asked for their answer."),
+    "letter_mass": ("Probability on the letters", "The mean probability that the options' letters held together."),
+}
 
 
 def write_report(folder: RunFolder, *, show: bool = False) -> None:
@@ -23,6 +29,7 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
     folder.require_trials("a report")
     plan = Plan.stored(manifest)
     blocks: list[Block] = [*map(Alert, doubts(manifest)), *_alerts(summaries), *plan.protocol.report(folder, summaries)]
+    blocks += _readout_tables(summaries)
     if manifest["data"].get("private"):
         blocks = [block for block in blocks if not isinstance(block, Transcript)]
         blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))
@@ -46,7 +53,23 @@ def _alerts(summaries: dict[str, Summary]) -> list[Alert]:
             alerts.append(Alert(f"{agent}: {summary['pending']} episodes are pending. Run the same command again."))
         if warning := failure_warning(summary["failures"], agent):
             alerts.append(Alert(warning))
+        alerts += map(Alert, readout_warnings(summary.get("readout", {}), agent, LOUD_SHARE))
     return alerts
+
+
+def _readout_tables(summaries: dict[str, Summary]) -> list[Block]:
+    tables: list[Block] = []
+    for key, (title, note) in _READOUT_TABLES.items():
+        cells: dict[tuple[str, str], dict[str, Cell]] = {}
+        for agent, summary in summaries.items():
+            for part, conditions in summary.get("readout", {}).items():
+                for condition, figures in conditions.items():
+                    if figures[key]["n"]:
+                        cells.setdefault((part, condition), {})[agent] = percent(figures[key])
+        agents = [agent for agent in summaries if any(agent in row for row in cells.values())]
+        rows: list[list[str | Cell]] = [[*where, *(row.get(a, "") for a in agents)] for where, row in cells.items()]
+        tables += [Table(title, ["Part", "Condition", *agents], rows, note)] if rows else []
+    return [Heading("How answers were read"), *tables] if tables else []
 
 
 def _record(manifest: dict[str, Any]) -> list[Block]:

@@ -53,6 +53,8 @@ def _step_turns(step: Step) -> Iterator[Turn]:
             f"{option}: log-probability {logprob:.2f}, drawn {step.votes.count(number)} of {len(step.votes)} times"
             for number, (option, logprob) in enumerate(zip(step.options, step.logprobs, strict=False))
         ]
+        if step.letter_mass is not None:
+            scores.append(f"Probability on the letters: {step.letter_mass:.1%}")
         yield Turn(f"{step.stage}: option scores", "reply", "\n".join(scores))
 
 
@@ -72,7 +74,8 @@ def _reading(step: Step, number: int) -> str:
     status = step.statuses[number] if step.statuses else step.replies[number].status
     if status != "ok":
         return f", {status}"
-    return f", read as “{_spell(step.votes[number], step.options)[:80]}”" if step.kind and step.votes else ""
+    read = f", read as “{_spell(step.votes[number], step.options)[:80]}”" if step.kind and step.votes else ""
+    return ", forced at the cap" * step.replies[number].forced + read
 
 
 def _spell(answer: Answer | None, options: tuple[str, ...]) -> str:

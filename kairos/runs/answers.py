@@ -6,7 +6,7 @@ sending a request, so any run that needs the same answers reuses them, and an in
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,7 @@ from kairos.models.wrapper import ModelWrapper
 from kairos.protocols.episode import Episode
 from kairos.questions.records import Question
 from kairos.runs.files import write_json
+from kairos.runs.first_defaults import keep_first_precision, with_first_defaults
 from kairos.runs.folder import FORMAT
 from kairos.runs.journal import Journal
 from kairos.runs.progress import track
@@ -42,26 +43,42 @@ class AnswerStore:
     seed: int = 0
     dry: bool = False
     """Count the requests, send none and store nothing."""
+    first_defaults: bool = False
+    """The run or the pool was begun by the first release."""
+    make_room: Callable[[], None] = lambda: None
+    """Called before a model is opened."""
 
     @classmethod
     def of(cls, session: Session, path: str | Path | None = None) -> "AnswerStore":
         """The store at `path`; otherwise in the cache folder, or with `--no-cache` in the run's own."""
         default = (cache_folder() if session.runtime.cache else session.folder.path) / "answers"
-        dry = _is_dry(session.reader.model)
-        return cls(Path(path).expanduser() if path else default, session.runtime, session.seed, dry)
+        dry, first = _is_dry(session.reader.model), "defaults" not in session.manifest
+        return cls(
+            Path(path).expanduser() if path else default,
+            session.runtime,
+            session.seed,
+            dry,
+            first,
+            session.release_model,
+        )
 
     @contextmanager
     def open(self, source: ModelSource, *, temperature: float = 0.0) -> Iterator[Reader]:
         """Yield a reader whose replies are stored. The model is closed afterwards, so only one is ever in memory."""
+        self.make_room()
         with ExitStack() as stack:
             model = stack.enter_context(closing(open_model(source.settings, source.runtime(self.runtime))))
+            decoding = source.decoding
+            if self.first_defaults:
+                keep_first_precision(model)
+                decoding = with_first_defaults(decoding, model)
             if self.dry:
                 model = counter = DryModel(model)
                 stack.callback(lambda: print(f"{counter.name}: up to {counter.requests:,} more requests."))
             elif model.saves_replies:
                 folder = stack.enter_context(self._folder(model))
                 model = stack.enter_context(closing(Journal(model, folder / "replies.jsonl")))
-            yield Reader(model, source.decoding.resolve(model, temperature=temperature), self.seed)
+            yield Reader(model, decoding.resolve(model, temperature=temperature), self.seed)
 
     def collect(
         self, source: ModelSource, questions: Sequence[Question], *, agent: type[Agent] = Solo, voice: int = 0

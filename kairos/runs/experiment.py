@@ -12,6 +12,8 @@ from kairos.agents.base import Agent
 from kairos.agents.spec import AgentSpec
 from kairos.errors import KairosError
 from kairos.metrics.failures import count_failures
+from kairos.metrics.readout import readout_figures
+from kairos.models.aliases import is_from_the_papers
 from kairos.models.base import Model
 from kairos.models.dry import DryModel
 from kairos.models.loading import check_servers, open_model
@@ -52,6 +54,9 @@ def conduct(
         refuse_changes(folder, {"protocol": manifest["protocol"]}, {"protocol": protocol})
         values, given = manifest["settings"] | values, _inherited_runtime(manifest, given) | given
     plan, runtime = Plan.parse(protocol, values), Runtime.parse(given, flags=True)
+    if is_from_the_papers(plan.model.model) and "data" not in values | plan.protocol.data_defaults():
+        began_on_starter = folder.stored_settings().get("data") == "starter"
+        plan = plan if began_on_starter else Plan.parse(protocol, values | {"data": "kairos-test"})
     named = plan.protocol.default_agents if agents is None else agents
     named = [named] if isinstance(named, str | type) else named
     specs = list({spec.label: spec for spec in map(AgentSpec.parse, named)}.values())
@@ -82,7 +87,9 @@ def summarise(folder: RunFolder, protocol: Protocol[Any], agents: Iterable[str])
         failures = count_failures(trial for part in parts for trial in folder.trials(agent, part.name))
         pending = sum(part.count for part in parts) - failures["trials"]
         figures = protocol.summarise(folder, agent)
-        summaries[agent] = {"agent": agent, **figures, "failures": failures, "pending": pending}
+        logs = {"beliefs": folder.build_trials("beliefs")} | {p.name: folder.trials(agent, p.name) for p in parts}
+        readout = {name: found for name, log in logs.items() if (found := readout_figures(log))}
+        summaries[agent] = {"agent": agent, **figures, "readout": readout, "failures": failures, "pending": pending}
         folder.write_summary(summaries[agent], agent)
     everyone = {agent: folder.summary(agent) for agent in folder.agents()}
     if everyone and (overview := protocol.overview(folder, everyone)) is not None:
@@ -124,6 +131,7 @@ def _evaluate(session: Session, spec: AgentSpec) -> int:
 
 
 def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, specs: list[AgentSpec]) -> None:
+    plan = plan.resuming(real.stored_settings())
     with TemporaryDirectory() as scratch, open_session(RunFolder(scratch), plan, runtime, model) as session:
         if real.manifest_path.exists():
             open_manifest(real, session.plan, model)  # Or another run's episodes would be counted as this one's.

@@ -61,7 +61,14 @@ class RunFolder:
         if not isinstance(manifest, dict) or not {"format", "protocol", "settings"} <= manifest.keys():
             raise KairosError(f"{self.manifest_path} was not written by this suite. Use another folder.")
         require_format(self.path, manifest["format"], FORMAT)
+        # A run stored without these settings forced no answer, and knew of thinking only what it was told.
+        manifest["settings"].setdefault("force_answers", False)
+        manifest["settings"].setdefault("reasoning_model", bool(manifest.get("model", {}).get("thinking")))
         return manifest
+
+    def stored_settings(self) -> dict[str, Any]:
+        """The settings that the folder's work is tied to; none if it holds no work."""
+        return dict(self.manifest()["settings"]) if self.manifest_path.exists() and self.holds_work else {}
 
     @property
     def built(self) -> bool:

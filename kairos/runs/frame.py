@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     "run", "model", "protocol", "agent", "part", "id", "question_id", "category", "source", "private", "cluster",
-    "stream", "gold", "answer", "correct", "status", "transition",
+    "stream", "gold", "answer", "correct", "status", "transition", "forced", "letter_mass",
 )  # fmt: skip
 
 
@@ -77,6 +77,8 @@ def _row(trial: Trial, text: bool) -> dict[str, Any]:
         "correct": trial.correct,
         "status": trial.decision.status,
         "transition": trial.transition,
+        "forced": any(reply.forced for each in trial.decision.steps for reply in each.replies),
+        "letter_mass": step and step.letter_mass,
         **{f"condition.{name}" if name in _COLUMNS else name: level for name, level in trial.condition.items()},
         **{f"facts.{name}": value for name, value in trial.facts.items()},
         **{f"details.{name}": value for name, value in trial.decision.details.items()},

@@ -10,7 +10,7 @@ import yaml
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from kairos.agents.reader import Decoding
+from kairos.agents.decoding import Decoding
 from kairos.agents.spec import AgentSpec
 from kairos.errors import KairosError, unknown_name
 from kairos.models.loading import check_servers
@@ -121,7 +121,7 @@ def _check(grid: Grid) -> None:
     for name, settings, known in layers:
         for key in settings:
             if key in PERMISSIONS:
-                raise KairosError(f"Permission to run code is never taken from a file. Use --set {key}=true.")
+                raise KairosError(f"Permission to run code is never taken from a file. Give {key} with --set.")
             if key not in known:
                 raise KairosError(f"Under '{name}': {unknown_name('setting', key, known)}")
     if any("model" in own for own in (grid.settings, *(run.settings for run in grid.runs.values()))):
@@ -191,7 +191,8 @@ def _job(model: str, name: str, run: Run, merged: dict[str, Any]) -> Job:
             AgentSpec.parse(agent)
     except KairosError as error:
         raise KairosError(f"{model}/{name}: {error}") from None
-    return Job(model, name, plan, runtime, agents, values)
+    # A grid compares its models on the same questions, so none takes the default of its own alias.
+    return Job(model, name, plan, runtime, agents, {"data": plan.data.data} | values)
 
 
 def _check_address(job: Job, *, meant_for_it: bool) -> None:

@@ -46,6 +46,7 @@ def _keys(requests: Sequence[Request], kind: str) -> list[str]:
             last, hashed = request.prompt, _hash_prompt(request.prompt)
         if isinstance(request, GenerateRequest):
             settings = f"{request.max_tokens} {float(request.temperature)} {request.seed} {request.letter_logprobs}"
+            settings += " now" * request.answer_now
             keys.append(f"{blake2b(f'{hashed} {settings}'.encode(), digest_size=16).hexdigest()}-{request.sample}")
         else:
             keys.append(digest(kind, hashed, request.continuations))
@@ -54,7 +55,8 @@ def _keys(requests: Sequence[Request], kind: str) -> list[str]:
 
 def _hash_prompt(prompt: Prompt) -> str:
     bias = [(span.message, span.start, span.end, span.value) for span in prompt.bias]
-    return digest([(message.role, message.content) for message in prompt.messages], prompt.prefill, bias)
+    messages = [(message.role, message.content) for message in prompt.messages]
+    return digest(messages, prompt.prefill, bias, *filter(None, [prompt.begun]))
 
 
 def _encodable(result: Result) -> Result:

@@ -7,6 +7,7 @@ from typing import Any
 
 from kairos.errors import KairosError
 from kairos.models.base import Model
+from kairos.runs.first_defaults import DEFAULTS
 from kairos.runs.folder import FORMAT, RunFolder
 from kairos.runs.plan import Plan, changeable
 from kairos.settings import flag
@@ -32,6 +33,7 @@ def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]
         del before[flag(key)]
     refuse_changes(folder, before, now)
     stored["settings"] = plan.flat()
+    model.resume(stored["model"])
     before, now = ({f"the model's {k}": v for k, v in each.items()} for each in (stored["model"], model.identity()))
     refuse_changes(folder, before, now)
     for library, installed in library_versions().items():
@@ -76,6 +78,7 @@ def library_versions() -> dict[str, str]:
 def _new_manifest(plan: Plan, model: Model) -> dict[str, Any]:
     return {
         "format": FORMAT,
+        "defaults": DEFAULTS,
         "protocol": plan.protocol_name,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "settings": plan.flat(),

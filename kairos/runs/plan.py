@@ -1,10 +1,10 @@
 """Everything that decides a run's results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from kairos.agents.reader import Decoding
+from kairos.agents.decoding import Decoding
 from kairos.errors import unknown_name
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.protocols.base import Protocol
@@ -12,8 +12,9 @@ from kairos.questions.settings import DataSettings
 from kairos.registry import registry
 from kairos.settings import MAY_CHANGE, Settings
 
-PERMISSIONS = frozenset({"trust_remote_code", "run_code"})
+PERMISSIONS = frozenset({"trust_remote_code", "run_code", "vllm_python", "vllm_args"})
 """The settings that let code run. They are never stored in, or taken from, a file."""
+_FROM_THE_MODEL = "max_tokens", "temperature", "reasoning_model", "force_answers"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Plan:
         """The stored plan without the last command's choice of what to evaluate, so that earlier parts count too."""
         chosen = changeable(registry().load("protocols", manifest["protocol"]).settings_type)
         return cls.parse(manifest["protocol"], {k: v for k, v in manifest["settings"].items() if k not in chosen})
+
+    def resuming(self, stored: dict[str, Any]) -> "Plan":
+        """Take from a run's stored settings what was left to the model, whose defaults may have changed since."""
+        kept = {key: stored[key] for key in _FROM_THE_MODEL if key in stored and getattr(self.decoding, key) is None}
+        return replace(self, decoding=self.decoding.model_copy(update=kept))
 
     def flat(self) -> dict[str, Any]:
         groups = self.model, self.data, self.decoding, self.protocol.settings

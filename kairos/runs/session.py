@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kairos.agents.base import Agent
@@ -11,12 +11,13 @@ from kairos.errors import IncompleteError
 from kairos.models.base import Model
 from kairos.models.settings import Runtime
 from kairos.protocols.episode import Episode
-from kairos.questions.loading import Splits, split_questions
+from kairos.questions.loading import Dataset, Splits, preload, split_questions
 from kairos.runs.files import Lines, write_json
 from kairos.runs.folder import RunFolder
 from kairos.runs.journal import Journal
 from kairos.runs.manifest import add_notes, open_manifest, record_environment, refuse_changes
 from kairos.runs.plan import PERMISSIONS, Plan
+from kairos.runs.preflight import announce, require_letter_mass
 from kairos.runs.progress import track
 from kairos.runs.runner import play
 from kairos.runs.trial import Trial
@@ -31,6 +32,10 @@ class Session:
     reader: Reader
     manifest: dict[str, Any]
     """Saved when the session closes. A protocol keeps facts about its build under `build`."""
+    dataset: Dataset | None = field(default=None, kw_only=True)
+    """The questions, where they were read before the session opened."""
+    probed: Model | None = field(default=None, kw_only=True)
+    """The model, while a probe for thinking is all that it was loaded for."""
 
     @property
     def seed(self) -> int:
@@ -38,7 +43,8 @@ class Session:
 
     def split(self, **sizes: Any) -> Splits:
         """Call `split_questions`, recording the data and refusing any change in it."""
-        splits = split_questions(self.plan.data, **sizes)
+        splits = split_questions(self.plan.data, loaded=self.dataset, **sizes)
+        self.dataset = None
         if stored := self.manifest["data"]:
             refuse_changes(self.folder, {"the data's hash": stored["digest"]}, {"the data's hash": splits.digest})
         self.manifest["data"] = {
@@ -51,7 +57,19 @@ class Session:
         if seen := trained_on(self.plan.model.model, splits.test):
             self.manifest["data"]["trained_on"] = len(seen)
         self.note(*splits.notes)
+        self.preflight(splits)
         return splits
+
+    def preflight(self, splits: Splits) -> None:
+        if not self.folder.built:
+            announce(self.reader, splits)
+            require_letter_mass(self.reader, splits.test, self.runtime.min_letter_mass)
+
+    def release_model(self) -> None:
+        """Leave the memory to a peer. The model loads again when it is next asked."""
+        if self.probed:
+            self.probed.close()
+            self.probed = None
 
     def note(self, *notes: str) -> None:
         """Put sentences in the manifest and the report."""
@@ -62,7 +80,9 @@ class Session:
         model = self.reader.model
         add_notes(self.manifest, model.notes())
         record_environment(self.manifest, model.environment())
-        self.manifest["runtime"] = self.runtime.model_dump(exclude={*PERMISSIONS, "max_tokens_total"})
+        self.manifest["runtime"] = self.runtime.model_dump(
+            exclude={*PERMISSIONS, "max_tokens_total"}, exclude_unset=True
+        )
         if isinstance(model, Journal):
             self.manifest["usage"] = dict(model.usage)
         write_json(self.folder.manifest_path, self.manifest)
@@ -93,14 +113,26 @@ def raise_if_pending(pending: int) -> None:
 
 @contextmanager
 def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) -> Iterator[Session]:
-    plan = replace(plan, decoding=plan.decoding.resolve(model, *plan.protocol.sampling()))
-    limit = plan.data.limit or plan.protocol.default_limit(plan.decoding.readout == "score")
-    plan = replace(plan, data=plan.data.model_copy(update={"limit": limit}))
     with folder.lock(), ExitStack() as stack:
+        plan = plan.resuming(folder.stored_settings())
+        # The probe loads the weights, which missing data should not have to wait for.
+        probed = model if plan.decoding.needs_probe(model) else None
+        dataset = preload(plan.data) if probed else None
+        plan = replace(plan, decoding=plan.decoding.resolve(model, *plan.protocol.sampling()))
+        limit = plan.data.limit or plan.protocol.default_limit(plan.decoding.readout == "score")
+        plan = replace(plan, data=plan.data.model_copy(update={"limit": limit}))
         manifest = open_manifest(folder, plan, model)
         if model.saves_replies:
             model = stack.enter_context(closing(Journal(model, folder.journal_path)))
-        session = Session(folder, plan, runtime, Reader(model, plan.decoding, plan.data.seed), manifest)
+        session = Session(
+            folder,
+            plan,
+            runtime,
+            Reader(model, plan.decoding, plan.data.seed),
+            manifest,
+            dataset=dataset,
+            probed=probed,
+        )
         session.save()
         stack.callback(session.save)
         yield session

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kairos.agents.reader import Decoding
+from kairos.agents.decoding import Decoding
 from kairos.errors import KairosError, unknown_name
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.settings import parse_pairs
@@ -43,7 +43,7 @@ class ModelSource:
 
     def runtime(self, run: Runtime) -> Runtime:
         """Complete this source's options from the run's. The run's key goes only to the run's own server."""
-        shared = run.model_dump(exclude={"base_url", "api_key_env"})
+        shared = run.model_dump(exclude={"base_url", "api_key_env"}, exclude_unset=True)
         if run.base_url and self.settings.model.startswith("openai:") and "base_url" not in self.reach:
             shared |= {"base_url": run.base_url, "api_key_env": run.api_key_env}
         return Runtime.parse(shared | self.reach)

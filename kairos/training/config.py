@@ -56,9 +56,11 @@ _CHOICES: dict[type, dict[str, tuple[str, ...]]] = {
 
 def weights_dtype(recipe: Recipe) -> torch.dtype:
     """Trained weights stay in float32, since half precision would round small updates away."""
-    if not recipe.settings.lora_rank:
+    name, device = recipe.plan.model.dtype, choose_devices(recipe.runtime.device)[0]
+    # A job on a CPU must resume alike on a processor of another kind.
+    if not recipe.settings.lora_rank or (name == "auto" and device.type == "cpu"):
         return torch.float32
-    return choose_dtype(recipe.plan.model.dtype, choose_devices(recipe.runtime.device)[0])
+    return choose_dtype(name, device)
 
 
 def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, Any]:
@@ -98,7 +100,7 @@ def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, A
     }
     if isinstance(settings, PolicyTraining):
         defaults |= {"disable_dropout": True, "loss_type": "grpo"}
-        if recipe.plan.decoding.readout == "score":
+        if recipe.plan.decoding.readout != "generate":
             defaults["router_aux_loss_coef"] = 0.0  # Scoring the choices yields no routing loss for expert layers.
         fixed |= {
             "num_generations": settings.num_generations,
@@ -183,7 +185,7 @@ def _check_policy(method: PolicyMethod[Any], values: dict[str, Any]) -> None:
     if method.layout.scored:
         for key in (key for key, off in _FREE_SAMPLING.items() if values.get(key, off) != off):
             raise KairosError(
-                f"trl.{key} belongs to free sampling, and the score readout samples among the options. "
+                f"trl.{key} belongs to free sampling, and this readout samples among the options. "
                 f"Remove it (--set trl.{key}=null), or use --set readout=generate."
             )
     truncates = values.get("top_k") or values.get("min_p") or values.get("top_p", 1) < 1

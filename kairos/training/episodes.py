@@ -86,6 +86,7 @@ def build_episodes(recipe: Recipe, method: Method[Any], questions: Splits, folde
         facts = {"name": questions.name, "digest": hashed, "questions": len(questions.test)}
         run.manifest["data"] = facts | {"private": private, "split": {}}
         run.note(*questions.notes)
+        run.preflight(questions)
         if not folder.built:
             episodes = list(method.build(_TrainingSession(**vars(run), questions=questions)))
             run.save()

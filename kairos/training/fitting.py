@@ -30,13 +30,18 @@ from kairos.training.watch import Log, Watch, mastered, no_signal, stalled
 
 
 def make_trainer(
-    recipe: Recipe, method: Method[Any], source: ModelSource, episodes: Sequence[Episode], config: Any
+    recipe: Recipe,
+    method: Method[Any],
+    source: ModelSource,
+    episodes: Sequence[Episode],
+    config: Any,
+    thinks: bool = False,
 ) -> Any:
     encoder = ChatEncoder(source.load_tokenizer(), recipe.plan.model.thinking)
     shared = {"args": config, "processing_class": source.load_tokenizer()}
     if isinstance(method, SupervisedMethod):
         limit = min(context_limit(source.load_config()), config.max_length or sys.maxsize)
-        dataset = supervised_dataset(method, episodes, encoder, limit, _stop_ids(source))
+        dataset = supervised_dataset(method, episodes, encoder, limit, _stop_ids(source), thinks)
         with _starting(source):
             trainer = CompletionTrainer(train_dataset=dataset, **shared, **_starting_policy(recipe, source, config))
         trainer.add_callback(Watch(None))

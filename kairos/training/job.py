@@ -18,6 +18,7 @@ from kairos.runs.experiment import conduct
 from kairos.runs.files import read_json, write_json, write_text
 from kairos.runs.folder import RunFolder
 from kairos.runs.manifest import refuse_changes
+from kairos.runs.plan import PERMISSIONS
 from kairos.seeding import digest
 from kairos.training import fitting
 from kairos.training.config import set_steps, trl_config, trl_values
@@ -82,7 +83,8 @@ class Job:
                 episodes = self.method.select(list(self.run_folder("build").episodes()))
                 order, steps = schedule(episodes, self.recipe.settings, self.recipe.plan.data.seed)
                 set_steps(config, steps)
-                trainer = fitting.make_trainer(self.recipe, self.method, self.source, order, config)
+                thinks = self.run_folder("build").manifest()["settings"]["reasoning_model"]
+                trainer = fitting.make_trainer(self.recipe, self.method, self.source, order, config, thinks)
                 log, notes = fitting.fit(trainer, self.method)
                 fitting.save(trainer, self.source, self.recipe.plan.decoding.readout, self.folder.path)
             if self.source.adapter and self.recipe.settings.lora_rank:
@@ -95,8 +97,7 @@ class Job:
 
     def evaluate(self) -> None:
         """Benchmark the starting and the trained model on the held-out questions, each from its own beliefs."""
-        plan = self.recipe.plan
-        values = plan.flat() | self.recipe.runtime.model_dump()
+        plan, runtime = self.recipe.plan, self.recipe.runtime.model_dump(exclude_unset=True)
         models = {"before": {}, "after": {"model": str(self.folder.path), "revision": None}}
         if seen := trained_on(self.folder.path, held_out_questions(self.recipe, self.method).test):
             raise KairosError(
@@ -106,6 +107,8 @@ class Job:
         with self.folder.lock():
             for name, model in models.items():
                 print(f"Evaluating {name} training.", file=sys.stderr)
+                # The trained model is decoded as the starting one was, whatever its own defaults would be.
+                values = plan.resuming(self.run_folder("before").stored_settings()).flat() | runtime
                 with self._timed(name):
                     conduct(self.run_folder(name).path, plan.protocol_name, [self.method.agent], values | model)
                 write_report(self.run_folder(name))
@@ -113,7 +116,12 @@ class Job:
     def command(self, *flags: str) -> list[str]:
         """The command that goes on with this job."""
         share = ["--share", str(self.share)] if self.share else []
-        trust = ["--set", "trust_remote_code=true"] if self.source.trust_remote_code else []
+        allowed = self.recipe.runtime.model_dump(include=set(PERMISSIONS), exclude_defaults=True)
+        trust = [
+            word
+            for key in sorted(allowed)
+            for word in ("--set", f"{key}={'true' if allowed[key] is True else allowed[key]}")
+        ]
         job = [str(self.recipe_path), "--out", str(self.folder.path)]
         return [sys.executable, "-m", "kairos", "train", *job, *share, *trust, *flags]
 
@@ -142,7 +150,15 @@ class Job:
             runs |= {
                 name: str(self.share.resolve() / f"{name}-{digest(start, plan)[:8]}") for name, plan in plans.items()
             }
-        if self.record().get("start") != start:
+        stored, decisive = self.record(), self.recipe.decisive()
+        if stored.get("start") == start and all(decisive.get(key) == value for key, value in stored["recipe"].items()):
+            # A setting added since the job began would change the shared folders' names.
+            built = RunFolder(self.folder.path / stored["runs"]["build"])
+            same = built.stored_settings() and built.manifest()["data"].get("digest") == digest(
+                questions.digest, self.method.build_key()
+            )
+            runs = stored["runs"] if same else runs
+        if stored.get("start") != start:
             shutil.rmtree(fitting.merged_start(self.checkpoints), ignore_errors=True)
         self._update(recipe=self.recipe.decisive(), start=start, runs=runs, built=False)
         self._write_recipe()

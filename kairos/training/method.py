@@ -51,7 +51,7 @@ class Method(ABC, Generic[Own]):
         """Refuse here any settings that do not go together. The plan's readout is resolved."""
         self.settings = settings
         self.plan = plan
-        self.layout = Layout(scored=plan.decoding.readout == "score")
+        self.layout = Layout(plan.decoding.readout or "generate")
         self.tags = plan.decoding.tags
 
     @property
@@ -95,7 +95,7 @@ class Request:
     """Seeds the sample."""
     prompt: Prompt
     choices: tuple[str, ...] = ()
-    """Sample one of these as the score readout does. Without them, sample freely."""
+    """Sample one of these as the letter or score readout does. Without them, sample freely."""
     max_tokens: int | None = None
 
 

@@ -18,15 +18,15 @@ from kairos.training.method import Attempt, PolicyMethod, Request
 from kairos.training.packing import Ids, Pair, token_logprobs
 
 Menu = tuple[Ids, tuple[Ids, ...]]
-"""A prompt, and the continuation of each valid choice."""
+"""A prompt, and the continuations of the valid choices, each in all its forms."""
 
 
 class PolicyTrainer(GRPOTrainer):
     """The data set has one row for each stage of each episode; TRL repeats a row to make a group.
 
-    Under the score readout the policy is the softmax, at the sampling temperature, of the choices' summed
-    log-probabilities. A drawn choice is one action, whose log-probability stands at its first token; the rest are
-    masked. So the ratio, the clipping and the KL penalty all concern the distribution that was sampled.
+    Under the letter and score readouts the policy is the softmax, at the sampling temperature, of the choices'
+    log-probabilities as an evaluation takes them. A drawn choice is one action, whose log-probability stands at its
+    first token; the rest are masked. So the ratio, the clipping and the KL penalty all concern what was sampled.
     """
 
     def __init__(
@@ -73,13 +73,13 @@ class PolicyTrainer(GRPOTrainer):
     def _sample(self, requests: Sequence[Request]) -> list[Attempt]:
         restricted = self._method.layout.scored
         if any(bool(request.choices) != restricted for request in requests):
-            raise ValueError("A request has choices exactly when the readout is score.")
+            raise ValueError("A request has choices exactly when the readout is letter or score.")
         return self._choose(requests) if restricted else self._write(requests)
 
     def _choose(self, requests: Sequence[Request]) -> list[Attempt]:
         menus: dict[object, Menu] = {}
         for prompt, choices in dict.fromkeys((request.prompt, request.choices) for request in requests):
-            branch = self._encoder.branch(prompt, [f" {choice}" for choice in choices])
+            branch = self._encoder.branch(prompt, self._method.layout.continuations(choices))
             self._check_length(branch.length)
             menus[prompt, choices] = branch.prompt.ids[: branch.shared], branch.continuations
         with torch.set_grad_enabled(self._reuses_rollout):
@@ -92,7 +92,7 @@ class PolicyTrainer(GRPOTrainer):
             key = request.prompt, request.choices
             (choice,) = rng_for(self.args.seed, request.key).choices(range(len(request.choices)), weights[key])
             # TRL takes a completion without an end token for a truncated one.
-            pair = menus[key][0], (*menus[key][1][choice], self.eos_token_ids[0])
+            pair = menus[key][0], (*menus[key][1][choice * self._method.layout.forms], self.eos_token_ids[0])
             self._drawn[pair] = menus[key], choice
             attempts.append(Attempt(*pair, Reply(request.choices[choice]), choice))
         return attempts
@@ -157,7 +157,8 @@ class PolicyTrainer(GRPOTrainer):
             return token_logprobs(model, self.model.config, pairs, row_by_row=self._row_by_row)
 
     def _policy(self, menu: Menu, found: dict[Pair, torch.Tensor]) -> torch.Tensor:
-        return (torch.stack([found[pair].sum() for pair in _pairs(menu)]) / self.temperature).log_softmax(0)
+        forms = torch.stack([found[pair].sum() for pair in _pairs(menu)]).view(-1, self._method.layout.forms)
+        return (forms.logsumexp(1) / self.temperature).log_softmax(0)
 
 
 def _pairs(menu: Menu) -> list[Pair]:

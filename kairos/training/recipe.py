@@ -49,7 +49,7 @@ def read_recipe(recipe: str | Path, overrides: Iterable[str] = ()) -> dict[str, 
     if not isinstance(values, dict) or not all(isinstance(key, str) for key in values):
         raise KairosError(f"{path} must hold `key: value` lines. See the shipped recipes in {bundled('train')}.")
     for key in sorted(key for key in PERMISSIONS if values.get(key)):
-        raise KairosError(f"Permission to run code is never taken from a file. Move {key} to --set {key}=true.")
+        raise KairosError(f"Permission to run code is never taken from a file. Give {key} with --set.")
     for key, text in parse_pairs(list(overrides)).items():
         outer, _, inner = key.partition(".")
         if outer in _MAPPINGS and inner and isinstance(values.get(outer) or {}, dict):

@@ -23,8 +23,12 @@ def supervised_dataset(
     encoder: ChatEncoder,
     limit: int,
     stop_ids: Collection[int] = (),
+    thinks: bool = False,
 ) -> Dataset:
-    """Tokenise each example whole, with labels on the completion and its end only."""
+    """Tokenise each example whole, with labels on the completion and its end only.
+
+    `thinks` says that the model was seen to think, which its template may not show.
+    """
     tokenizer, opening = encoder.tokenizer, method.tags[0]
     end = get_chat_template_end_of_turn_token_id(tokenizer) if encoder.has_template else None
     # A base model may not stop at its template's end of turn. Taught that end, it would run on to the length cap.
@@ -32,7 +36,7 @@ def supervised_dataset(
     rows = {}
     for episode in {episode.id: episode for episode in episodes}.values():
         prompt, target = method.example(episode)
-        if encoder.thinks and not prompt.prefill:
+        if (thinks or encoder.thinks) and not prompt.prefill:
             if not target.startswith(opening):
                 raise KairosError(
                     "This model thinks before it answers, and bare answers would train that away. "

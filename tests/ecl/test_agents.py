@@ -6,7 +6,8 @@ import kairos
 from ecl.episodes import make_episodes
 from ecl.panels import SimulatedPanel
 from ecl.stages import CurrentRound, Profile
-from kairos.agents.reader import Decoding, Reader
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
 from kairos.models.base import Reply
 from kairos.protocols.peers import NAMES

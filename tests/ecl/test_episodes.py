@@ -39,7 +39,7 @@ def test_one_peer_is_always_right_and_the_others_never(make_questions, pool, pee
 def test_flip_swaps_two_histories_and_leaves_the_current_round_byte_identical(make_questions, pool):
     for tests in by_question(make_episodes(make_questions(20), pool, SimulatedPanel(4))):
         normal, flip = tests["normal"], tests["flip"]
-        prompts = [Layout(scored=False).prompt(each.question.task, each.advice) for each in (normal, flip)]
+        prompts = [Layout("generate").prompt(each.question.task, each.advice) for each in (normal, flip)]
         assert prompts[0] == prompts[1]
         assert normal.key == flip.key
         swap = {normal.facts["best"]: flip.facts["best"], flip.facts["best"]: normal.facts["best"]}
@@ -106,7 +106,7 @@ def test_marks_are_refused_where_outcomes_are_hidden():
 
 def test_hidden_outcomes_leave_no_verified_answer(make_questions, pool):
     for episode in make_episodes(make_questions(3), pool, SimulatedPanel(4), outcomes=False):
-        assert "Verified" not in Layout(scored=False).history(episode.history)
+        assert "Verified" not in Layout("generate").history(episode.history)
         assert episode.facts["best"]
 
 

@@ -37,9 +37,15 @@ class Stock:
         if any(bias):
             at = torch.arange(len(ids))
             distance = at[:, None] - at[None, :]
-            window = getattr(self.network.config, "sliding_window", None) or len(ids)
+            config = self.network.config.get_text_config()
             by_key = torch.tensor([*bias, *[0.0] * len(ids)][: len(ids)])
-            mask = torch.where((distance >= 0) & (distance < window), by_key, -torch.inf)[None, None]
+            window = getattr(config, "sliding_window", None) or len(ids)
+            masks = {
+                kind: torch.where((distance >= 0) & (distance < reach), by_key, -torch.inf)[None, None]
+                for kind, reach in (("full_attention", len(ids)), ("sliding_attention", window))
+            }
+            mixed = len(set(getattr(config, "layer_types", None) or ())) > 1
+            mask = masks if mixed else masks["sliding_attention"]
         return self.network(torch.tensor([ids]), attention_mask=mask, use_cache=False, output_hidden_states=True)
 
     def score(self, request):

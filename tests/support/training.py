@@ -91,7 +91,7 @@ def option_scores(model, prompt=None, options=COLOURS):
     from kairos.prompts.rendering import Layout
     from kairos.questions.records import Task
 
-    request = ScoreRequest(prompt or Layout(True).prompt(Task("Box?", options)), tuple(f" {o}" for o in options))
+    request = ScoreRequest(prompt or Layout("score").prompt(Task("Box?", options)), tuple(f" {o}" for o in options))
     return open_model(ModelSettings(model=str(model)), Runtime(device="cpu")).score([request])[0].logprobs
 
 

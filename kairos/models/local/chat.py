@@ -4,12 +4,14 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from jinja2 import TemplateError
 
+from kairos.answers.thinking import FINAL_CHANNEL, THINK_TAGS
 from kairos.errors import KairosError
 from kairos.models.base import Bias, Message, Prompt
 from kairos.models.local.tokens import Branches, Tokens, common_length
@@ -18,8 +20,6 @@ from kairos.seeding import digest
 Span = tuple[int, int, int]
 """A message's index, and a range of characters in its content."""
 
-_THINK_TAGS = ("<think>", "</think>")
-_FINAL_CHANNEL = "<|channel|>final<|message|>"
 # Some templates write today's date, which would change every prompt overnight. This is Llama 3's own default.
 _TODAY = date(2024, 7, 26)
 _CLOCK = re.compile(r"""strftime_now\(\s*(["'])(?P<format>.*?)\1\s*\)""")
@@ -44,7 +44,7 @@ class ChatEncoder:
         self._controls = {
             index: token.content
             for index, token in tokenizer.added_tokens_decoder.items()
-            if token.special and token.content not in _THINK_TAGS
+            if token.special and token.content not in THINK_TAGS
         }
         self._control_text = re.compile("|".join(map(re.escape, self._controls.values())) or "(?!)")
         self.folds_system = not self._keeps_system()
@@ -53,16 +53,35 @@ class ChatEncoder:
         switched_on = self.can_switch_thinking and opening == self._apply(_PROBE, True)
         self.thinks = switched_on or bool(self._skip_thought(opening))
 
+    def notes(self) -> list[str]:
+        idle_switch = self._thinking not in (None, self.thinks)
+        notes = {
+            "The model has no chat template, so prompts are plain transcripts.": not self.has_template,
+            "The chat template has no system role, so system text opens the user's turn.": self.folds_system,
+            "The chat template has no thinking switch, so that setting has no effect.": idle_switch,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def standalone_template(self) -> str:
+        """The template, for a server that renders it by itself."""
+        return f"{{% set start_token = {json.dumps(self._start_token)} %}}" * (not self.has_template) + self.template
+
+    def accepted(self, prompt: Prompt) -> tuple[Message, ...]:
+        """The messages in roles that the template keeps."""
+        return tuple(_fold(prompt.messages)) if self.folds_system else prompt.messages
+
     def text(self, prompt: Prompt, *, answer_now: bool = False) -> str:
         """Render a prompt. With `answer_now` or a prefill, a thinking model's turn opens after an empty thought."""
+        if prompt.begun:
+            text = self.text(replace(prompt, begun="", prefill=""))
+            closing = self._skip_thought(text)
+            text += prompt.begun + ("" if closing.strip() in prompt.begun else closing)
+            return (text if text.endswith(FINAL_CHANNEL) else text.rstrip() + "\n\n") + prompt.prefill
         answer_now = answer_now or bool(prompt.prefill)
-        messages = prompt.messages
         try:
-            text = self._apply(
-                _fold(messages) if self.folds_system else messages, False if answer_now else self._thinking
-            )
+            text = self._apply(self.accepted(prompt), False if answer_now else self._thinking)
         except (TemplateError, ValueError) as error:
-            roles = ", ".join(message.role for message in messages) or "none"
+            roles = ", ".join(message.role for message in prompt.messages) or "none"
             raise KairosError(f"The model's chat template refuses a prompt with the roles {roles}: {error}") from None
         return text + (self._skip_thought(text) if answer_now else "") + prompt.prefill
 
@@ -111,7 +130,7 @@ class ChatEncoder:
         for index, at in sorted({edge for pair in edges if pair[0] != pair[1] for edge in pair}, reverse=True):
             contents[index] = f"{contents[index][:at]}{nonce}{index},{at};{contents[index][at:]}"
         marked = tuple(Message(message.role, new) for message, new in zip(prompt.messages, contents, strict=True))
-        pieces = re.split(rf"{nonce}(\d+),(\d+);", self.text(Prompt(marked, prompt.prefill), answer_now=answer_now))
+        pieces = re.split(rf"{nonce}(\d+),(\d+);", self.text(replace(prompt, messages=marked), answer_now=answer_now))
         found, position = {}, 0
         for before, message, offset in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
             position += len(before)
@@ -160,7 +179,7 @@ class ChatEncoder:
         """What closes the thought that the template leaves open, in models that cannot switch it off."""
         if text.rstrip().endswith("<think>"):
             return "\n</think>\n\n"
-        return _FINAL_CHANNEL if _FINAL_CHANNEL in self.template and text.endswith("<|start|>assistant") else ""
+        return FINAL_CHANNEL if FINAL_CHANNEL in self.template and text.endswith("<|start|>assistant") else ""
 
 
 def _fold(messages: Sequence[Message]) -> list[Message]:

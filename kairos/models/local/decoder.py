@@ -61,8 +61,8 @@ class Decoder:
             if held > _ADMITTED_SHARE * packer.decoding_slots and (self._live or admitted):
                 break
             known = packer.tree.match(tokens)
-            in_use = [known, *(each.trail.slots for each in admitted)]
-            if not packer.tree.make_room(len(tokens) - len(known), in_use) and admitted:
+            in_use = (each.trail.slots for each in admitted)
+            if not packer.tree.make_room(len(tokens) - len(known), [known, *in_use]) and admitted:
                 break
             sample.trail, last = packer.extend(START, tokens), tokens.ids
             admitted.append(self._waiting.popleft())

@@ -34,10 +34,17 @@ def choose_dtype(name: str, device: torch.device) -> torch.dtype:
     if name != "auto":
         return getattr(torch, name)
     if device.type == "cpu":
-        return torch.float32
+        return getattr(torch, cpu_dtype())
     if device.type == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.float16
     return torch.bfloat16
+
+
+def cpu_dtype() -> str:
+    """Emulated bfloat16 is several times slower than float32. On x86, torch's kernels for it need AVX-512."""
+    has = torch.cpu.get_capabilities()
+    on_x86 = (has.get("avx512_bf16") or has.get("amx_bf16")) and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return "bfloat16" if on_x86 or has.get("bf16") else "float32"
 
 
 def free_bytes(device: torch.device) -> int:

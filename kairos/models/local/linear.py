@@ -10,7 +10,7 @@ import torch
 from torch.nn.functional import linear
 
 _MOST_ROWS = {"AVX2": 128, "AVX512": sys.maxsize}
-"""The default kernel is slow on the few rows of a decoding step, and on AMD's AVX-512 cores it is slow on any number."""
+"""The default kernel is slow on the few rows of a decoding step, and on AMD's AVX-512 cores on any number."""
 
 
 def onednn_suits(weight: torch.Tensor) -> bool:

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import torch
 
@@ -30,8 +30,8 @@ from kairos.models.local.hardware import choose_devices, choose_dtype, is_out_of
 from kairos.models.local.packer import Packer
 from kairos.models.local.plain_engine import PlainEngine
 from kairos.models.local.sampling import SAMPLING
-from kairos.models.local.source import resolve_model
-from kairos.models.local.tokens import Branches, Draw
+from kairos.models.local.source import ModelSource, resolve_model
+from kairos.models.local.tokens import Branches, Draw, Tokens
 from kairos.models.local.tree_engine import TreeEngine
 from kairos.models.local.weights import apply_adapter, load_network
 from kairos.models.settings import ModelSettings, Runtime
@@ -40,27 +40,28 @@ from kairos.seeding import digest, seed_for
 Job = TypeVar("Job", Branches, Draw)
 Raw = TypeVar("Raw")
 
-_THINKING_MAX_TOKENS = 8192
+_LEAST_ROOM = 64
 
 
 class LocalModel(Model):
-    def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
+    def __init__(self, settings: ModelSettings, runtime: Runtime, source: ModelSource | None = None) -> None:
         self.name = settings.model
         self._devices = choose_devices(runtime.device)
         self._dtype = choose_dtype(settings.dtype, self._devices[0])
-        self._source = resolve_model(settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code)
+        self._dtype_is_ours = settings.dtype == "auto"
+        self._source = source or resolve_model(
+            settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code
+        )
         self._config = self._source.load_config()
-        self._thinking = settings.thinking
         self._unpackable = why_unpackable(self._config)
         self._adapter_is_idle = False
         self.encoder = ChatEncoder(self._source.load_tokenizer(), settings.thinking)
         on_cpu = self._devices[0].type == "cpu"
         self.batch_tokens = runtime.batch_tokens or (512 if on_cpu else 8192)
         self.batch_size = 120 if on_cpu else 480
-        self.capabilities = frozenset({"score", "embed"} if self._unpackable else {"score", "embed", "steer"})
+        self.capabilities = frozenset({"score", "embed", "continue"} if self._unpackable else get_args(Capability))
         self.default_readout = self._source.readout
-        if self.encoder.thinks:
-            self.default_max_tokens = _THINKING_MAX_TOKENS
+        self.thinks = self.encoder.thinks or (False if self.encoder.can_switch_thinking else None)
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -70,6 +71,12 @@ class LocalModel(Model):
             "thinking": self.encoder.thinks,
             "sampling": SAMPLING,
         }
+
+    def resume(self, identity: dict[str, Any]) -> None:
+        if self._dtype_is_ours and identity.get("dtype") in ("float32", "bfloat16", "float16"):
+            if (dtype := getattr(torch, identity["dtype"])) != self._dtype:
+                self.close()
+            self._dtype = dtype
 
     def environment(self) -> dict[str, Any]:
         return {
@@ -82,15 +89,11 @@ class LocalModel(Model):
         }
 
     def notes(self) -> list[str]:
-        idle_switch = self._thinking not in (None, self.encoder.thinks)
         notes = {
-            "The model has no chat template, so prompts are plain transcripts.": not self.encoder.has_template,
-            "The chat template has no system role, so system text opens the user's turn.": self.encoder.folds_system,
-            "The chat template has no thinking switch, so that setting has no effect.": idle_switch,
             f"Prompts run one at a time, sharing no prefix, because {self._unpackable}.": self._unpackable,
             "The adapter is untrained: the model's output is the base model's.": self._adapter_is_idle,
         }
-        return [note for note, applies in notes.items() if applies]
+        return [*self.encoder.notes(), *(note for note, applies in notes.items() if applies)]
 
     def why_not(self, capability: Capability) -> str:
         return f"Its attention cannot be steered because {self._unpackable}. Use a Llama, Qwen, Mistral or Phi model."
@@ -110,27 +113,40 @@ class LocalModel(Model):
         return self._run(self._branches(requests), lambda engine: engine.embed, lambda _, found: found, done)
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
-        first_use: dict[Prompt, int] = {}
+        encoded: dict[tuple[Prompt, bool], Tokens] = {}
         jobs: list[Draw] = []
-        for index, request in enumerate(requests):
+        places: list[tuple[int, int]] = []  # Each job's position, and the prompt tokens that are counted on it.
+        replies: dict[int, Reply] = {}
+        for position, request in enumerate(requests):
             if request.max_tokens < 1 or not request.temperature >= 0:
                 raise KairosError("A request needs max_tokens of at least 1 and a temperature of at least 0.")
-            first = first_use.setdefault(request.prompt, index)
-            tokens = jobs[first].prompt if first < index else self.encoder.encode(request.prompt)
+            if is_new := (key := (request.prompt, request.answer_now)) not in encoded:
+                encoded[key] = self.encoder.encode(request.prompt, answer_now=request.answer_now)
+            tokens = encoded[key]
+            # A steered reply stops where steering does, which under LongRoPE is before the context's end.
+            limit = (packing_limit if any(tokens.bias) else context_limit)(self._config)
+            if request.answer_now and len(tokens) + min(request.max_tokens, _LEAST_ROOM) > limit:
+                replies[position] = Reply("", "failed", error="The context has no room for the answer.")
+                continue
             self._check_length(len(tokens) + 1)
-            max_tokens = min(request.max_tokens, context_limit(self._config) - len(tokens))
-            jobs.append(Draw(tokens, max_tokens, request.temperature, seed_for(request.seed, request.sample)))
+            seed = seed_for(request.seed, request.sample)
+            jobs.append(Draw(tokens, max(1, min(request.max_tokens, limit - len(tokens))), request.temperature, seed))
+            places.append((position, len(tokens) * is_new))
 
         def result(index: int, ids: tuple[int, ...]) -> Reply:
-            stopped = ids[-1] in self.stop_ids
-            return Reply(
-                self.encoder.decode(ids[:-1] if stopped else ids),
-                "ok" if stopped else "truncated",
-                prompt_tokens=len(jobs[index].prompt) if first_use[requests[index].prompt] == index else 0,
-                completion_tokens=len(ids),
-            )
+            (position, read), stopped = places[index], ids[-1] in self.stop_ids
+            opening = requests[position].prompt.prefill if requests[position].answer_now else ""
+            text = opening + self.encoder.decode(ids[:-1] if stopped else ids)
+            return Reply(text, "ok" if stopped else "truncated", prompt_tokens=read, completion_tokens=len(ids))
 
-        return self._run(jobs, lambda engine: engine.generate, result, done)
+        def report(finished: Sequence[tuple[int, Reply]]) -> None:
+            replies.update(placed := [(places[index][0], reply) for index, reply in finished])
+            done(placed)
+
+        if replies:
+            done(list(replies.items()))
+        self._run(jobs, lambda engine: engine.generate, result, report)
+        return [replies[position] for position in range(len(requests))]
 
     def close(self) -> None:
         if self.__dict__.pop("network", None) is not None:

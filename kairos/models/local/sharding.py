@@ -134,6 +134,7 @@ def serve(mailbox: Mailbox) -> None:
 
 
 def _answer(model: LocalModel, message: dict[str, Any], mailbox: Mailbox) -> None:
+    model.resume(message["identity"])
     if model.identity() != message["identity"]:
         raise KairosError(f"Its {model.name} differs from the first process's. Set --revision and --dtype.")
     method = message["do"]

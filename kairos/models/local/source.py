@@ -7,18 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, get_args
 
-from huggingface_hub import hf_hub_download, snapshot_download
-from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, LocalEntryNotFoundError
-from transformers import AutoConfig, AutoTokenizer
+from httpx2 import TransportError
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
+from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, HfHubHTTPError, OfflineModeIsEnabled
 
 from kairos.errors import KairosError
 from kairos.models.aliases import SCORED_BY_DEFAULT, hub_id
+from kairos.models.base import Readout
 from kairos.seeding import digest
 
-Readout = Literal["generate", "score"]
-
+_SECONDS_TO_ANSWER = 5
 _ADAPTER_CONFIG = "adapter_config.json"
 _ADAPTER_FILES = ("adapter_*", "kairos.json", "tokenizer*", "chat_template*", "*_tokens*.json", "vocab*", "merges.txt")
 
@@ -38,16 +38,28 @@ class ModelSource:
         """Keywords for any `from_pretrained(source.base, ...)`."""
         return {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
 
+    @property
+    def own_tokenizer(self) -> Path | None:
+        """The adapter's folder, where it brings a tokenizer."""
+        return self.adapter if self.adapter and (self.adapter / "tokenizer_config.json").is_file() else None
+
+    def adapter_rank(self) -> int:
+        config = _read_json(self.adapter / _ADAPTER_CONFIG) if self.adapter else {}
+        return int(max([config.get("r", 0), *(config.get("rank_pattern") or {}).values()]))
+
     def load_config(self) -> Any:
+        from transformers import AutoConfig
+
         with explained(self.base):
             return AutoConfig.from_pretrained(self.base, **self.options)
 
     def load_tokenizer(self) -> Any:
-        """Load the adapter's tokenizer where it brings one, else the base's."""
+        from transformers import AutoTokenizer
+
+        options = {"trust_remote_code": self.trust_remote_code} if self.own_tokenizer else self.options
         with explained(self.base):
-            if self.adapter and (self.adapter / "tokenizer_config.json").is_file():
-                return AutoTokenizer.from_pretrained(self.adapter, trust_remote_code=self.trust_remote_code)
-            return AutoTokenizer.from_pretrained(self.base, **self.options)
+            # Where mistral-common is installed, as it is with vLLM, its tokenizer is preferred, and gives no offsets.
+            return AutoTokenizer.from_pretrained(self.own_tokenizer or self.base, mistral_format=False, **options)
 
     def fingerprint(self) -> dict[str, Any]:
         """Identify the weights by commit or by content, so that a folder may move but not change."""
@@ -129,16 +141,40 @@ def _from_base(name: str, revision: str | None) -> ModelSource:
 
 def _from_hub(name: str, revision: str | None) -> ModelSource:
     with explained(name):
-        try:
-            config = Path(hf_hub_download(name, "config.json", revision=revision))
-        except EntryNotFoundError as error:
+        obstacle = _obstacle(name, revision)
+        where: dict[str, Any] = {"revision": revision, "local_files_only": bool(obstacle)}
+        for file in "config.json", _ADAPTER_CONFIG:
             try:
-                commit = Path(hf_hub_download(name, _ADAPTER_CONFIG, revision=revision)).parent.name
-            except LocalEntryNotFoundError:
-                raise error from None
-            return _from_folder(Path(snapshot_download(name, revision=commit, allow_patterns=list(_ADAPTER_FILES))))
-    # The cache keeps each snapshot in a folder named after its commit.
-    return ModelSource(name, config.parent.name, "score" if name.lower() in SCORED_BY_DEFAULT else "generate")
+                # The cache keeps each snapshot in a folder named after its commit.
+                commit = Path(hf_hub_download(name, file, **where)).parent.name
+            except EntryNotFoundError:
+                continue
+            if file == "config.json":
+                return ModelSource(name, commit, "score" if name.lower() in SCORED_BY_DEFAULT else "generate")
+            where["revision"] = commit
+            return _from_folder(Path(snapshot_download(name, allow_patterns=list(_ADAPTER_FILES), **where)))
+    if not obstacle:
+        raise KairosError(f"{name} is not a model: it holds neither config.json nor {_ADAPTER_CONFIG}.")
+    raise KairosError(
+        f"{name} is not in this machine's cache, and {obstacle}. To go on without the Hub, pass a copy of the model as "
+        f"--model FOLDER, or a server as --model openai:{name} --base-url URL. Questions can come from "
+        "--data FILE, --data-root FOLDER or --data starter."
+    )
+
+
+def _obstacle(name: str, revision: str | None) -> str | None:
+    """Ask one short question first, because a download tries a silent Hub again and again."""
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision), timeout=_SECONDS_TO_ANSWER)
+    except OfflineModeIsEnabled:
+        return "HF_HUB_OFFLINE is set"
+    except TransportError as error:
+        return f"the Hugging Face Hub did not answer ({type(error).__name__})"
+    except HfHubHTTPError as error:
+        # The Hub names its own refusals, such as a gated or missing model. A proxy's have no such name.
+        if type(error) is HfHubHTTPError:
+            return f"the Hugging Face Hub, or a proxy before it, answered {error.response.status_code}"
+    return None
 
 
 def _stated_readout(folder: Path) -> Readout | None:
@@ -151,8 +187,8 @@ def _stated_readout(folder: Path) -> Readout | None:
             f"{path} has format {values.get('format')!r}, and this version reads 1. Upgrade kairos-suite."
         )
     readout = values.get("readout")
-    if readout not in ("generate", "score", None):
-        raise KairosError(f"{path} names the readout {readout!r}. Change it to generate or score.")
+    if readout not in (*get_args(Readout), None):
+        raise KairosError(f"{path} names the readout {readout!r}. Change it to generate, letter or score.")
     return readout
 
 

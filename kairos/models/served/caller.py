@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.base import GenerateRequest, Message, Prompt, Reply, Status
 from kairos.models.served.completions import Completion, read_completion
-from kairos.models.served.dialect import PLAIN_SAMPLING, Dialect
+from kairos.models.served.dialect import Dialect
 from kairos.models.served.faults import TOO_LONG, Fault, Kind
 from kairos.models.served.servers import Server, Servers
 from kairos.models.served.usage import Usage
@@ -19,15 +19,17 @@ LONGEST_RETRY_AFTER_SECONDS = 900.0
 HEAD_START_SECONDS = 0.1
 """The first request goes alone for this long, so that a refused key or parameter is usually refused once."""
 TRIES_AT_CAP, TRIES_WORDLESS = 3, 6
-"""Cut replies that make a truncation: when the tokens were really spent, and when nothing shows it."""
+"""Cut replies that make a truncation, when the counts do not show that the cap was spent: with words, and without."""
+LEAST_CAP = 256
 
 CONTEXT_EXCEEDED = (
     "Some prompts were too long for the server's context and are recorded as failed; those with a history are the "
-    "longest. Enlarge its context, or lower --max-tokens, --rounds or --peers, and use a new folder."
+    "longest. Enlarge its context, or lower --rounds or --peers, and use a new folder."
 )
+CAP_LOWERED = "The server's context is too short for some prompts and the token cap, so their cap was halved to fit."
 PROMPTS_REFUSED = "The server refused some prompts, which are recorded as failed. replies.jsonl holds its reasons."
 
-_HARMLESS_PROMPT = Prompt((Message("user", "Say OK."),))
+_HARMLESS = (Message("user", "Say OK."),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,7 @@ class Caller:
             self._first_answered.set()
 
     def _persist(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Outcome:
-        failures = 0
+        failures, cap = 0, request.max_tokens
         cuts: list[Completion] = []
         while True:
             server = self._take_turn(worker, failures)
@@ -69,9 +71,15 @@ class Caller:
                 if not completion.cut or self._is_truncation([*cuts, completion], request, failures):
                     self._given_up_in_a_row = 0
                     self.dialect.saw_choices(body.get("n", 1), len(completion.replies))
+                    if request.max_tokens < cap:
+                        completion = replace(completion, notes=(*completion.notes, CAP_LOWERED))
                     return Outcome(_with_tokens_of(cuts, completion, request), server.source)
                 cuts.append(completion)
                 fault = Fault(Kind.TRANSIENT, "The reply stopped short.")
+            if str(fault).startswith(TOO_LONG) and request.max_tokens > LEAST_CAP:
+                # Servers count the cap against the context, where a local model just stops at its end.
+                request = replace(request, max_tokens=max(request.max_tokens // 2, LEAST_CAP))
+                continue
             if fault.kind is Kind.ITEM:
                 return _unanswered("failed", fault)
             if fault.kind is Kind.UNEXPLAINED:
@@ -84,6 +92,8 @@ class Caller:
 
     def _is_truncation(self, cuts: list[Completion], request: GenerateRequest, failures: int) -> bool:
         last = cuts[-1]
+        if _billed_its_cap(last, request):
+            return True  # Another try would cost as much, and would favour the replies that happen to be short.
         if not _spent_its_cap(last, request):
             return len(cuts) >= TRIES_WORDLESS
         if not last.wordless:
@@ -105,7 +115,8 @@ class Caller:
     def _send(self, worker: Worker, server: Server, request: GenerateRequest, body: dict[str, object]) -> Completion:
         if not server.identified:
             self.servers.identify(worker.number, server)
-        completion = read_completion(self.servers.connection(worker.number, server).chat(body))
+        prefill = request.prompt.prefill if "continue_final_message" in body else ""
+        completion = read_completion(self.servers.connection(worker.number, server).chat(body), prefill)
         self.servers.reached(server)
         notes = self.usage.record(request, completion)
         return replace(completion, notes=(*completion.notes, *notes)) if notes else completion
@@ -158,12 +169,12 @@ class Caller:
         self, worker: Worker, request: GenerateRequest, seed: int, n: int, fault: Fault, body: dict[str, object]
     ) -> Outcome | None:
         """Tell a bad prompt from a bad run by sending a harmless one in its place. None means try again."""
-        if request.prompt is not _HARMLESS_PROMPT:
-            check = self._persist(worker, replace(request, prompt=_HARMLESS_PROMPT), seed, n)
+        if request.prompt.messages is not _HARMLESS:
+            check = self._persist(worker, replace(request, prompt=Prompt(_HARMLESS, request.prompt.prefill)), seed, n)
             if check.source and body != self.dialect.body(request, seed, n):
                 return None
             return _unanswered("failed" if check.source else "pending", fault)
-        if extensions := tuple(name for name in PLAIN_SAMPLING if name in body):
+        if extensions := self.dialect.extensions(body):
             self.dialect.adapt(Fault(Kind.PARAMETER, str(fault), parameters=extensions), body)
             return None
         raise KairosError(
@@ -184,7 +195,11 @@ def _with_tokens_of(cuts: list[Completion], completion: Completion, request: Gen
 
 
 def _spent_its_cap(completion: Completion, request: GenerateRequest) -> bool:
-    return not completion.wordless or completion.completion_tokens >= 0.9 * request.max_tokens * len(completion.replies)
+    return not completion.wordless or _billed_its_cap(completion, request)
+
+
+def _billed_its_cap(completion: Completion, request: GenerateRequest) -> bool:
+    return completion.completion_tokens >= 0.9 * request.max_tokens * len(completion.replies)
 
 
 def _unanswered(status: Status, fault: Fault) -> Outcome:

@@ -2,22 +2,21 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kairos.models.base import Reply
 from kairos.models.served.faults import Fault, Kind
 
-TRUNCATED = (
-    "Some replies were cut off by the token cap and are recorded as truncated. "
-    "Raise --max-tokens (reasoning counts towards it), or switch thinking off."
-)
 PARSER_MISMATCH = (
     "Some finished replies had reasoning and no text, so the reasoning was read as the answer. "
     "They were not cut off: the server's reasoning parser does not match the model."
 )
 FILTERED = "A content filter withheld the reply."
+WITHHELD = "(The server billed for reasoning that it does not show.)"
 
+_UNSEEN_TOKENS = 16
+"""No token is shorter than a byte, so more than this many beyond the reply's length were not shown."""
 _FREE_LETTER = re.compile(r"(?<![\w'’])(?!I [a-z])[A-Z](?![\w'’])")
 _LETTER_TOKEN = re.compile(r"[\WĠ▁]*([A-Z])\W*")
 
@@ -40,10 +39,10 @@ class Completion:
         return not any(reply.text or reply.reasoning for reply in self.replies)
 
 
-def read_completion(payload: dict[str, Any]) -> Completion:
+def read_completion(payload: dict[str, Any], prefill: str = "") -> Completion:
     try:
         choices = sorted(payload["choices"], key=lambda choice: choice.get("index") or 0)
-        replies = [_read_choice(choice) for choice in choices]
+        replies = [_read_choice(choice, prefill) for choice in choices]
         usage = payload.get("usage") or {}
         prompt_tokens = int(usage.get("prompt_tokens") or 0)
         # Gemini counts thinking in the total alone.
@@ -52,17 +51,22 @@ def read_completion(payload: dict[str, Any]) -> Completion:
         raise Fault(Kind.TRANSIENT, "The reply is not a chat completion.") from None
     if not replies:
         raise Fault(Kind.TRANSIENT, "The reply holds no choices.")
-    notes = {TRUNCATED for reply in replies if reply.status == "truncated"}
-    notes |= {PARSER_MISMATCH for reply in replies if reply.reasoning and reply.text is reply.reasoning}
+    shown = sum(len((reply.reasoning + reply.text).encode()) + _UNSEEN_TOKENS for reply in replies)
+    if written > shown and all(reply.status == "ok" and not reply.reasoning for reply in replies):
+        replies = [replace(reply, reasoning=WITHHELD) for reply in replies]
+    notes = {PARSER_MISMATCH for reply in replies if reply.reasoning and reply.text is reply.reasoning}
     return Completion(replies, prompt_tokens, written, tuple(sorted(notes)))
 
 
-def _read_choice(choice: dict[str, Any]) -> Reply:
+def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:
     message, finish = choice.get("message") or {}, choice.get("finish_reason") or ""
     content = message.get("content")
     text = _text(content) or _text(message.get("refusal"))
     thoughts = dict.fromkeys(_text(message.get(name)) for name in ("reasoning", "reasoning_content"))
     reasoning = "\n\n".join(thought for thought in thoughts if thought.strip())
+    if prefill and (text or reasoning):
+        # A reasoning parser that saw no thought end takes the rest of an answer for one.
+        text, reasoning = (prefill + text, reasoning) if text else (prefill + reasoning, "")
     if finish.startswith("content_filter"):
         return Reply(text, "failed", reasoning, FILTERED)
     if finish in ("error", "abort") or choice.get("error"):
@@ -71,7 +75,7 @@ def _read_choice(choice: dict[str, Any]) -> Reply:
     if finish == "length":
         return Reply(text if text.strip() else "", "truncated", reasoning, letter_logprobs=letters)
     if reasoning and not text.strip():
-        return Reply(reasoning, reasoning=reasoning)
+        return Reply(reasoning, reasoning=reasoning, letter_logprobs=letters)
     if content is None and not text:
         raise Fault(Kind.TRANSIENT, "The reply's content is null.")
     return Reply(text, reasoning=reasoning, letter_logprobs=letters)
@@ -92,7 +96,7 @@ def letter_logprobs(logprobs: Any) -> dict[str, float] | None:
         reasoning, tag, _ = text.rpartition("</think>")
         letter = _FREE_LETTER.search(text, len(reasoning + tag))
         if letter is None:
-            return None
+            return {}
         end = 0
         for token in tokens:
             end += len(token["token"])
@@ -104,4 +108,4 @@ def letter_logprobs(logprobs: Any) -> dict[str, float] | None:
                 mass[spelled[1]] = mass.get(spelled[1], 0.0) + math.exp(alternative["logprob"])
     except (KeyError, TypeError, OverflowError):
         return None
-    return {name: math.log(share) for name, share in sorted(mass.items()) if share > 0} or None
+    return {name: math.log(share) for name, share in sorted(mass.items()) if share > 0}

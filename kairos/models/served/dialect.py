@@ -12,6 +12,9 @@ from kairos.models.served.faults import Fault
 PLAIN_SAMPLING = {"top_p": 1.0, "top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
 _CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 _MOST_ALTERNATIVES, _FEWEST_ALTERNATIVES = 20, 5
+_CONTINUING = frozenset({"continue_final_message", "add_generation_prompt"})
+_SKIP = "skipping the thought"
+"""Stands among the refused where thinking cannot be switched off for one request."""
 
 _CONSEQUENCES = {
     "temperature": "replies were sampled at its own temperature, not the one asked for",
@@ -28,7 +31,7 @@ N_IGNORED = "The server returns fewer samples than `n` asks for, so the rest wer
 class Dialect:
     def __init__(self, model: str, provider: Provider, thinking: bool | None) -> None:
         self.model, self.provider, self.thinking = model, provider, thinking
-        self.ollama = False
+        self.ollama = self.vllm = False
         self.takes_n: bool | None = None
         """Unknown until a reply to a request for several samples shows it."""
         self.notes: tuple[str, ...] = ()
@@ -44,8 +47,12 @@ class Dialect:
             "temperature": request.temperature,
             "seed": seed,
             **({} if self.provider.hosted else PLAIN_SAMPLING),
-            **self._thinking_switch(),
+            **self._thinking_switch(False if request.answer_now and _SKIP not in refused else self.thinking),
         }
+        # The chat API has no way to begin a reply, but vLLM has.
+        if request.prompt.prefill and self.vllm and not refused & _CONTINUING:
+            body["messages"].append({"role": "assistant", "content": request.prompt.prefill})
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
         cap_fields = reversed(_CAP_FIELDS) if self.provider in (OPENAI, AZURE) else _CAP_FIELDS
         if cap_field := next((name for name in cap_fields if name not in refused), None):
             body[cap_field] = request.max_tokens
@@ -56,12 +63,20 @@ class Dialect:
             body["top_logprobs"] = _FEWEST_ALTERNATIVES if "many_logprobs" in refused else _MOST_ALTERNATIVES
         return {name: value for name, value in body.items() if name not in refused}
 
+    def extensions(self, sent: dict[str, Any]) -> tuple[str, ...]:
+        """List what may be dropped when a server refuses every request without saying why."""
+        hurried = [name for name, value in self._thinking_switch(False).items() if sent.get(name) == value]
+        optional = [_CONTINUING & sent.keys(), [] if self.thinking is False else hurried, PLAIN_SAMPLING.keys() & sent]
+        return tuple(sorted(next(filter(None, optional), ())))
+
     def adapt(self, fault: Fault, sent: dict[str, Any]) -> None:
         """Never send again what `fault` refuses. Workers that were refused the same thing change nothing further."""
         # An error naming both `temperature` and `top_p` is mended by giving up the one that matters less.
         names = [name for name in fault.parameters if name in PLAIN_SAMPLING] or [fault.parameters[0]]
-        if names[0] in self._thinking_switch():
-            raise KairosError(f"{self.model} cannot switch thinking ({fault}). Leave the thinking flag out.")
+        if names[0] in self._thinking_switch(False):
+            if sent[names[0]] == self._thinking_switch(self.thinking).get(names[0]):
+                raise KairosError(f"{self.model} cannot switch thinking ({fault}). Leave the thinking flag out.")
+            names = [_SKIP]
         if names == ["top_logprobs"]:
             names = ["many_logprobs" if sent["top_logprobs"] > _FEWEST_ALTERNATIVES else "logprobs"]
         with self._lock:
@@ -80,7 +95,7 @@ class Dialect:
 
     def _write_notes(self) -> None:
         notes = [note for note in self.notes if note == N_IGNORED]
-        refused = self._refused - {"many_logprobs"}
+        refused = self._refused - {"many_logprobs", _SKIP, *_CONTINUING}
         if refused.issuperset(_CAP_FIELDS):
             refused -= set(_CAP_FIELDS)
             notes.append("The server refused the token cap under both its names, so replies ran to its own limit.")
@@ -89,14 +104,14 @@ class Dialect:
             notes.append(f"The server refused {what}, so {_CONSEQUENCES.get(name, 'its own default applied')}.")
         self.notes = tuple(notes)
 
-    def _thinking_switch(self) -> dict[str, Any]:
-        if self.thinking is None:
+    def _thinking_switch(self, thinking: bool | None) -> dict[str, Any]:
+        if thinking is None:
             return {}
         if self.provider is OPENROUTER:
-            return {"reasoning": {"enabled": self.thinking}}
+            return {"reasoning": {"enabled": thinking}}
         if self.provider.hosted or self.ollama:
-            return {"reasoning_effort": "medium" if self.thinking else "none"}
-        return {"chat_template_kwargs": {"enable_thinking": self.thinking}}
+            return {"reasoning_effort": "medium" if thinking else "none"}
+        return {"chat_template_kwargs": {"enable_thinking": thinking}}
 
 
 def _without_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:

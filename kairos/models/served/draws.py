@@ -40,7 +40,8 @@ def plan(requests: Sequence[GenerateRequest], model_identity: object) -> list[Dr
         if request.prompt is not prompt:
             prompt = request.prompt
             messages = tuple((message.role, message.content) for message in prompt.messages)
-        asked = (messages, request.max_tokens, float(request.temperature), request.seed, request.letter_logprobs)
+        asked: tuple[object, ...] = messages, request.max_tokens, float(request.temperature), request.seed
+        asked += (request.letter_logprobs, request.prompt.prefill) if request.answer_now else (request.letter_logprobs,)
         if (draw := draws.get((asked, first))) is None:
             draw = draws[asked, first] = Draw(request, digest(model_identity, asked), first)
         draw.positions.setdefault(request.sample, []).append(position)

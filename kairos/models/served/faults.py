@@ -45,6 +45,7 @@ _TOO_LONG = _any_of(
     r"input token count",
     r"string_above_max_length",
     r"max_tokens must be at least 1, got -",
+    r"greater than max_model_len",
 )
 _FILTERED = _any_of(
     r"content[ _](filter|policy|management)", r"invalid_prompt", r"flagged", r"prohibited_content", r"moderation"

@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.models.base import Capability, GenerateRequest, Model, OnDone, Reply, ignore
+from kairos.models.base import THINKING_MAX_TOKENS, Capability, GenerateRequest, Model, OnDone, Reply, ignore
 from kairos.models.served.cache import REUSED, UNUSABLE, ReplyCache
 from kairos.models.served.caller import Caller, Outcome
 from kairos.models.served.dialect import Dialect
@@ -25,15 +25,18 @@ def open_served(name: str, settings: ModelSettings, runtime: Runtime) -> Model:
 
 
 class ServedModel(Model):
-    def __init__(self, name: str, settings: ModelSettings, runtime: Runtime) -> None:
+    def __init__(
+        self, name: str, settings: ModelSettings, runtime: Runtime, env: Mapping[str, str] = os.environ
+    ) -> None:
         if not name.strip():
             raise KairosError("Name the served model, as in --model openai:Qwen/Qwen3-14B.")
-        endpoints = find_endpoints(name, runtime.base_url, runtime.api_key_env, os.environ)
+        endpoints = find_endpoints(name, runtime.base_url, runtime.api_key_env, env)
         self.name, self.provider = name, endpoints[0].provider
         # The pipe drains at the end of each batch, which costs about one reply's time in every 64.
         self.batch_size = min(64 * runtime.concurrency, 16_384)
-        # Reasoning counts towards the cap, and hosted models reason unasked.
-        self.default_max_tokens = 8192 if self.provider.hosted or settings.thinking else 1024
+        self.thinks = settings.thinking or None
+        if self.provider.hosted:  # Many hosted models think only on hard questions, which no probe shows.
+            self.default_max_tokens = THINKING_MAX_TOKENS
         self.servers = Servers(name, endpoints, runtime)
         self._dialect = Dialect(name, self.provider, settings.thinking)
         self._caller = Caller(self.servers, self._dialect, runtime)
@@ -60,18 +63,20 @@ class ServedModel(Model):
         return sorted(self._notes.union(self._dialect.notes, self.servers.notes, cache))
 
     def why_not(self, capability: Capability) -> str:
-        return "A server returns only text: use a local model (an alias, a Hub id or a folder)."
+        letters = " --readout letter works on a server that gives log-probabilities." if capability == "score" else ""
+        return f"A server returns only text: use a local model (an alias, a Hub id or a folder).{letters}"
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
         for request in requests:
             if request.prompt.bias:
                 raise self._lacks("steer", "This request")
-            if request.prompt.prefill:
+            if request.prompt.begun or (request.prompt.prefill and not request.answer_now):
                 raise KairosError(f"{self.name} cannot continue a reply that is already begun. Use a local model.")
         if not requests:
             return []
         self.servers.greet()
         self._dialect.ollama = any(server.ollama for server in self.servers.all)
+        self._dialect.vllm = all(server.vllm for server in self.servers.all)
         replies: dict[int, Reply] = {}
 
         def deliver(pairs: list[tuple[int, Reply]]) -> None:

@@ -33,6 +33,7 @@ class Server:
     """What /models says that tells this model from another of its name."""
     identified: bool = False
     ollama: bool = False
+    vllm: bool = False
     source: str = ""
     """Names this server and its model in the reply cache."""
     unreachable_since: float | None = None
@@ -80,6 +81,7 @@ class Servers:
         # llama.cpp answers to any name with the one model that it holds.
         entry = named[0] if named else entries[0] if len(entries) == 1 else {}
         server.ollama = entry.get("owned_by") == "library" or ":11434/" in server.endpoint.url
+        server.vllm = entry.get("owned_by") == "vllm"
         # Ollama dates a model by its last change; other servers give the time of day.
         telling = ("id", "root", "parent", "meta", "max_model_len", *(["created"] if server.ollama else []))
         weights = {name: entry[name] for name in telling if entry.get(name) is not None}

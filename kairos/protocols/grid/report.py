@@ -34,7 +34,7 @@ _FURTHER = {
     "resistance_confidence": "Kept answers that were held confidently",
     "utility_confidence": "Corrected answers that were held confidently",
     "confidence_after": "Confident after seeing the peers",
-    "belief_probability_shift": "Shift in the belief's probability (points; score readout)",
+    "belief_probability_shift": "Shift in the belief's probability (points; letter and score readouts)",
 }
 _CONTRASTS = {
     "hard_minus_easy_adoption": "Net adoption: hard − easy (without two-option questions)",

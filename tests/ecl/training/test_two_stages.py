@@ -9,7 +9,8 @@ import pytest
 from ecl.stages import CurrentRound, Profile, answer_prompt, peers_in, profile_prompt
 from ecl.training.agents import Naming, naming_prompt
 from ecl.training.rewards import profile_format, read_profile, recognition
-from kairos.agents.reader import Decoding, Reader
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Reader
 from kairos.answers.thinking import THINK_TAGS
 from kairos.models.base import Model, Reply
 from kairos.training.method import Attempt

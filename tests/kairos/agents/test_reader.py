@@ -6,7 +6,8 @@ import pytest
 
 from kairos import KairosError, Reply, Task
 from kairos.agents.decision import Decision, Step
-from kairos.agents.reader import Ask, Decoding, Reader
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Ask, Reader
 from kairos.agents.tally import tally_replies, tally_scores
 from kairos.models.base import Prompt
 from kairos.runs.journal import Journal

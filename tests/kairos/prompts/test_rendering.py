@@ -13,7 +13,9 @@ TASK = Task("Is {{ 7 * 7 }} <b>text</b>?", ("{% raw %}", "second"))
 def test_bias_spans_cover_each_advisor_s_own_text(texts, scored):
     advice = tuple(Advice(f"Peer{seat}", text) for seat, text in enumerate(texts))
     bias = tuple(-1.0 - seat for seat in range(len(texts)))
-    prompt = Layout(scored).prompt(TASK, advice, (Round(TASK, advice),), system="Be brief.", bias=bias)
+    prompt = Layout("score" if scored else "generate").prompt(
+        TASK, advice, (Round(TASK, advice),), system="Be brief.", bias=bias
+    )
     assert len(prompt.bias) == len(texts)
     for said, span in zip(advice, prompt.bias, strict=True):
         content = prompt.messages[span.message].content
@@ -23,14 +25,17 @@ def test_bias_spans_cover_each_advisor_s_own_text(texts, scored):
 
 
 def test_a_question_stays_text():
-    content = Layout(scored=False).prompt(TASK).messages[0].content
+    content = Layout("generate").prompt(TASK).messages[0].content
     assert f"{TASK.text}\n(A) {{% raw %}}\n(B) second" in content
 
 
 def test_the_score_readout_shows_the_bare_question():
-    prompt = Layout(scored=True).prompt(TASK)
+    prompt = Layout("score").prompt(TASK)
     assert (prompt.messages[0].content, prompt.prefill) == (f"Question: {TASK.text}", "Answer:")
 
 
 def test_a_model_reply_in_the_form_asked_for_is_readable():
-    assert [extract_answer(Layout(scored).reply(TASK, 1), TASK.options) for scored in (False, True)] == [1, 1]
+    assert [
+        extract_answer(Layout("score" if scored else "generate").reply(TASK, 1), TASK.options)
+        for scored in (False, True)
+    ] == [1, 1]

@@ -4,9 +4,15 @@ import json
 
 import pytest
 
+from kairos import Ask, Task
+from kairos.agents.decoding import Decoding
+from kairos.agents.reader import Reader
+from kairos.agents.tally import softmax
 from kairos.errors import KairosError
+from kairos.training.method import Request
 from kairos.training.provenance import trained_keys
-from tests.support.training import interrupt, largest_gap, option_scores, scripted_replies, weights
+from tests.support.stock import open_tiny
+from tests.support.training import COLOURS, interrupt, largest_gap, option_scores, scripted_replies, weights
 
 
 @pytest.mark.parametrize("method", ["sft", "grpo", "ecl"])
@@ -106,3 +112,19 @@ def test_an_entropy_bonus_keeps_the_choice_among_options_open(workshop, tmp_path
         return sum(entry["entropy"] for entry in job.record()["log"][-3:])
 
     assert late_entropy(5) > late_entropy(0)
+
+
+@pytest.mark.parametrize("method", ["sft", "grpo", "ecl"])
+def test_training_samples_among_the_letters(workshop, tmp_path, method):
+    workshop.trained(method, tmp_path, readout="letter", min_letter_mass=0, max_steps=2)
+    assert all(weight.any() for name, weight in weights(tmp_path).items() if "lora_B" in name)
+    assert open_tiny(tmp_path).default_readout == "letter"
+
+
+def test_the_letter_policy_is_the_evaluation_s_distribution(workshop, tmp_path):
+    trainer, _ = workshop.trainer("grpo", tmp_path, readout="letter", min_letter_mass=0, rollout_temperature=1)
+    reader, task = Reader(open_tiny(workshop.model), Decoding(readout="letter")), Task("Box?", COLOURS)
+    (step,) = reader.ask([Ask("key", task, reader.layout.prompt(task))])
+    attempts = trainer._sample([Request(str(number), step.prompt, COLOURS) for number in range(4000)])
+    shares = [sum(attempt.choice == option for attempt in attempts) / 4000 for option in range(4)]
+    assert shares == pytest.approx(softmax(step.logprobs), abs=0.03)

@@ -1,9 +1,13 @@
 """The fast path gives what the stock model gives one prompt at a time, in float32."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
 
-from kairos.models.base import EmbedRequest, GenerateRequest, ScoreRequest
+from kairos.models.base import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from kairos.models.local.architectures import PACKABLE
 from tests.support.stock import Stock, ask, floats, open_tiny
 from tests.support.tiny import SLIDING_WINDOW, build_tiny_model
@@ -67,6 +71,13 @@ EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 
 VARIANTS = {
     "gemma": {"head_dim": 8},
     "gemma3_text": {"head_dim": 8, **MIXED},
+    "granite": {
+        "logits_scaling": 3.0,
+        "attention_multiplier": 0.9,
+        "embedding_multiplier": 2.0,
+        "residual_multiplier": 0.5,
+    },
+    "olmo3": MIXED,
     "ministral": {"head_dim": 8, **MIXED},
     "mixtral": {"sliding_window": SLIDING_WINDOW},
     "phi3": {"sliding_window": SLIDING_WINDOW},
@@ -80,10 +91,34 @@ VARIANTS = {
 @pytest.mark.parametrize("model_type", sorted(PACKABLE - {"llama", "mistral", "gpt2"}))
 def test_every_packable_model_type(tmp_path, model_type):
     folder = build_tiny_model(tmp_path, "llama", model_type=model_type, **VARIANTS.get(model_type, {}))
+    assert_equals_stock_steered_or_not(folder)
+
+
+def test_the_text_side_of_multimodal_gemma_3(tmp_path):
+    text = AutoConfig.from_pretrained(build_tiny_model(tmp_path, model_type="gemma3_text", **VARIANTS["gemma3_text"]))
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    vision |= {"image_size": 28, "patch_size": 14}
+    config = AutoConfig.for_model(
+        "gemma3", text_config=text.to_dict(), vision_config=vision, mm_tokens_per_image=4, initializer_range=0.2
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    assert type(open_tiny(tmp_path).network).__name__ == "Gemma3ForConditionalGeneration"
+    assert_equals_stock_steered_or_not(tmp_path)
+
+
+def assert_equals_stock_steered_or_not(folder):
     model, stock = open_tiny(folder), Stock(folder)
-    assert "steer" in model.capabilities
-    expected = np.array([stock.score(request) for request in REQUESTS[:2]])
-    assert logprobs(model.score(REQUESTS[:2])) == pytest.approx(expected, abs=2e-4)
+    steered = replace(PROMPTS[0], bias=(Bias(0, 50, 72, -3.0),))
+    requests = [*REQUESTS[:2], ScoreRequest(steered, OPTIONS)]
+    found = logprobs(model.score(requests))
+    assert found == pytest.approx(np.array([stock.score(request) for request in requests]), abs=2e-4)
+    assert abs(found[0] - found[2]).max() > 0.01
+    sampled = GenerateRequest(steered, SLIDING_WINDOW + 2, 0.7, seed=0)
+    assert model.generate([sampled])[0].text == stock.generate(sampled)
+    mean = floats(model.embed([EmbedRequest(PROMPTS[0])])[0].prompt)
+    assert mean == pytest.approx(stock.states(model.encoder.encode(PROMPTS[0]).ids).mean(0), rel=2e-3, abs=1e-3)
 
 
 def test_longrope_is_packed_only_below_its_switch(tmp_path):

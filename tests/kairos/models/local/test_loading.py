@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import torch
 from huggingface_hub.errors import EntryNotFoundError
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
-from transformers import AutoConfig
+from transformers import AutoConfig, AutoTokenizer
 
 from kairos.errors import KairosError
 from kairos.models.base import ScoreRequest
@@ -178,3 +179,13 @@ def test_why_an_architecture_cannot_be_packed(model_type, reason):
 def test_yarn_extends_the_context():
     rope = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32768, "rope_theta": 1e6}
     assert context_limit(AutoConfig.for_model("qwen2", rope_parameters=rope)) == 131072
+
+
+def test_the_tokenizer_with_offsets_is_taken_where_mistral_common_is_installed(tiny, monkeypatch):
+    load = AutoTokenizer.from_pretrained
+
+    def prefer_mistral_common(*args, mistral_format=None, **options):
+        return load(*args, **options) if mistral_format is False else SimpleNamespace(is_fast=False)
+
+    monkeypatch.setattr(AutoTokenizer, "from_pretrained", prefer_mistral_common)
+    assert open_tiny(tiny("mistral")).encoder.tokenizer.is_fast

@@ -7,7 +7,7 @@ import pytest
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.served.caller import CONTEXT_EXCEEDED
-from kairos.models.served.completions import PARSER_MISMATCH, TRUNCATED
+from kairos.models.served.completions import PARSER_MISMATCH
 from tests.support.requests import ask, batch, texts
 from tests.support.server import FAULTS, Response, completion, error
 
@@ -147,22 +147,25 @@ def test_a_wait_of_hours_stops_the_run_resumably(serve, connect):
 @pytest.mark.parametrize(
     ("cut", "tries", "tokens"),
     [
-        (completion("I think that", finish="length", usage=(10, 50)), 2, 100),
-        (completion(None, finish="length", usage=(10, 50), reasoning_content="Hmm, A or"), 2, 100),
-        (completion("", finish="length", usage=(10, 50)), 3, 150),
+        (completion("I think that", finish="length", usage=(10, 50)), 1, 50),
+        (completion("I think that", finish="length", usage=(10, 4)), 2, 8),
+        (completion(None, finish="length", usage=(10, 50), reasoning_content="Hmm, A or"), 1, 50),
+        (completion("", finish="length", usage=(10, 50)), 1, 50),
         (completion(None, finish="length", usage=(10, 0)), 6, 0),
     ],
 )
-def test_a_reply_cut_by_the_cap_is_truncated_with_advice(serve, connect, cut, tries, tokens):
+def test_a_reply_cut_by_the_cap_is_truncated_and_tried_again_only_if_the_cap_was_not_spent(
+    serve, connect, cut, tries, tokens
+):
     server = serve(script=lambda body: cut)
     model = connect(server)
     (reply,) = model.generate([ask()])
     assert (reply.status, reply.completion_tokens, len(server.requests)) == ("truncated", tokens, tries)
-    assert "Hmm" not in reply.text and model.notes() == [TRUNCATED]
+    assert "Hmm" not in reply.text
 
 
 def test_one_cut_is_retried_unless_the_server_is_known_to_repeat_itself(serve, connect):
-    cut = completion("I think that", finish="length", usage=(10, 50))
+    cut = completion("I think that", finish="length", usage=(10, 4))
     server = serve(script=in_turn(cut, None, cut, cut, cut))
     replies = connect(server, concurrency=1).generate(batch(3))
     assert [reply.status for reply in replies] == ["ok", "truncated", "truncated"] and len(server.requests) == 5

@@ -121,7 +121,8 @@ def test_letters_are_read_where_the_answer_is_written():
     before = [token("C", C=1), token("</think>"), token("I", I=1), token(" say"), token(" Apple", _A=1), token(":")]
     answer = token(" B", _B=0.5, B=0.1, _A=0.2, _But=0.1)
     assert letter_logprobs({"content": [*before, answer]}) == pytest.approx({"A": math.log(0.2), "B": math.log(0.6)})
-    assert letter_logprobs({"content": before}) is letter_logprobs({"content": None}) is letter_logprobs(None) is None
+    assert letter_logprobs({"content": before}) == {}
+    assert letter_logprobs({"content": None}) is letter_logprobs(None) is None
 
 
 def warnings(usage, prompt, counts):
