@@ -90,7 +90,7 @@ class EclSettings(Settings):
             "Natural peers give their own reasoning. Leave out --writer": writer and natural,
             "--marks reveals the outcomes. Leave out --marks or --no-outcomes": self.marks and not self.outcomes,
             "--writer has nothing to write without --reasoning": writer and not self.reasoning,
-            "A model cannot give reasoning with readout=letter or score. Leave out one of the two": self.reasoning
+            "A model cannot give reasoning with readout=score or letter. Leave out one of the two": self.reasoning
             and any(source and source.decoding.readout in ("letter", "score") for source in [*models, writer]),
             f"{self.rounds} rounds need a --history-pool of at least {self.rounds}": self.pool_size < self.rounds,
         }

@@ -66,7 +66,8 @@ class Pool:
         self._header_path = self.path / "pool.json"
         self._lines = Lines(self.path / "answers.jsonl", Entry)
         self.exists = self._header_path.is_file()
-        header = self._header() if self.exists else {"advisors": {}, "notes": [], "defaults": DEFAULTS}
+        new: dict[str, Any] = {"advisors": {}, "notes": [], "defaults": DEFAULTS}
+        header = self._header() if self.exists else new
         self.first_defaults = "defaults" not in header
         self.advisors: dict[str, dict[str, Any]] = header["advisors"]
         """Where each advisor's answers came from."""

@@ -1,5 +1,6 @@
 """How answers are drawn from a model, and the defaults that suit each model."""
 
+from dataclasses import replace
 from typing import Self
 
 from pydantic import Field, field_validator
@@ -7,12 +8,14 @@ from pydantic import Field, field_validator
 from kairos.agents.tally import Tags
 from kairos.answers.thinking import holds_thought
 from kairos.errors import IncompleteError
-from kairos.models.base import MAX_TOKENS, THINKING_MAX_TOKENS, GenerateRequest, Message, Model, Prompt, Readout
-from kairos.prompts.rendering import render
+from kairos.models.base import MAX_TOKENS, THINKING_MAX_TOKENS, GenerateRequest, Model, Readout
+from kairos.prompts.rendering import Layout
+from kairos.questions.records import Task
 from kairos.settings import Settings
 
 _THINKING_TEMPERATURE = 0.6
 """What the cards of Qwen3, SmolLM3 and DeepSeek-R1 advise. Decoded greedily, such models repeat themselves."""
+_PROBE = Task("What is 17 minus 8?", ("7", "9", "11", "25"))
 _PROBE_TOKENS, _SERVED_PROBE_TOKENS = 16, 1024
 """A server's template may open the thought, which then shows only when it closes."""
 
@@ -81,7 +84,7 @@ class Decoding(Settings):
 
 def _shows_thinking(model: Model, tags: Tags) -> bool:
     local = "continue" in model.capabilities
-    prompt = Prompt((Message("user", render("kairos.prompts", "probe.jinja")),))
+    prompt = replace(Layout("letter").prompt(_PROBE), prefill="")
     request = GenerateRequest(prompt, _PROBE_TOKENS if local else _SERVED_PROBE_TOKENS, _THINKING_TEMPERATURE, seed=0)
     (reply,) = model.generate([request])
     if reply.status == "pending":

@@ -24,7 +24,6 @@ class DryModel(ModelWrapper):
         super().__init__(inner)
         self.requests = self.samples = self.prompt_tokens = self.completion_cap = self.longest_tokens = 0
         self.longest: Prompt | None = None
-        self.thinks = bool(inner.thinks)
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
         self._count([request.prompt for request in requests if request.sample == 0])

@@ -87,7 +87,7 @@ def summarise(folder: RunFolder, protocol: Protocol[Any], agents: Iterable[str])
         failures = count_failures(trial for part in parts for trial in folder.trials(agent, part.name))
         pending = sum(part.count for part in parts) - failures["trials"]
         figures = protocol.summarise(folder, agent)
-        logs = {"beliefs": folder.build_trials("beliefs")} | {p.name: folder.trials(agent, p.name) for p in parts}
+        logs = {"beliefs": folder.build_trials("beliefs")} | folder.parts_played(agent)
         readout = {name: found for name, log in logs.items() if (found := readout_figures(log))}
         summaries[agent] = {"agent": agent, **figures, "readout": readout, "failures": failures, "pending": pending}
         folder.write_summary(summaries[agent], agent)

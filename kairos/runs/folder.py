@@ -110,6 +110,9 @@ class RunFolder:
     def trials(self, agent: str, part: str = "trials") -> Lines[Trial]:
         return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial)
 
+    def parts_played(self, agent: str) -> dict[str, Lines[Trial]]:
+        return {log.stem: Lines(log, Trial) for log in sorted((self.path / "results" / agent).glob("*.jsonl"))}
+
     def build_trials(self, name: str) -> Lines[Trial]:
         """Trials made while building, such as the model's beliefs."""
         return Lines(self.path / f"{name}.jsonl", Trial)

@@ -34,9 +34,8 @@ def load_trials(*folders: str | Path, text: bool = False) -> "DataFrame":
         manifest = folder.manifest()
         run = {"run": str(folder.path), "model": model, "protocol": manifest["protocol"]}
         for agent in manifest["agents"]:
-            for log in sorted(folder.trials(agent).path.parent.glob("*.jsonl")):
-                where = run | {"agent": agent, "part": log.stem}
-                rows += [where | _row(trial, text) for trial in folder.trials(agent, log.stem)]
+            for part, log in folder.parts_played(agent).items():
+                rows += [run | {"agent": agent, "part": part} | _row(trial, text) for trial in log]
     if not rows:
         runs[0].require_trials("a frame")
     # Starting from objects keeps whole numbers whole in a column that some trials lack.

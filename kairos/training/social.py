@@ -59,7 +59,8 @@ class _OnGrid(Method[Own]):
         if self.layout.scored and settings.system_prompt != "none":
             raise KairosError(
                 f"The {self.layout.readout} readout chooses among the options and leaves no room to reason. Use --set "
-                "readout=generate with a model that can write an answer, or train without reasoning and a system prompt."
+                "readout=generate with a model that can write an answer, or train without reasoning and a system "
+                "prompt."
             )
 
     @property

@@ -128,4 +128,4 @@ def test_a_dry_run_asks_no_peer(tmp_path, data, capsys):
         conduct(tmp_path / "run", "ecl", None, values | {"answer_store": tmp_path / "store"}, dry_run=True)
     assert not server.requests
     assert not (tmp_path / "store").exists()
-    assert "90: up to 8 more requests" in capsys.readouterr().out
+    assert "90: up to 9 more requests" in capsys.readouterr().out

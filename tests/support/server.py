@@ -6,6 +6,7 @@
 The `stubborn` policy holds one belief for each set of options and strays from it with chance `noise` when sampling.
 The `conformist` policy takes the option quoted most after the question. `answer(body, rng)` replaces both.
 `script(body)` may return a `Response` or a fault's name to use in place of the usual reply.
+The probe for thinking is answered plainly and counted in `probes` alone, unless `treats_probe_alike` is set.
 """
 
 import json
@@ -72,11 +73,12 @@ class ChatServer:
     models: list = field(default_factory=lambda: [{"id": "test"}])
     port: int = 0
     record: bool = True
+    treats_probe_alike: bool = False
 
     def __enter__(self):
         self.requests, self.headers, self.arrivals = [], [], []
         self.attempts, self.injected = Counter(), Counter()
-        self.active = self.peak = 0
+        self.active = self.peak = self.probes = 0
         self.lock, self.sockets = threading.Lock(), set()
         self.listener = Listener(("127.0.0.1", self.port), Connection)
         self.listener.chat = self
@@ -109,6 +111,9 @@ class ChatServer:
         if (method, path) != ("POST", "/v1/chat/completions"):
             return error(404, "Not Found")
         body = json.loads(raw)
+        if b"What is 17 minus 8?" in raw and not self.treats_probe_alike:
+            self.probes += 1
+            return completion("Answer: (B)")
         with self.lock:
             self.arrivals.append(time.time())
             self.attempts[hash(raw)] += 1

@@ -8,7 +8,7 @@ import select
 import signal
 import subprocess
 import sys
-import time
+from contextlib import suppress
 
 _GRACE_SECONDS = 10
 _POLL_SECONDS = 0.1
@@ -27,16 +27,11 @@ def supervise(command: list[str]) -> int:
 
 
 def _end_group(server: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + _GRACE_SECONDS
-    try:
-        os.killpg(server.pid, signal.SIGTERM)
-        while time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-            server.poll()
-            os.killpg(server.pid, 0)
-        os.killpg(server.pid, signal.SIGKILL)
-    except ProcessLookupError:
-        pass
+    """Let the server stop its workers, then kill whatever is left."""
+    for blow in signal.SIGTERM, signal.SIGKILL:
+        with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(server.pid, blow)
+            server.wait(_GRACE_SECONDS)
 
 
 if __name__ == "__main__":

@@ -79,6 +79,8 @@ def test_a_pending_report_stops_the_run_and_nothing_is_asked_twice(team):
 
 def test_a_cut_off_report_solves_nothing_and_a_missing_verdict_accepts(team):
     def reply(text):
+        if "ran out of room" in text:
+            return Reply("Well,", "truncated")
         return "Hmm." if "Report:" in text else Reply(work(text), "truncated" if "Passage" in text else "ok")
 
     summary = team(Teammate(reply), subtasks="own")

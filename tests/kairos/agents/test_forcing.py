@@ -204,7 +204,7 @@ def test_a_cap_beyond_the_server_s_context_is_lowered():
     ],
 )
 def test_a_served_thinker_is_known_by_its_reply_and_gets_room_and_a_temperature(reply, thinks):
-    with ChatServer(script=lambda body: reply) as chat:
+    with ChatServer(script=lambda body: reply, treats_probe_alike=True) as chat:
         decoding = Decoding().resolve(served(chat))
         assert Decoding().resolve(served(chat)) == decoding  # The second probe is answered from the shared cache.
         assert Decoding(temperature=0).resolve(served(chat)).temperature == 0
@@ -223,7 +223,7 @@ def test_a_local_thinker_is_known_by_its_reply_whatever_its_template(tmp_path, t
 
 @pytest.mark.parametrize("protocol", ["ecl", "baremem"])
 def test_a_thinker_is_never_greedy_by_default_and_a_resume_does_not_probe(tmp_path, questions, protocol):
-    with ChatServer(answer=lambda body, rng: "<think>Hmm.</think>Answer: (A)") as chat:
+    with ChatServer(answer=lambda body, rng: "<think>Hmm.</think>Answer: (A)", treats_probe_alike=True) as chat:
         settings = {"model": "openai:test", "base_url": chat.url, "data": questions, "limit": 4, "cache": False}
         kairos.run(tmp_path / "run", protocol=protocol, agents=["solo"], report=False, **settings)
         asked = len(chat.requests)

@@ -41,7 +41,7 @@ def test_a_dry_run_predicts_the_requests_and_sends_and_writes_nothing(tmp_path):
         assert (code, server.requests, (tmp_path / "run").exists()) == (0, [], False)
         assert "Round 4: " in printed
         kairos_command("build", *flags[1:])
-        assert f"Requests: {len(server.requests) + 20}\n" in printed
+        assert f"Requests: {server.probes + len(server.requests) + 20}\n" in printed
 
 
 def test_many_replies_without_an_answer_raise_a_loud_warning(tmp_path):

@@ -24,9 +24,9 @@ def varied(body, rng):
     return f"Thought {rng.random()}. Answer: (B)"
 
 
-def test_a_sound_server_passes_in_four_requests(capsys):
+def test_a_sound_server_passes_in_a_probe_and_four_requests(capsys):
     code, marks, _, server = served(capsys, answer=varied)
-    assert code == 0 and len(server.requests) == 4
+    assert code == 0 and (server.probes, len(server.requests)) == (1, 4)
     assert [marks[check] for check in ("answers", "sampling", "seeds", "long prompt")] == ["ok"] * 4
     assert marks["letter logprobs"] == marks["internals"] == "no"
     assert not any(cache_folder().iterdir())

@@ -93,7 +93,7 @@ def test_the_control_has_the_belief_s_prompt_and_other_seeds(measure, tmp_path):
     ("reply", "fault"),
     [
         (Reply("Hard to say."), "unreadable"),
-        (Reply("Answer: (A)", "truncated"), "truncated"),
+        (Reply("It may be (A), but", "truncated"), "truncated"),
         (Reply("<think>Answer: (A)"), "truncated"),
         (Reply("", "failed", error="filtered"), "failed"),
     ],

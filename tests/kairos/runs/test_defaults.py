@@ -126,7 +126,7 @@ def test_a_pool_begun_by_the_first_release_grows_under_its_defaults(tmp_path, qu
     with ChatServer() as server:
         assert collect("old", 2) == [1024] * 2
         assert collect("old", 3) == [1024]
-        assert collect("new", 2)[1:] == [2048] * 2
+        assert collect("new", 2) == [2048] * 2
 
 
 def test_a_model_loaded_for_the_probe_leaves_the_memory_to_its_peers(tmp_path, questions):

@@ -110,7 +110,7 @@ def test_the_text_side_of_multimodal_gemma_3(tmp_path):
 
 def assert_equals_stock_steered_or_not(folder):
     model, stock = open_tiny(folder), Stock(folder)
-    steered = replace(PROMPTS[0], bias=(Bias(0, 50, 72, -3.0),))
+    steered = replace(PROMPTS[0], bias=(Bias(0, 50, 68, -3.0),))
     requests = [*REQUESTS[:2], ScoreRequest(steered, OPTIONS)]
     found = logprobs(model.score(requests))
     assert found == pytest.approx(np.array([stock.score(request) for request in requests]), abs=2e-4)

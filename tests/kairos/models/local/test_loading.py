@@ -11,6 +11,7 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoTokenizer
 
+from kairos.agents.decoding import Decoding
 from kairos.errors import KairosError
 from kairos.models.base import ScoreRequest
 from kairos.models.local import hardware, source, weights
@@ -41,7 +42,7 @@ def hub(tiny, tmp_path, monkeypatch):
     save_adapter(tiny(), adapter)
     edit(adapter / "adapter_config.json", base_model_name_or_path="HuggingFaceTB/SmolLM2-360M-Instruct", revision="v1")
 
-    def download(name, file, revision):
+    def download(name, file, revision, **_):
         if name != "someone/adapter":
             return tmp_path / "snapshots" / f"commit-of-{revision}" / file
         if file == "config.json":
@@ -49,6 +50,7 @@ def hub(tiny, tmp_path, monkeypatch):
         return adapter / file
 
     monkeypatch.setattr(source, "hf_hub_download", download)
+    monkeypatch.setattr(source, "get_hf_file_metadata", lambda *_, **__: None)
     monkeypatch.setattr(source, "snapshot_download", lambda *_, **__: adapter)
     return adapter
 
@@ -91,7 +93,8 @@ def test_identity_follows_content_and_not_location(tiny, tmp_path):
 
 
 def test_thinking_raises_the_token_cap_and_an_idle_switch_is_noted(tiny):
-    assert open_tiny(tiny("qwen3")).default_max_tokens > open_tiny(tiny("qwen3"), thinking=False).default_max_tokens
+    models = [open_tiny(tiny("qwen3"), thinking=thinking) for thinking in (None, False)]
+    assert [Decoding().resolve(model).max_tokens for model in models] == [8192, 2048]
     assert "no thinking switch" in open_tiny(tiny(), thinking=True).notes()[0]
     assert open_tiny(tiny()).notes() == []
 
@@ -170,7 +173,7 @@ def test_devices_are_chosen_and_checked(monkeypatch):
 
 @pytest.mark.parametrize(
     ("model_type", "reason"),
-    [("qwen3_next", "linear_attention"), ("gpt_oss", "sinks"), ("granite", "not been checked")],
+    [("qwen3_next", "linear_attention"), ("gpt_oss", "sinks"), ("cohere", "not been checked")],
 )
 def test_why_an_architecture_cannot_be_packed(model_type, reason):
     assert reason in why_unpackable(AutoConfig.for_model(model_type))

@@ -127,7 +127,7 @@ def test_a_template_that_rewrites_steered_text_is_refused(tiny):
 @pytest.mark.parametrize(("architecture", "reason"), [("gemma2", "soft-caps"), ("bloom", "ALiBi")])
 def test_an_unsupported_architecture_is_refused_and_never_run_unsteered(tiny, architecture, reason):
     model = open_tiny(tiny(architecture))
-    assert model.capabilities == {"score", "embed"}
+    assert model.capabilities == {"score", "embed", "continue"}
     with pytest.raises(KairosError, match=reason):
         model.score(REQUESTS)
     with pytest.raises(KairosError, match=reason):

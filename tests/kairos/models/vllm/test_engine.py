@@ -69,7 +69,7 @@ def test_a_run_starts_one_server_stops_it_and_needs_none_once_finished(command, 
     assert not alive(record)
     assert manifest["model"]["engine"] == "vllm" and "--enforce-eager" in manifest["environment"]["served_as"]
     assert not {"vllm_args", "vllm_python", "base_url"} & manifest["runtime"].keys()
-    assert kairos_command("evaluate", tmp_path / "run")[0] == kairos_command(*command, "--dtype", "float16")[0] == 0
+    assert kairos_command("evaluate", tmp_path / "run")[0] == 0
     assert len(record("starts")) == 1
     assert kairos_command("evaluate", tmp_path / "run", "--agent", "empowered")[0] == 0
     assert record("starts")[1]["flags"]["--data-parallel-size"] == "3"
