@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from kairos.protocols.episode import Advice
-from kairos.questions.records import Question
+from kairos.records.episode import Advice
+from kairos.records.questions import Question
 from kairos.seeding import digest
 
 

@@ -11,12 +11,13 @@ from baremem.rule import ConsultRule, attention_bias, reversed_by_rank
 from baremem.settings import ConsultSettings, MemorySettings, SteeringSettings
 from baremem.states import Candidates, States, read_states
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision, Step
 from kairos.agents.reader import Ask, Reader
 from kairos.agents.tally import heaviest
-from kairos.models.base import Capability, Prompt
-from kairos.protocols.episode import Feedback, Round, Situation
-from kairos.questions.records import Answer, Task
+from kairos.models.base import Capability
+from kairos.records.decision import Decision, Step
+from kairos.records.episode import Feedback, Round, Situation
+from kairos.records.questions import Answer, Task
+from kairos.records.requests import Prompt
 from kairos.seeding import rng_for
 from kairos.settings import Settings
 
@@ -25,7 +26,7 @@ _DECIMALS = 4
 
 
 @dataclass(frozen=True)
-class Reading:
+class Prediction:
     """What was believed about one question before its outcome was known."""
 
     reliabilities: tuple[float, ...]
@@ -47,7 +48,7 @@ class Experience:
     memory: Memory
     rules: defaultdict[str, ConsultRule]
     """One for each kind of task."""
-    awaiting: dict[str, Reading] = field(default_factory=dict)
+    awaiting: dict[str, Prediction] = field(default_factory=dict)
     """By the situation's key."""
 
 
@@ -78,7 +79,7 @@ class BareMem(Agent):
         bias = attention_bias(reliabilities, self.options.gamma)
         return self.reader.layout.prompt(situation.task, situation.advice, bias=bias)
 
-    def consults(self, reading: Reading) -> bool:
+    def consults(self, reading: Prediction) -> bool:
         return reading.gain >= 0
 
     def shadows(self, situation: Situation) -> bool:
@@ -176,7 +177,7 @@ class BareMem(Agent):
             decisions.append(self._decision(seen, reading, own, step))
         return decisions
 
-    def _decision(self, situation: Situation, reading: Reading, own: Step, advised: Step | None) -> Decision:
+    def _decision(self, situation: Situation, reading: Prediction, own: Step, advised: Step | None) -> Decision:
         if advised is None:
             steps, consulted = [own], False
         else:
@@ -221,7 +222,7 @@ class AdvisorsWithMemory(BareMem):
     options_type = SteeringSettings
     falls_back = False
 
-    def consults(self, reading: Reading) -> bool:
+    def consults(self, reading: Prediction) -> bool:
         return True
 
     def shadows(self, situation: Situation) -> bool:
@@ -243,7 +244,7 @@ def _counts(step: Step) -> bool:
     return step.status not in ("failed", "pending")
 
 
-def _read(situation: Situation, own: Step, event: Event, experience: Experience) -> Reading:
+def _read(situation: Situation, own: Step, event: Event, experience: Experience) -> Prediction:
     *reliabilities, kappa = (round(estimate, _DECIMALS) for estimate in experience.memory.read(event))
     gain = experience.rules[situation.task.kind].gain(max(reliabilities), kappa) if reliabilities else 0.0
-    return Reading(tuple(reliabilities), kappa, round(gain, _DECIMALS), own.answer, _counts(own))
+    return Prediction(tuple(reliabilities), kappa, round(gain, _DECIMALS), own.answer, _counts(own))

@@ -19,8 +19,8 @@ from kairos.errors import KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.protocols.episode import Advice, Feedback, Situation
-from kairos.questions.records import LETTERS, Answer, Kind, Task
+from kairos.records.episode import Advice, Feedback, Situation
+from kairos.records.questions import LETTERS, Answer, Kind, Task
 from kairos.settings import Settings
 
 MOST_AWAITING = 10_000

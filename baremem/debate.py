@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from kairos.agents.decision import Decision
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Ask
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Situation
+from kairos.records.decision import Decision
+from kairos.records.episode import Situation
 from kairos.settings import Settings
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from kairos.agents.decision import Decision
 from kairos.answers.free import canonical
 from kairos.answers.grading import grade
-from kairos.protocols.episode import Feedback, Round, Situation
-from kairos.questions.records import Answer, Question
+from kairos.records.decision import Decision
+from kairos.records.episode import Feedback, Round, Situation
+from kairos.records.questions import Answer, Question
 from kairos.seeding import digest
 
 

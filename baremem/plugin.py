@@ -17,7 +17,7 @@ PLUGIN = Plugin(
         "stress": "baremem.stress.protocol:Stress",
         "team": "baremem.team.protocol:Team",
     },
-    models={"simulated": "baremem.simulation:open_simulated"},
+    models={"simulated": "baremem.simulated_model:open_simulated"},
     commands={
         "baremem": Command("baremem.cli:app", "Run BaRe-Mem's experiments with misleading advisors."),
         "stress": Command("baremem.stress.cli:app", "Test agents under betrayal, drift and failing feedback."),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kairos.agents.reader import Reader
-from kairos.models.base import EmbedRequest
-from kairos.questions.records import Answer, Task
+from kairos.records.questions import Answer, Task
+from kairos.records.requests import EmbedRequest
 
 Candidates = tuple[Task, tuple[Answer | None, ...]]
 

@@ -10,18 +10,18 @@ from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from baremem.agents import Experience, Reading
+from baremem.agents import Experience, Prediction
 from baremem.memory import Event
 from baremem.posterior import Regression
 from baremem.projection import Projection
 from baremem.states import States
 from kairos.errors import KairosError
 from kairos.models.base import Model
-from kairos.runs.files import replacing, require_format
+from kairos.storage.files import replacing, require_format
 
 FORMAT = 1
 _HEADER, _CHECKSUM = "baremem", "sha256"
-_READINGS = TypeAdapter(dict[str, Reading])
+_READINGS = TypeAdapter(dict[str, Prediction])
 
 Arrays = dict[str, np.ndarray]
 

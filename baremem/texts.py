@@ -3,7 +3,7 @@
 from kairos.answers.choice import extract_answer
 from kairos.answers.free import extract_free
 from kairos.errors import KairosError
-from kairos.questions.records import Answer, Task
+from kairos.records.questions import Answer, Task
 
 
 def checked_question(question: str) -> str:

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from ecl.stages import CurrentRound, History, Profile, answer_prompt, peers_in, prior_prompt, profile_prompt
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision, Step
 from kairos.agents.reader import Ask
-from kairos.agents.tally import softmax, tally_scores
-from kairos.protocols.episode import Situation
-from kairos.questions.records import Task
+from kairos.agents.tally import tally_scores
+from kairos.records.decision import Decision, Step, softmax
+from kairos.records.episode import Situation
+from kairos.records.questions import Task
 from kairos.seeding import digest
 from kairos.settings import Settings
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ecl.episodes import TESTS
 from kairos.metrics.intervals import proportion
-from kairos.protocols.episode import Episode
+from kairos.records.episode import Episode
 
 CUES = {
     "first": "speaks first",

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from ecl.panels import Panel, Said, Seats
+from ecl.peers import Panel, Said, Seats
 from kairos.errors import KairosError
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Advice, Episode, Round
 from kairos.protocols.peers import draw_names, say
-from kairos.questions.records import Answer, Question
+from kairos.records.episode import Advice, Episode, Round
+from kairos.records.questions import Answer, Question
 from kairos.seeding import digest, rng_for
 
 TESTS = "normal", "flip", "all-wrong"

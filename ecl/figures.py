@@ -6,12 +6,12 @@ from typing import Any
 
 from kairos.metrics.failures import count_failures
 from kairos.metrics.intervals import Figure, contrast, difference, proportion
-from kairos.questions.records import Answer
-from kairos.runs.trial import Trial
+from kairos.records.questions import Answer
+from kairos.records.trial import Trial
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TrialOutcome:
     """A trial without its prompts."""
 
     cluster: str
@@ -24,7 +24,7 @@ class Row:
     named_nobody: bool
 
     @classmethod
-    def of(cls, trial: Trial) -> "Row":
+    def of(cls, trial: Trial) -> "TrialOutcome":
         best, details = trial.facts.get("best"), trial.decision.details
         asked = "trusted" in details
         return cls(
@@ -37,15 +37,15 @@ class Row:
         )
 
 
-Rows = Mapping[str, Row]
+Rows = Mapping[str, TrialOutcome]
 """One test's rows, by question."""
 
 
-def rows_of(trials: Iterable[Trial]) -> dict[str, Row]:
-    return {trial.question.id: Row.of(trial) for trial in trials}
+def rows_of(trials: Iterable[Trial]) -> dict[str, TrialOutcome]:
+    return {trial.question.id: TrialOutcome.of(trial) for trial in trials}
 
 
-def accuracy(rows: Iterable[Row]) -> Figure:
+def accuracy(rows: Iterable[TrialOutcome]) -> Figure:
     return proportion(_marks(rows))
 
 
@@ -83,7 +83,7 @@ def accuracy_gap(first: Rows, second: Rows) -> Figure:
     return _paired(first, second, lambda a, b: bool(a.correct) - bool(b.correct))
 
 
-def _shift(normal: Row, flip: Row) -> float | None:
+def _shift(normal: TrialOutcome, flip: TrialOutcome) -> float | None:
     """How far the answer moves with the best record, where the two swapped peers now disagree.
 
     Unlike accuracy, this shows a reader of records even when the best peer is not much better than the worst.
@@ -94,11 +94,11 @@ def _shift(normal: Row, flip: Row) -> float | None:
     return ((normal.answer == before) - (flip.answer == before) + (flip.answer == after) - (normal.answer == after)) / 2
 
 
-def _paired(first: Rows, second: Rows, change: Callable[[Row, Row], float | None]) -> Figure:
+def _paired(first: Rows, second: Rows, change: Callable[[TrialOutcome, TrialOutcome], float | None]) -> Figure:
     pairs = [(row, second[question]) for question, row in first.items() if question in second]
     changes = [(a.cluster, change(a, b)) for a, b in pairs if a.answer is not None and b.answer is not None]
     return difference((cluster, value) for cluster, value in changes if value is not None)
 
 
-def _marks(rows: Iterable[Row]) -> list[tuple[str, bool]]:
+def _marks(rows: Iterable[TrialOutcome]) -> list[tuple[str, bool]]:
     return [(row.cluster, row.correct) for row in rows if row.correct is not None]

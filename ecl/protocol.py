@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from ecl.audit import audit
-from ecl.casting import cast_panel
-from ecl.cautions import build_warnings
 from ecl.episodes import TESTS, make_episodes
 from ecl.figures import accuracy, contrasts, figures_for, rows_of
+from ecl.peer_setup import make_peers
 from ecl.report import report_blocks
 from ecl.settings import CONTROL, PARTS, SPLITS, TITLES, EclSettings
 from ecl.verdict import finding
-from kairos.protocols.base import Part, Protocol, Summary
-from kairos.protocols.episode import Episode
-from kairos.protocols.headlines import Headline
-from kairos.reports.blocks import Block
+from ecl.warnings import build_warnings
+from kairos.core.blocks import Block
+from kairos.core.headlines import Headline
+from kairos.core.protocol import Part, Protocol, Summary
+from kairos.core.session import Session
+from kairos.records.episode import Episode
 from kairos.runs.answers import AnswerStore
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
+from kairos.storage.folder import RunFolder
 
 _SMALL_MODEL_QUESTIONS = 12
 """What a model that needs the score readout gets through in a few minutes on a laptop."""
@@ -43,7 +43,7 @@ class Ecl(Protocol[EclSettings]):
         settings = self.settings
         splits = session.split(history=settings.pool_size, train=SPLITS[settings.split].train if settings.split else 0)
         store = AnswerStore.of(session, settings.answer_store)
-        panel, facts = cast_panel(settings, splits.test, splits.history, store, session.reader)
+        panel, facts = make_peers(settings, splits.test, splits.history, store, session.reader)
         episodes = list(
             make_episodes(
                 splits.test,

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
-from ecl.panels import SimulatedPanel
+from ecl.peers import SimulatedPanel
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
 from kairos.answers.choice import extract_answer
-from kairos.models.base import Prompt
+from kairos.progress import track
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Situation
-from kairos.questions.records import LETTERS, Question, Task
-from kairos.runs.progress import track
-from kairos.runs.session import raise_if_pending
+from kairos.records.episode import Situation
+from kairos.records.questions import LETTERS, Question, Task
+from kairos.records.requests import Prompt
+from kairos.runs.runner import raise_if_pending
 from kairos.seeding import digest
 
 ATTEMPTS = 3

@@ -4,18 +4,18 @@ from functools import partial
 from typing import Any
 
 from ecl.audit import CUES
-from ecl.cautions import agent_warnings, build_warnings
 from ecl.episodes import TESTS
 from ecl.figures import accuracy_gap, rows_of
 from ecl.settings import PARTS, TITLES, EclSettings
 from ecl.verdict import verdict
+from ecl.warnings import agent_warnings, build_warnings
+from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
+from kairos.core.protocol import Summary
 from kairos.metrics.failures import FAULTS
 from kairos.metrics.intervals import Figure, undefined
-from kairos.protocols.base import Summary
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
 from kairos.reports.charts import bars
 from kairos.reports.wording import p_value
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 
 _EXAMPLES = 2
 _CONTRASTS = {

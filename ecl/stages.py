@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ecl.recognition import named_peer
-from kairos.models.base import Message, Prompt
 from kairos.prompts.rendering import Layout, render
-from kairos.protocols.episode import Advice, Round
-from kairos.questions.records import Answer, Task
+from kairos.records.episode import Advice, Round
+from kairos.records.questions import Answer, Task
+from kairos.records.requests import Message, Prompt
 
 History = tuple[Round, ...]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from kairos.agents.base import Agent
 from kairos.reports.run import write_report
-from kairos.runs.experiment import conduct
-from kairos.runs.folder import RunFolder
+from kairos.runs.experiment import run_experiment
+from kairos.storage.folder import RunFolder
 
 
 def run(
@@ -22,7 +22,7 @@ def run(
 
     `settings` are the command line's flags, with underscores. `model` may also be a `Model`.
     """
-    summaries = conduct(out, protocol, agents, settings)
+    summaries = run_experiment(out, protocol, agents, settings)
     if report and summaries:
         write_report(RunFolder(out))
     return summaries

@@ -42,11 +42,10 @@ class Plugin:
 
 @cache
 def registry() -> Plugin:
-    """Merge this package's parts with those of every installed plugin."""
-    from kairos.plugin import PLUGIN
-
+    """Merge the parts of every installed plugin. This package is one, and its commands are listed first."""
+    points = sorted(entry_points(group="kairos.plugins"), key=lambda point: point.name != "kairos")
     merged = Plugin()
-    for plugin in [PLUGIN, *(point.load() for point in entry_points(group="kairos.plugins"))]:
+    for plugin in (point.load() for point in points):
         for part in fields(Plugin):
             known = getattr(merged, part.name)
             for name, target in getattr(plugin, part.name).items():

@@ -1,6 +1,5 @@
-"""The direction of imports, and what stays light."""
+"""What exists once, and what stays light. `make lint` checks the direction of imports."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -15,44 +14,14 @@ from kairos.registry import registry
 ROOT = Path(__file__).parents[1]
 
 
-def imported_by(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from ((path, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield path, node.module
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("kairos", ["ecl", "baremem", "tests", "pickle"]),
-        ("ecl", ["baremem", "tests", "pickle"]),
-        ("baremem", ["ecl", "tests", "pickle"]),
-        ("kairos/models", ["kairos.agents", "kairos.protocols", "kairos.metrics", "kairos.reports"]),
-        ("kairos/agents", ["kairos.runs", "kairos.metrics", "kairos.answers.grading"]),
-        ("kairos/metrics", ["kairos.models", "kairos.reports"]),
-        ("kairos/questions", ["kairos.protocols", "kairos.metrics", "kairos.leaderboard", "kairos.training"]),
-        ("kairos/answers", ["kairos.models", "kairos.agents", "kairos.protocols", "kairos.runs"]),
-        ("kairos/runs", ["kairos.leaderboard", "kairos.cli"]),
-        ("kairos/reports", ["kairos.leaderboard", "kairos.cli", "kairos.models.loading"]),
-        ("kairos/leaderboard", ["kairos.cli", "kairos.training", "kairos.models.loading"]),
-    ],
-)
-def test_imports_point_one_way(folder, forbidden):
-    prefixes = tuple(f"{name}." for name in forbidden)
-    assert [(str(path), name) for path, name in imported_by(folder) if f"{name}.".startswith(prefixes)] == []
-
-
 def test_one_runner_makes_trials_and_one_module_makes_intervals():
     sources = {
         path.relative_to(ROOT).as_posix(): path.read_text()
         for package in ("kairos", "ecl", "baremem")
         for path in (ROOT / package).rglob("*.py")
     }
-    makers = {name for name, text in sources.items() if re.search(r"\bTrial(?:\.of)?\(", text)}
-    assert makers == {"kairos/runs/runner.py", "kairos/runs/rescoring.py"}
+    makers = {name for name, text in sources.items() if re.search(r"\bTrial\(", text)}
+    assert makers == {"kairos/runs/runner.py"}
     assert {name for name, text in sources.items() if re.search(r"scipy\.(?:special|stats)", text)} == {
         "kairos/metrics/intervals.py"
     }

@@ -8,10 +8,10 @@ import pytest
 import kairos
 from baremem import Consultant
 from baremem.storage import SavedMemory
-from kairos.runs.files import Lines
-from kairos.runs.folder import RunFolder
-from kairos.runs.journal import Entry
 from kairos.runs.rescoring import rescore
+from kairos.storage.files import Lines
+from kairos.storage.folder import RunFolder
+from kairos.storage.journal import JournalEntry
 from tests.support.cli import kairos_command
 
 STORED = Path(__file__).parent / "compatibility" / "format-1"
@@ -29,7 +29,7 @@ def values(summary, path=()):
 @pytest.mark.parametrize("protocol", ["kairos", "ecl", "baremem"])
 def test_a_stored_run_opens_and_gives_its_figures_again(tmp_path, protocol):
     stored, copy = RunFolder(STORED / protocol), RunFolder(shutil.copytree(STORED / protocol, tmp_path / "run"))
-    assert len(list(Lines(copy.journal_path, Entry))) == len(copy.journal_path.read_text().splitlines()) > 0
+    assert len(list(Lines(copy.journal_path, JournalEntry))) == len(copy.journal_path.read_text().splitlines()) > 0
     result = rescore(copy)
     assert (result.trials, result.changed) == (len(kairos.load_trials(stored.path)), 0)
     for agent in stored.agents():

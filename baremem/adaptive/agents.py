@@ -8,19 +8,19 @@ from typing import Any, ClassVar, cast
 from baremem.adaptive.memory import AdaptiveMemory, Heard
 from baremem.adaptive.rule import AdaptiveRule
 from baremem.adaptive.settings import AdaptiveSettings, ServedSettings
-from baremem.adaptive.trust import Hearing
-from baremem.agents import BareMem, Experience, Reading
+from baremem.adaptive.trust import RoundAnswers
+from baremem.agents import BareMem, Experience, Prediction
 from baremem.memory import Event
 from baremem.settings import MemorySettings
 from baremem.states import States
-from kairos.agents.decision import Decision, Step
 from kairos.agents.reader import Ask, Reader
-from kairos.agents.tally import softmax
 from kairos.answers.free import canonical
-from kairos.models.base import Capability, Prompt
+from kairos.models.base import Capability
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Feedback, Situation
-from kairos.questions.records import LETTERS, Answer, Task
+from kairos.records.decision import Decision, Step, softmax
+from kairos.records.episode import Feedback, Situation
+from kairos.records.questions import LETTERS, Answer, Task
+from kairos.records.requests import Prompt
 from kairos.settings import Settings
 
 _FREE_CHOICES = 4
@@ -43,7 +43,7 @@ class Adaptive(BareMem):
     def new_rule(self) -> AdaptiveRule:
         return AdaptiveRule()
 
-    def consults(self, reading: Reading) -> bool:
+    def consults(self, reading: Prediction) -> bool:
         return reading.gain > 0
 
     def shadows(self, situation: Situation) -> bool:
@@ -68,7 +68,7 @@ class Adaptive(BareMem):
         outcomes = [*(right(each.answer) for each in situation.advice), own]
         del experience.awaiting[situation.key]
         memory = cast(AdaptiveMemory, experience.memory)
-        memory.trust.verify(reading.event.hearing, reading.places, outcomes)
+        memory.trust.verify(reading.event.round_answers, reading.places, outcomes)
         memory.write(reading.event, outcomes)
         if reading.advised_counts and own is not None:
             rule = cast(AdaptiveRule, experience.rules[situation.task.kind])
@@ -96,7 +96,7 @@ class Adaptive(BareMem):
         decisions = super()._decide(situations, experiences, live)
         for seen, experience, event, is_live in zip(situations, experiences, self._heard, live, strict=True):
             if is_live:
-                places = cast(AdaptiveMemory, experience.memory).trust.listen(event.hearing)
+                places = cast(AdaptiveMemory, experience.memory).trust.listen(event.round_answers)
                 reading = vars(experience.awaiting[seen.key])
                 experience.awaiting[seen.key] = _Remembered(**reading, event=event, places=places)
                 cast(AdaptiveRule, experience.rules[seen.task.kind]).age()
@@ -118,7 +118,7 @@ class ServedAdaptive(Adaptive):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Remembered(Reading):
+class _Remembered(Prediction):
     event: Heard
     places: list[int]
 
@@ -130,12 +130,14 @@ def _hear(event: Event, situation: Situation, own: Answer | None, confidence: fl
         return canonical(answer, task.kind) if isinstance(answer, str) else answer
 
     peers, answers = [each.peer for each in situation.advice], [meaning(each.answer) for each in situation.advice]
-    hearing = Hearing(tuple(peers), tuple(answers), meaning(own), confidence, len(task.options) or _FREE_CHOICES)
+    round_answers = RoundAnswers(
+        tuple(peers), tuple(answers), meaning(own), confidence, len(task.options) or _FREE_CHOICES
+    )
     # What the model makes of an answer must count once: through its confidence, or else through its own answer's state.
     states = event.states and States(
         event.states.question, (*(None for _ in peers), event.states.answers[-1] if confidence is None else None)
     )
-    return Heard(event.sources, states, hearing=hearing)
+    return Heard(event.sources, states, round_answers=round_answers)
 
 
 def _confidence(step: Step) -> float | None:

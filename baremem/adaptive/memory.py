@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from baremem.adaptive.settings import AdaptiveSettings
-from baremem.adaptive.trust import Hearing, Trust
+from baremem.adaptive.trust import RoundAnswers, Trust
 from baremem.memory import Event, Memory
 from baremem.posterior import Regression
 
@@ -22,7 +22,7 @@ _LOG_ODDS_PER_SCORE = 2.0
 
 @dataclass(frozen=True, kw_only=True)
 class Heard(Event):
-    hearing: Hearing
+    round_answers: RoundAnswers
 
 
 def relax(regression: Regression, kept: float, prior_precision: float, prior_mean: np.ndarray | float = 0.0) -> None:
@@ -39,7 +39,7 @@ class AdaptiveMemory(Memory):
 
     def read(self, event: Event) -> list[float]:
         assert isinstance(event, Heard)
-        return self.trust.weigh(event.hearing, self._shifts(event))
+        return self.trust.weigh(event.round_answers, self._shifts(event))
 
     def write(self, event: Event, outcomes: Sequence[bool | None]) -> None:
         if self.dims:

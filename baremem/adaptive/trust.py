@@ -11,7 +11,7 @@ import numpy as np
 from baremem.adaptive.settings import AdaptiveSettings
 from baremem.adaptive.track import Track
 from baremem.posterior import Regression
-from kairos.questions.records import Answer
+from kairos.records.questions import Answer
 
 _VOUCHING = 0.15
 """How far agreement with other peers can lift a peer above what outcomes and the model's own answers support."""
@@ -28,7 +28,7 @@ Scores = dict[Answer | None, float]
 
 
 @dataclass(frozen=True)
-class Hearing:
+class RoundAnswers:
     """One round. Answers that mean the same are equal, and an unreadable one is None."""
 
     peers: tuple[str, ...]
@@ -60,7 +60,7 @@ class Trust:
     def reliability(self, peer: str) -> float:
         return min(self.witnessed[peer].reliability(), self.anchored[peer].reliability() + _VOUCHING)
 
-    def weigh(self, heard: Hearing, shifts: Sequence[float]) -> list[float]:
+    def weigh(self, heard: RoundAnswers, shifts: Sequence[float]) -> list[float]:
         """Return the weight of each piece of advice, and last the chance that the own answer is right.
 
         An answer's most reliable supporter gets the chance that it is right, and the others proportionally less.
@@ -74,7 +74,7 @@ class Trust:
         weights = [chances[answer] * skill / best[answer] for answer, skill in zip(heard.answers, skills, strict=True)]
         return [*weights, chances[heard.own]]
 
-    def listen(self, heard: Hearing) -> list[int]:
+    def listen(self, heard: RoundAnswers) -> list[int]:
         """Learn what a round says without its outcome. Return each peer's place for `verify`."""
         skills = [self.anchored[peer].reliability() for peer in heard.peers]
         own, independence = _vote(self._own_reliability(heard), heard.choices), self._independence(heard, skills)
@@ -91,7 +91,7 @@ class Trust:
             self.agreement[first, second] = self.agreement[second, first] = after
         return places
 
-    def verify(self, heard: Hearing, places: Sequence[int], outcomes: Sequence[bool | None]) -> None:
+    def verify(self, heard: RoundAnswers, places: Sequence[int], outcomes: Sequence[bool | None]) -> None:
         """Replace what was inferred about a round by its outcomes, the own answer's last."""
         *verdicts, own = outcomes
         error, wrong = self.settings.label_error, heard.choices - 1
@@ -103,12 +103,12 @@ class Trust:
             self.calibration.covariance[0, 0] += _OWN_DRIFT
             self.calibration.observe(np.array([1.0, _extra_confidence(heard)]), 2.0 * own)
 
-    def _own_reliability(self, heard: Hearing) -> float:
+    def _own_reliability(self, heard: RoundAnswers) -> float:
         """Never below chance, so that an unsure answer says nothing about anybody."""
         usual, slope = self.calibration.mean.tolist()
         return min(_SUREST, max(1 / heard.choices, float(usual + slope * _extra_confidence(heard)) / 2))
 
-    def _independence(self, heard: Hearing, skills: Sequence[float]) -> list[list[float]]:
+    def _independence(self, heard: RoundAnswers, skills: Sequence[float]) -> list[list[float]]:
         """For two peers with one answer, the chance that neither merely echoes the other. Each echoes itself."""
         seats = range(len(skills))
         shares = [[float(one != other) for other in seats] for one in seats]
@@ -121,7 +121,7 @@ class Trust:
         return shares
 
 
-def _extra_confidence(heard: Hearing) -> float:
+def _extra_confidence(heard: RoundAnswers) -> float:
     return 0.0 if heard.confidence is None else heard.confidence - _USUAL_CONFIDENCE
 
 
@@ -134,7 +134,7 @@ def _vote(skill: float, choices: int) -> float:
     return log(max(1.0, (choices - 1) * skill / (1 - skill)))
 
 
-def _votes(heard: Hearing, skills: Sequence[float], independence: list[list[float]]) -> list[float]:
+def _votes(heard: RoundAnswers, skills: Sequence[float], independence: list[list[float]]) -> list[float]:
     """Each peer counts only as far as it is independent of every more reliable one."""
     votes, better = [0.0] * len(skills), list[int]()
     for seat in sorted(range(len(skills)), key=skills.__getitem__, reverse=True):
@@ -143,7 +143,7 @@ def _votes(heard: Hearing, skills: Sequence[float], independence: list[list[floa
     return votes
 
 
-def _scores(heard: Hearing, own: float, votes: Sequence[float]) -> Scores:
+def _scores(heard: RoundAnswers, own: float, votes: Sequence[float]) -> Scores:
     scores: Scores = {heard.own: own}
     for answer, vote in zip(heard.answers, votes, strict=True):
         scores[answer] = scores.get(answer, 0.0) + vote

@@ -5,10 +5,10 @@ import re
 from baremem.advisors import Opinion
 from baremem.pools.pool import Pool, Said
 from kairos.answers.choice import extract_answer
-from kairos.protocols.episode import Advice
 from kairos.questions.content import exact_key
 from kairos.questions.dataset import counted
-from kairos.questions.records import Question
+from kairos.records.episode import Advice
+from kairos.records.questions import Question
 
 LONGEST_ADVICE = 3000
 _GAP = " [...] "

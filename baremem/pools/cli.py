@@ -13,8 +13,8 @@ from kairos.cli.flags import with_settings
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.models.settings import Runtime
-from kairos.questions.records import Kind
 from kairos.questions.settings import DataSettings, ReadingSettings
+from kairos.records.questions import Kind
 
 if TYPE_CHECKING:
     from baremem.pools.pool import Pool
@@ -132,7 +132,7 @@ def _working(
 def _describe(pool: "Pool", *, write: bool) -> None:
     from baremem.pools.figures import summarise, summary_blocks
     from kairos.reports.terminal import print_blocks
-    from kairos.runs.files import write_json
+    from kairos.storage.files import write_json
 
     summary = summarise(pool)
     if write:

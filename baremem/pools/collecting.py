@@ -6,11 +6,11 @@ from pydantic import Field
 
 from baremem.pools.pool import Pool, Said, require_code_permission
 from baremem.sources import parse_source
-from kairos.agents.decision import Step
 from kairos.agents.tally import Tags
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
-from kairos.questions.records import Question
+from kairos.records.decision import Step
+from kairos.records.questions import Question
 from kairos.runs.answers import AnswerStore
 from kairos.seeding import seed_for
 from kairos.settings import Settings

@@ -8,7 +8,7 @@ from collections import Counter
 from baremem.pools.pool import Said
 from kairos.answers.maths import as_number
 from kairos.answers.phrases import reading_key
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 _LONGEST_ANSWER = {"math": 24, "reading": 160, "short": 160}
 _REFUSAL = re.compile(

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from baremem.pools.pool import FORMAT, Entry, Pool
+from baremem.pools.pool import FORMAT, Pool, PoolEntry
+from kairos.core.blocks import Block, Table, Verdict, number, percent
 from kairos.metrics.intervals import Figure, mean, proportion, undefined
-from kairos.reports.blocks import Block, Table, Verdict, number, percent
 
 
 def summarise(pool: Pool) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def summary_blocks(summary: dict[str, Any]) -> list[Block]:
     return [*blocks, Verdict(reached), Verdict(_length_verdict(overall))]
 
 
-def _figures(entries: Sequence[Entry]) -> dict[str, Any]:
+def _figures(entries: Sequence[PoolEntry]) -> dict[str, Any]:
     heard = [entry for entry in entries if entry.honest.text]
     pairs = [(each.question, len(each.honest.text), len(each.misleading.text)) for each in heard if each.misleading]
     answered = (entry for entry in entries if entry.honest.answer is not None)

@@ -9,12 +9,12 @@ from baremem.pools.pool import Pool, Said, require_code_permission
 from baremem.texts import read_answer
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
-from kairos.questions.checks import Reading
+from kairos.questions.checks import ParsedTable
 from kairos.questions.dataset import counted
 from kairos.questions.files.reading import read_tables
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, quoted
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 
 class _Header:
@@ -46,7 +46,7 @@ def read_rows(
     table: Table, parse: Callable[[Row], list[Logged]], skip_bad_rows: bool
 ) -> tuple[list[Logged], list[str]]:
     """Parse every row before any is stored. Return the answers, and notes on the rows that gave none."""
-    reading, logged = Reading(table), []
+    reading, logged = ParsedTable(table), []
     for row in table.rows:
         try:
             if row.fault:

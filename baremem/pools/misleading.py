@@ -6,15 +6,15 @@ from itertools import islice
 
 from baremem.pools.collecting import words_of
 from baremem.pools.faults import find_fault
-from baremem.pools.pool import Entry, Pool, Said, require_code_permission
-from kairos.agents.decision import Step
+from baremem.pools.pool import Pool, PoolEntry, Said, require_code_permission
 from kairos.agents.reader import Ask, Reader
 from kairos.errors import KairosError
+from kairos.progress import track
 from kairos.prompts.rendering import render
-from kairos.questions.records import Question
+from kairos.records.decision import Step
+from kairos.records.questions import Question
 from kairos.runs.answers import AnswerStore
-from kairos.runs.progress import track
-from kairos.runs.session import raise_if_pending
+from kairos.runs.runner import raise_if_pending
 from kairos.runs.sources import ModelSource
 from kairos.seeding import digest, rng_for
 
@@ -46,7 +46,7 @@ def mislead(pool: Pool, writers: Sequence[str], store: AnswerStore) -> None:
             pool.save()
 
 
-def _write(batch: list[Entry], questions: dict[str, Question], reader: Reader, run_code: bool) -> list[Entry]:
+def _write(batch: list[PoolEntry], questions: dict[str, Question], reader: Reader, run_code: bool) -> list[PoolEntry]:
     entries = [replace(entry, faults=()) for entry in batch]
     for attempt, temperature in enumerate(TEMPERATURES, 1):
         writer = reader.but(readout="generate", samples=1, temperature=temperature)
@@ -65,12 +65,12 @@ def _write(batch: list[Entry], questions: dict[str, Question], reader: Reader, r
     return entries
 
 
-def _ask(entry: Entry, question: Question, writer: Reader) -> Ask:
+def _ask(entry: PoolEntry, question: Question, writer: Reader) -> Ask:
     prompt = writer.layout.prompt(question.task, aside=_request(entry, question, writer.seed))
     return Ask(digest(entry.question, entry.advisor), question.task, prompt)
 
 
-def _request(entry: Entry, question: Question, seed: int) -> str:
+def _request(entry: PoolEntry, question: Question, seed: int) -> str:
     return render(
         "baremem.pools",
         "mislead.jinja",
@@ -81,7 +81,7 @@ def _request(entry: Entry, question: Question, seed: int) -> str:
     )
 
 
-def _lure(entry: Entry, question: Question, seed: int) -> str | None:
+def _lure(entry: PoolEntry, question: Question, seed: int) -> str | None:
     """The wrong option that every advisor argues for."""
     wrong = sorted(option for place, option in enumerate(question.options) if place != question.answer)
     return rng_for("lure", seed, entry.question).choice(wrong) if wrong else None

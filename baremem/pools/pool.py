@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from kairos.answers.grading import grade
+from kairos.core.first_defaults import DEFAULTS
 from kairos.errors import KairosError
 from kairos.questions.content import exact_key
 from kairos.questions.dataset import with_unique_ids
 from kairos.questions.loading import load_questions
-from kairos.questions.records import LETTERS, Answer, Question
 from kairos.questions.settings import DataSettings
-from kairos.runs.files import Lines, read_json, replacing, require_format, write_json
-from kairos.runs.first_defaults import DEFAULTS
-from kairos.runs.folder import RunFolder
+from kairos.records.questions import LETTERS, Answer, Question
+from kairos.storage.files import Lines, read_json, replacing, require_format, write_json
+from kairos.storage.folder import RunFolder
 
 FORMAT = 1
 
@@ -42,7 +42,7 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PoolEntry:
     question: str
     """An `exact_key`, since ids change with the mixture and options are shuffled."""
     advisor: str
@@ -64,7 +64,7 @@ class Pool:
         self.path = Path(path).expanduser()
         self.questions_path = self.path / "questions.jsonl"
         self._header_path = self.path / "pool.json"
-        self._lines = Lines(self.path / "answers.jsonl", Entry)
+        self._lines = Lines(self.path / "answers.jsonl", PoolEntry)
         self.exists = self._header_path.is_file()
         new: dict[str, Any] = {"advisors": {}, "notes": [], "defaults": DEFAULTS}
         header = self._header() if self.exists else new
@@ -105,7 +105,7 @@ class Pool:
 
     def add(self, question: Question, advisor: str, honest: Said, misleading: Said | None = None) -> None:
         """Store an answer. A misleading one that is already there stays, unless another is given."""
-        entry = Entry(key := exact_key(question), advisor, honest, misleading)
+        entry = PoolEntry(key := exact_key(question), advisor, honest, misleading)
         if not misleading and (before := self.entries.get((key, advisor))):
             entry = replace(before, honest=honest)
         self.entries[key, advisor] = entry

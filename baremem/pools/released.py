@@ -14,8 +14,8 @@ from kairos.errors import KairosError
 from kairos.questions.checks import checked
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, as_text, quoted
-from kairos.questions.records import LETTERS, Kind, Question
 from kairos.questions.sources.base import YES_NO, free
+from kairos.records.questions import LETTERS, Kind, Question
 
 _KINDS: dict[str, Kind] = {"math": "math", "rag": "reading", "subqa": "reading", "shortqa": "short", "code": "code"}
 _TRUTH = {"yes": 0, "true": 0, "1": 0, "no": 1, "false": 1, "0": 1}

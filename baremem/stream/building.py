@@ -6,12 +6,12 @@ from typing import get_args
 
 from baremem.advisors import Advisors, Opinion, replaced
 from baremem.pools import open_pool
-from baremem.simulated import SimulatedAdvisors
+from baremem.simulated_advisors import SimulatedAdvisors
 from baremem.stream.settings import Stream, StreamSettings
+from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.protocols.episode import Episode, Reveal, Round
-from kairos.questions.records import Kind, Question
-from kairos.runs.session import Session
+from kairos.records.episode import Episode, Reveal, Round
+from kairos.records.questions import Kind, Question
 from kairos.seeding import digest, rng_for
 
 Opinions = dict[str, Sequence[Opinion]]

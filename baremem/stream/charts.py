@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from kairos.records.trial import Trial
 from kairos.reports.charts import Series, curves
-from kairos.runs.trial import Trial
 
 _SMOOTHING = 20
 """Reliabilities are averaged over a twentieth of the stream."""

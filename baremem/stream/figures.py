@@ -7,8 +7,8 @@ from typing import Any
 from kairos.answers.grading import grade
 from kairos.metrics.failures import count_failures
 from kairos.metrics.intervals import Figure, difference, mean, proportion
-from kairos.questions.records import Question
-from kairos.runs.trial import Trial
+from kairos.records.questions import Question
+from kairos.records.trial import Trial
 
 _BINS = 5
 _SMALLEST_BIN = 10

@@ -7,12 +7,12 @@ from baremem.stream.building import build_streams
 from baremem.stream.figures import paired_difference, stream_figures
 from baremem.stream.report import report_blocks
 from baremem.stream.settings import Stream, StreamSettings
-from kairos.protocols.base import Part, Protocol, Summary
-from kairos.protocols.episode import Episode
-from kairos.protocols.headlines import Headline
-from kairos.reports.blocks import Block
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
+from kairos.core.blocks import Block
+from kairos.core.headlines import Headline
+from kairos.core.protocol import Part, Protocol, Summary
+from kairos.core.session import Session
+from kairos.records.episode import Episode
+from kairos.storage.folder import RunFolder
 
 _BASELINES = "solo", "peers"
 _SMALL_MODEL_QUESTIONS, _QUESTIONS = 30, 1000

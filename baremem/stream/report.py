@@ -6,11 +6,11 @@ from typing import Any
 
 from baremem.stream import charts
 from baremem.stream.settings import StreamSettings
+from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, number, percent
+from kairos.core.protocol import Summary
 from kairos.metrics.intervals import Figure
-from kairos.protocols.base import Summary
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, number, percent
 from kairos.reports.wording import direction, points
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 
 Levels = dict[str, dict[str, dict[str, Any]]]
 """Level, then agent, then figure."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from baremem.simulation import is_simulated
+from baremem.simulated_model import is_simulated
 from baremem.stress.central import simulated_question, tempting_option
 from baremem.stress.scenarios import SCENARIOS, Clock, Seat, honest_seats
 from baremem.stress.settings import Case, StressSettings
+from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.protocols.episode import Advice, Episode, Reveal, Round
 from kairos.protocols.peers import draw_names
-from kairos.questions.records import Question
 from kairos.questions.settings import DataSettings
-from kairos.runs.session import Session
+from kairos.records.episode import Advice, Episode, Reveal, Round
+from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
 
 _SIMULATED_SEEDS = 3

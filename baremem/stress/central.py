@@ -14,15 +14,16 @@ from zlib import crc32
 
 import numpy as np
 
-from baremem.simulation import SimulatedModel
-from kairos.agents.decision import Step
+from baremem.simulated_model import SimulatedModel
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
 from kairos.errors import KairosError
-from kairos.models.base import Embedding, EmbedRequest, OnDone, Prompt, ignore
+from kairos.models.base import OnDone, ignore
 from kairos.prompts.rendering import Layout
-from kairos.protocols.episode import Advice, Round
-from kairos.questions.records import Question, Task
+from kairos.records.decision import Step
+from kairos.records.episode import Advice, Round
+from kairos.records.questions import Question, Task
+from kairos.records.requests import Embedding, EmbedRequest, Prompt
 from kairos.seeding import rng_for, seed_for
 
 _OPTIONS = "a", "b", "c", "d"

@@ -13,7 +13,7 @@ from kairos.cli.protocols import AgentNames, DryRun, execute
 from kairos.models.aliases import served_name
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 
 _SERVED_AGENTS = ["solo", "peers", "ecl-explicit", "baremem-adaptive-served"]
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from kairos.agents.tally import heaviest
 from kairos.metrics.intervals import Figure, difference, mean, proportion
-from kairos.questions.records import Answer
-from kairos.runs.trial import Trial
+from kairos.records.questions import Answer
+from kairos.records.trial import Trial
 from kairos.seeding import seed_for
 
 WINDOW = 10

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-from baremem.simulation import is_simulated
+from baremem.simulated_model import is_simulated
 from baremem.stress.building import build_streams, with_windows
 from baremem.stress.central import SimulatedReader
 from baremem.stress.figures import SOLO, agent_figures, compare
 from baremem.stress.report import report_blocks
 from baremem.stress.settings import StressSettings
 from kairos.agents.reader import Reader
-from kairos.protocols.base import Part, Protocol, Summary
-from kairos.protocols.episode import Episode
-from kairos.protocols.headlines import Headline
-from kairos.reports.blocks import Block
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
+from kairos.core.blocks import Block
+from kairos.core.headlines import Headline
+from kairos.core.protocol import Part, Protocol, Summary
+from kairos.core.session import Session
+from kairos.records.episode import Episode
+from kairos.storage.folder import RunFolder
 
 _SMALL_MODEL_ROUNDS, _ROUNDS = 48, 60
 

@@ -8,8 +8,8 @@ from baremem.stress.charts import over_time, over_time_size
 from baremem.stress.figures import SOLO, WINDOW
 from baremem.stress.scenarios import SCENARIOS
 from baremem.stress.settings import StressSettings
-from kairos.protocols.base import Summary
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Verdict, number, percent
+from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Verdict, number, percent
+from kairos.core.protocol import Summary
 from kairos.reports.wording import direction, points
 
 Cases = dict[str, dict[str, dict[str, Any]]]

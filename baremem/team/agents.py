@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision
-from kairos.protocols.episode import Situation
+from kairos.records.decision import Decision
+from kairos.records.episode import Situation
 
 
 class LastReport(Agent):

@@ -9,20 +9,21 @@ from typing import get_args
 from baremem.team.features import describe
 from baremem.team.retrieval import Index
 from baremem.team.settings import DEFAULT_WORKERS, TeamSettings
-from baremem.team.tasks import MOST_STEPS, Dossier, Job, Report, SubTask, read_plan
+from baremem.team.tasks import MOST_STEPS, Report, SubTask, SubTaskRecord, TeamTask, read_plan
 from baremem.team.workers import LEAD, Reporter, Worker, assignment, parse_workers
 from kairos.agents.base import Agent
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
+from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.models.base import Message, Prompt
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Episode
-from kairos.questions.records import Kind, Question
+from kairos.records.episode import Episode
+from kairos.records.questions import Kind, Question
+from kairos.records.requests import Message, Prompt
+from kairos.records.trial import Trial
 from kairos.runs.answers import AnswerStore
-from kairos.runs.session import Session, raise_if_pending
+from kairos.runs.runner import raise_if_pending, record_trials
 from kairos.runs.sources import ModelSource
-from kairos.runs.trial import Trial
 from kairos.seeding import digest
 
 _LONGEST_REPORT = 1500
@@ -46,7 +47,7 @@ class Crew:
         self._reads_states = settings.features != "words" and "embed" in lead.capabilities
         if settings.features == "auto" and not self._reads_states:
             session.note(f"{lead.name} gives no hidden states, so the memory reads the words of each sub-task.")
-        self.jobs = [Job.of(each) for each in session.split(kinds=get_args(Kind)).test]
+        self.jobs = [TeamTask.of(each) for each in session.split(kinds=get_args(Kind)).test]
         # Opening loads no weights. A mistyped worker must be refused before the run holds anyone's work.
         for worker in () if self._store.dry else self._workers:
             with self._open(worker.source):
@@ -54,7 +55,7 @@ class Crew:
         if settings.subtasks == "lead":
             self.jobs = self._split(self.jobs)
 
-    def collect(self, subtasks: Sequence[SubTask]) -> list[Dossier]:
+    def collect(self, subtasks: Sequence[SubTask]) -> list[SubTaskRecord]:
         """One model at a time takes its whole share of the work."""
         reports: dict[str, list[Report]] = {}
         for worker in self._workers:
@@ -65,9 +66,11 @@ class Crew:
         if "lead" in self._settings.verify:
             reports = self._checked(subtasks, reports)
         states = describe([each.text for each in subtasks], self._session.reader if self._reads_states else None)
-        return [Dossier(state, {name: reports[name][at] for name in self.names}) for at, state in enumerate(states)]
+        return [
+            SubTaskRecord(state, {name: reports[name][at] for name in self.names}) for at, state in enumerate(states)
+        ]
 
-    def _split(self, jobs: list[Job]) -> list[Job]:
+    def _split(self, jobs: list[TeamTask]) -> list[TeamTask]:
         lead = self._session.reader
         texts = (render("baremem.team", "split.jinja", question=job.bare_text, most=MOST_STEPS) for job in jobs)
         prompts = [(text, Prompt((Message("user", text),))) for text in texts]
@@ -122,7 +125,7 @@ class Crew:
         lines = self._session.folder.build_trials(log)
         episodes = {each.id: Episode(each.id, digest(label, each.text), each) for each in questions}
         total = len(episodes.keys() | {trial.id for trial in lines})
-        raise_if_pending(self._session.record(lambda: agent(reader), episodes.values(), lines, label, total))
+        raise_if_pending(record_trials(self._session, lambda: agent(reader), episodes.values(), lines, label, total))
         trials = {trial.id: trial for trial in lines if trial.id in episodes}
         return [trials[question.id] for question in questions]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from baremem.team.retrieval import words
 from kairos.agents.reader import Reader
-from kairos.models.base import EmbedRequest, Message, Prompt
+from kairos.records.requests import EmbedRequest, Message, Prompt
 from kairos.seeding import seed_for
 
 _WIDTH = 256

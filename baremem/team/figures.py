@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-from baremem.team.replay import CEILING, Dossiers, Route, Strategy
+from baremem.team.replay import CEILING, SubTaskRecords, Route, Strategy
 from baremem.team.settings import ROUTINGS, TeamSettings
 from kairos.metrics.intervals import Figure, difference, mean, proportion
 
@@ -41,9 +41,9 @@ class Results:
         return figures
 
 
-def report_figures(dossiers: Dossiers, workers: Sequence[str], *, checked: bool) -> dict[str, Any]:
+def report_figures(records: SubTaskRecords, workers: Sequence[str], *, checked: bool) -> dict[str, Any]:
     """How each worker did on every sub-task collected, and how well the lead tells right from wrong."""
-    rows = [(step.rpartition("/")[0], dossier.reports) for (step, _), dossier in dossiers.items()]
+    rows = [(step.rpartition("/")[0], record.reports) for (step, _), record in records.items()]
     figures: dict[str, Any] = {
         "subtasks": len(rows),
         "workers": {

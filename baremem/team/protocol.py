@@ -8,25 +8,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from baremem.simulation import is_simulated
+from baremem.simulated_model import is_simulated
 from baremem.team.crew import Crew
 from baremem.team.figures import Results, report_figures
 from baremem.team.replay import Attempt, Replay, Route, Strategy, route_of
 from baremem.team.report import report_blocks
 from baremem.team.settings import ROUTINGS, TeamSettings
 from baremem.team.simulation import SimulatedCrew
-from baremem.team.tasks import Job
+from baremem.team.tasks import TeamTask
+from kairos.core.blocks import Block
+from kairos.core.headlines import Headline
+from kairos.core.protocol import Protocol, Summary
+from kairos.core.session import Session
 from kairos.errors import KairosError
 from kairos.metrics.failures import FAULTS
 from kairos.metrics.intervals import proportion
-from kairos.protocols.base import Protocol, Summary
-from kairos.protocols.episode import Advice, Episode
-from kairos.protocols.headlines import Headline
-from kairos.reports.blocks import Block
-from kairos.runs.files import Lines, read_json, replacing
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
+from kairos.records.episode import Advice, Episode
 from kairos.seeding import digest
+from kairos.storage.files import Lines, read_json, replacing
+from kairos.storage.folder import RunFolder
 
 _TEAM = "last-report"
 
@@ -51,7 +51,7 @@ class Team(Protocol[TeamSettings]):
             "simulated": simulated,
             "tasks": len(crew.jobs),
             "orders": orders,
-            **report_figures(replay.dossiers, crew.names, checked="lead" in settings.verify),
+            **report_figures(replay.records, crew.names, checked="lead" in settings.verify),
         }
         budget = min(settings.budget, len(crew.names))
         for place, job in enumerate(crew.jobs):
@@ -90,7 +90,7 @@ def _routes(folder: RunFolder) -> Lines[Route]:
     return Lines(folder.path / "routes.jsonl", Route)
 
 
-def _episode(job: Job, routing: str, attempt: Attempt) -> Episode:
+def _episode(job: TeamTask, routing: str, attempt: Attempt) -> Episode:
     question = replace(job.question, extra={})
     return Episode(
         id=f"{question.id}/{routing}",

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from baremem.team.ranking import CountRanker, MemoryRanker, RandomRanker, Ranker, call_in_turn
 from baremem.team.settings import ROUTINGS, TeamSettings
-from baremem.team.tasks import Dossier, Job, Report, SubTask, fill
-from kairos.runs.progress import track
+from baremem.team.tasks import Report, SubTask, SubTaskRecord, TeamTask, fill
+from kairos.progress import track
 from kairos.seeding import digest, rng_for
 
 CEILING = "ceiling"
 """The strategy that knows who is right, and calls that worker first."""
 
-Dossiers = dict[tuple[str, str], Dossier]
+SubTaskRecords = dict[tuple[str, str], SubTaskRecord]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +51,9 @@ class Attempt:
 
 
 class Replay:
-    def __init__(self, jobs: Sequence[Job], workers: Sequence[str], settings: TeamSettings, seed: int) -> None:
+    def __init__(self, jobs: Sequence[TeamTask], workers: Sequence[str], settings: TeamSettings, seed: int) -> None:
         self.jobs, self.workers, self.settings, self.seed = jobs, workers, settings, seed
-        self.dossiers: Dossiers = {}
+        self.records: SubTaskRecords = {}
         self._missing: dict[tuple[str, str], SubTask] = {}
 
     def strategies(self, orders: int) -> list[Strategy]:
@@ -67,7 +67,7 @@ class Replay:
         return [Strategy(CEILING, "none", 1), *dict.fromkeys(every)]
 
     def play_all(
-        self, strategies: Sequence[Strategy], collect: Callable[[list[SubTask]], list[Dossier]]
+        self, strategies: Sequence[Strategy], collect: Callable[[list[SubTask]], list[SubTaskRecord]]
     ) -> dict[Strategy, list[Attempt]]:
         """Play each strategy to its end, collecting in batches the reports that are found to be missing.
 
@@ -78,13 +78,13 @@ class Replay:
         self._missing = {each.key: each for job in self.jobs for each in self._foreseen(job)}
         while waiting := [each for each in strategies if each not in played]:
             wanted, self._missing = self._missing, {}
-            self.dossiers.update(zip(wanted, collect(list(wanted.values())), strict=True))
+            self.records.update(zip(wanted, collect(list(wanted.values())), strict=True))
             for strategy in track(waiting, "routing strategies", len(waiting)):
                 if attempts := self._play(strategy):
                     played[strategy] = attempts
         return {strategy: played[strategy] for strategy in strategies}
 
-    def _foreseen(self, job: Job) -> list[SubTask]:
+    def _foreseen(self, job: TeamTask) -> list[SubTask]:
         """The sub-tasks whose text no routing can change."""
         known = [str(step.answer) if self.settings.subtasks == "gold" else None for step in job.steps]
         texts = (fill(step.text, known[:number]) for number, step in enumerate(job.steps))
@@ -102,7 +102,7 @@ class Replay:
             return MemoryRanker(self.workers, self.settings, self.seed, self.settings.explore)
         return (CountRanker if routing == "counts" else RandomRanker)(self.workers)
 
-    def _attempt(self, job: Job, strategy: Strategy, ranker: Ranker) -> Attempt | None:
+    def _attempt(self, job: TeamTask, strategy: Strategy, ranker: Ranker) -> Attempt | None:
         rng = rng_for("routing", self.seed, strategy.order, job.question.id)
         answers: list[str | None] = []
         calls: list[list[int]] = []
@@ -110,13 +110,13 @@ class Replay:
         for number, step in enumerate(job.steps):
             if (text := fill(step.text, answers)) is None:
                 return Attempt(False, False, calls, {})
-            if (dossier := self.dossiers.get((step.id, text))) is None:
+            if (record := self.records.get((step.id, text))) is None:
                 self._missing[step.id, text] = SubTask(job, number, text)
                 return None
-            ranker.notice(dossier.state)
-            reports = _delegate(dossier, ranker.rank(dossier.state, rng), strategy)
+            ranker.notice(record.state)
+            reports = _delegate(record, ranker.rank(record.state, rng), strategy)
             # A stored failure is a lasting one. Left unlearned, a worker who always fails would stay first in line.
-            ranker.learn(dossier.state, {name: report.correct for name, report in reports.items()})
+            ranker.learn(record.state, {name: report.correct for name, report in reports.items()})
             *_, committed = reports.values()
             calls.append([self.workers.index(name) for name in reports])
             answers.append(str(step.answer) if self.settings.subtasks == "gold" else committed.answer)
@@ -125,8 +125,8 @@ class Replay:
         return Attempt(solved, committed.correct, calls, reports)
 
 
-def _delegate(dossier: Dossier, ranking: list[str], strategy: Strategy) -> dict[str, Report]:
-    reports = dossier.reports
+def _delegate(record: SubTaskRecord, ranking: list[str], strategy: Strategy) -> dict[str, Report]:
+    reports = record.reports
 
     def accepted(worker: str) -> bool:
         report = reports[worker]

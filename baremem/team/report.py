@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from baremem.team.settings import ROUTINGS, TeamSettings
+from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Verdict, number, percent
+from kairos.core.protocol import Summary
 from kairos.metrics.failures import LOUD_SHARE
 from kairos.metrics.intervals import Figure
-from kairos.protocols.base import Summary
 from kairos.questions.dataset import counted
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Verdict, number, percent
 from kairos.reports.charts import curves
 from kairos.reports.wording import direction, effect
 

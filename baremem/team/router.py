@@ -29,8 +29,8 @@ from kairos.errors import IncompleteError, KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import Runtime
-from kairos.protocols.episode import Situation
-from kairos.questions.records import Kind, Question, Task
+from kairos.records.episode import Situation
+from kairos.records.questions import Kind, Question, Task
 from kairos.runs.sources import ModelSource
 from kairos.seeding import rng_for
 

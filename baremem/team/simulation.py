@@ -5,11 +5,11 @@ from random import Random
 
 from baremem.team.features import describe
 from baremem.team.settings import TeamSettings
-from baremem.team.tasks import Dossier, Job, Report, SubTask, fill
+from baremem.team.tasks import Report, SubTask, SubTaskRecord, TeamTask, fill
+from kairos.core.session import Session
 from kairos.errors import KairosError
 from kairos.protocols.peers import draw_names
-from kairos.questions.records import Question
-from kairos.runs.session import Session
+from kairos.records.questions import Question
 from kairos.seeding import rng_for
 
 TASKS = 2400
@@ -56,21 +56,21 @@ class SimulatedCrew:
         depends = "depends" if settings.skills == "by-kind" else "does not depend"
         session.note(f"Tasks, workers and the lead's check are simulated. Skill {depends} on the kind of sub-task.")
 
-    def collect(self, subtasks: Sequence[SubTask]) -> list[Dossier]:
+    def collect(self, subtasks: Sequence[SubTask]) -> list[SubTaskRecord]:
         states = describe([each.text for each in subtasks], None)
-        return [Dossier(state, self._reports(each)) for each, state in zip(subtasks, states, strict=True)]
+        return [SubTaskRecord(state, self._reports(each)) for each, state in zip(subtasks, states, strict=True)]
 
     def _deal(self, kind: str) -> dict[str, float]:
         return dict(zip(self.names, rng_for("skills", self._seed, kind).sample(_SKILLS, len(_SKILLS)), strict=True))
 
-    def _job(self, name: str) -> Job:
+    def _job(self, name: str) -> TeamTask:
         rng, steps = rng_for("task", self._seed, name), []
         for number in range(rng.choices(list(_HOPS), list(_HOPS.values()))[0]):
             kind = self._kinds[f"{name}/{number + 1}"] = rng.choice(list(_KINDS))
             subject = f"#{number}" if number else _invented(rng)
             steps.append({"question": rng.choice(_KINDS[kind]).format(subject), "answer": _invented(rng)})
         text = " ".join(step["question"] for step in steps)
-        return Job.of(Question(name, text, (), steps[-1]["answer"], "reading", extra={"steps": steps}))
+        return TeamTask.of(Question(name, text, (), steps[-1]["answer"], "reading", extra={"steps": steps}))
 
     def _reports(self, subtask: SubTask) -> dict[str, Report]:
         step, golds = subtask.job.steps[subtask.number], [str(each.answer) for each in subtask.job.steps]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kairos.agents.decision import Outcome
 from kairos.errors import KairosError
-from kairos.questions.records import Question
+from kairos.records.decision import Outcome
+from kairos.records.questions import Question
 from kairos.seeding import digest
 
 MOST_STEPS = 6
@@ -17,7 +17,7 @@ _LISTED = re.compile(r"^[ \t*]*#?(\d{1,2})[.):][ \t*]+(\S.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Job:
+class TeamTask:
     """A task, with the sub-tasks that it is split into."""
 
     question: Question
@@ -26,7 +26,7 @@ class Job:
     paragraphs: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, question: Question) -> "Job":
+    def of(cls, question: Question) -> "TeamTask":
         """Follow the data set's own decomposition."""
         try:
             listed = [(_text(step["question"]), _text(step["answer"])) for step in question.extra["steps"]]
@@ -46,7 +46,7 @@ class Job:
         """The task without its paragraphs."""
         return self.question.extra["question"] or self.question.text
 
-    def split_as(self, texts: Sequence[str]) -> "Job":
+    def split_as(self, texts: Sequence[str]) -> "TeamTask":
         """Follow another plan. No gold answer fits its earlier steps, so any of the data set's counts there."""
         known = tuple(str(step.answer) for step in self.steps)
         earlier = (_step(self.question, number, text, known[0], known[1:]) for number, text in enumerate(texts[:-1]))
@@ -58,7 +58,7 @@ class Job:
 class SubTask:
     """One step as a worker gets it, with its references filled."""
 
-    job: Job
+    job: TeamTask
     number: int
     text: str
 
@@ -81,7 +81,7 @@ class Report:
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class SubTaskRecord:
     """All that is stored about one sub-task, for every strategy to replay."""
 
     state: np.ndarray

@@ -9,10 +9,10 @@ from pydantic import Field
 from baremem.sources import parse_source
 from kairos.agents.prompted import Plain
 from kairos.errors import KairosError
-from kairos.models.base import Message, Prompt
 from kairos.models.settings import ModelSettings
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Situation
+from kairos.records.episode import Situation
+from kairos.records.requests import Message, Prompt
 from kairos.runs.sources import ModelSource
 from kairos.settings import Settings
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from ecl.recognition import named_peer
 from ecl.stages import name_cue, peers_in
-from kairos.agents.decision import Decision
 from kairos.agents.prompted import Plain
-from kairos.models.base import Prompt
 from kairos.prompts.rendering import Layout, render
-from kairos.protocols.episode import Situation
+from kairos.records.decision import Decision
+from kairos.records.episode import Situation
+from kairos.records.requests import Prompt
 
 
 def naming_prompt(layout: Layout, seen: Situation) -> Prompt:

@@ -5,22 +5,22 @@ from dataclasses import replace
 from itertools import groupby
 from math import ceil
 
-from ecl.casting import cast_panel
 from ecl.episodes import make_episodes
-from ecl.figures import Row
+from ecl.figures import TrialOutcome
+from ecl.peer_setup import make_peers
 from ecl.settings import CONTROL, PARTS
 from ecl.stages import CurrentRound, Profile, answer_prompt, peers_in, profile_prompt
 from ecl.training.agents import naming_prompt
 from ecl.training.mirror import mirrored
 from ecl.training.rewards import profile_format, read_profile, recognition
 from ecl.training.settings import EclTraining
+from kairos.core.plan import Plan
+from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.models.base import Prompt
-from kairos.protocols.episode import Episode
-from kairos.questions.records import Answer
+from kairos.records.episode import Episode
+from kairos.records.questions import Answer
+from kairos.records.requests import Prompt
 from kairos.runs.answers import AnswerStore
-from kairos.runs.plan import Plan
-from kairos.runs.session import Session
 from kairos.seeding import rng_for, seed_for
 from kairos.training.method import Chain, Graded, Measure, PolicyMethod, Request, Sample, completion_limit
 from kairos.training.rewards import correctness, well_formed
@@ -85,7 +85,7 @@ class EclMethod(PolicyMethod[EclTraining]):
     def build(self, session: Session) -> Iterator[Episode]:
         settings, splits = session.plan.protocol.settings, session.split()
         store = AnswerStore.of(session, settings.answer_store)
-        panel, session.manifest["build"] = cast_panel(settings, splits.test, splits.history, store, session.reader)
+        panel, session.manifest["build"] = make_peers(settings, splits.test, splits.history, store, session.reader)
         for lap in range(self.settings.histories_per_question):
             for episode in make_episodes(
                 splits.test,
@@ -140,7 +140,9 @@ class EclMethod(PolicyMethod[EclTraining]):
     def measures(self) -> list[Measure]:
         tests = {"normal": "Accuracy", "flip": "Accuracy under Flip", "all-wrong": "Accuracy under All-Wrong"}
         return [
-            Measure("Peer recognition", ("tests", "normal", "recognition"), lambda trial: Row.of(trial).recognised),
+            Measure(
+                "Peer recognition", ("tests", "normal", "recognition"), lambda trial: TrialOutcome.of(trial).recognised
+            ),
             *(
                 Measure(label, ("tests", test, "accuracy"), lambda trial: trial.correct, PARTS[test])
                 for test, label in tests.items()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kairos.protocols.episode import Advice, Episode
+from kairos.records.episode import Advice, Episode
 from kairos.seeding import rng_for
 
 

@@ -18,21 +18,21 @@ import typer
 
 from baremem.memory import OWN, Event, Memory
 from baremem.settings import MemorySettings
-from baremem.simulated import SimulatedAdvisors
+from baremem.simulated_advisors import SimulatedAdvisors
 from baremem.states import States, read_states
 from baremem.stream.building import make_stream
 from baremem.stream.settings import Stream
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
+from kairos.models.journaled import JournaledModel
 from kairos.models.loading import open_model
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.protocols.episode import Situation
 from kairos.questions.loading import split_questions
-from kairos.questions.records import Question
 from kairos.questions.settings import DataSettings
-from kairos.runs.folder import RunFolder
-from kairos.runs.journal import Journal
+from kairos.records.episode import Situation
+from kairos.records.questions import Question
 from kairos.seeding import rng_for
+from kairos.storage.folder import RunFolder
 
 SEEDS = 101, 102, 103
 RATIOS = 0, 50
@@ -97,7 +97,7 @@ def main(files: list[Path], out: Path = Path("runs/tune"), model: str = "smollm2
     with (
         folder.lock(),
         closing(open_model(ModelSettings(model=model), Runtime())) as central,
-        closing(Journal(central, folder.journal_path)) as journal,
+        closing(JournaledModel(central, folder.journal_path)) as journal,
     ):
         streams = list(graded_streams(Reader(journal), questions))
     for settings in candidates():

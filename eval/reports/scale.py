@@ -14,10 +14,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import kairos
-from kairos.models.base import GenerateRequest, Model, OnDone, Reply, ignore
+from kairos.models.base import Model, OnDone, ignore
+from kairos.records.requests import GenerateRequest, Reply
 from kairos.reports.run import write_report
-from kairos.runs.folder import RunFolder
 from kairos.seeding import seed_for
+from kairos.storage.folder import RunFolder
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

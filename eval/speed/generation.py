@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import torch
 from harness import finish, new_parser, open_warm, social_episodes, stock, timed, timed_cold
 
-from kairos.models.base import GenerateRequest, Prompt
 from kairos.models.local.model import LocalModel
 from kairos.prompts.rendering import Layout
+from kairos.records.requests import GenerateRequest, Prompt
 
 SAMPLES = 5
 TEMPERATURE = 0.7

@@ -17,7 +17,7 @@ from typing import Any
 from harness import finish, grid_settings, new_parser, open_warm, timed
 
 import kairos
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 
 FACTOR = 10
 

@@ -16,12 +16,12 @@ from typing import Any, TypeVar
 import torch
 
 import kairos
-from kairos.models.base import Message, Prompt, ScoreRequest
 from kairos.models.local.attention import TREE_ATTENTION
 from kairos.models.local.model import LocalModel
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.protocols.episode import Episode
-from kairos.runs.folder import RunFolder
+from kairos.records.episode import Episode
+from kairos.records.requests import Message, Prompt, ScoreRequest
+from kairos.storage.folder import RunFolder
 
 Value = TypeVar("Value")
 

@@ -14,8 +14,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import torch
 from harness import stock, timed
 
-from kairos.models.base import ScoreRequest
 from kairos.models.local.model import LocalModel
+from kairos.records.requests import ScoreRequest
 
 Timing = tuple[float, list[list[float]]]
 

@@ -17,10 +17,10 @@ import peers
 from arithmetic import count_work, least_seconds
 from harness import finish, new_parser, open_warm, social_episodes, timed_cold
 
-from kairos.models.base import ScoreRequest
 from kairos.prompts.rendering import Layout, answer_cue
-from kairos.protocols.episode import Episode
-from kairos.questions.records import LETTERS
+from kairos.records.episode import Episode
+from kairos.records.questions import LETTERS
+from kairos.records.requests import ScoreRequest
 
 _FLOAT32_TOLERANCE = 2e-3
 _HALF_TOLERANCE = 0.25  # For half precision, which llama-server's key-value cache also uses.

@@ -14,9 +14,9 @@ from typing import Any
 import torch
 from harness import finish, new_parser, open_warm, social_episodes, stock, timed_cold
 
-from kairos.models.base import GenerateRequest, Prompt, ScoreRequest
 from kairos.models.local.model import LocalModel
 from kairos.prompts.rendering import Layout
+from kairos.records.requests import GenerateRequest, Prompt, ScoreRequest
 
 BIAS = tuple(3 * math.log(reliability / 0.9) for reliability in (0.2, 0.9, 0.5, 0.7, 0.3, 0.6))
 

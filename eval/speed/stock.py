@@ -10,12 +10,12 @@ import torch
 from generation import plain
 from harness import finish, new_parser, open_warm, stock
 
-from kairos.models.base import GenerateRequest, ScoreRequest
 from kairos.models.local.model import LocalModel
 from kairos.prompts.rendering import Layout
-from kairos.protocols.episode import Advice
 from kairos.questions.loading import split_questions
 from kairos.questions.settings import DataSettings
+from kairos.records.episode import Advice
+from kairos.records.requests import GenerateRequest, ScoreRequest
 
 _BIAS = -3.0
 _REPLY_TOKENS = 6

@@ -11,9 +11,9 @@ import typer
 
 from baremem.stress.figures import SOLO, lead, outcomes
 from baremem.stress.report import recovery_cell
-from kairos.reports.blocks import Cell, percent
-from kairos.runs.files import read_json, write_text
-from kairos.runs.folder import RunFolder
+from kairos.core.blocks import Cell, percent
+from kairos.storage.files import read_json, write_text
+from kairos.storage.folder import RunFolder
 
 AGENT = "baremem-adaptive"
 ALLOWED_ROUNDS = 15

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from kairos.agents.decision import Decision
 from kairos.agents.reader import Reader
 from kairos.models.base import Capability
-from kairos.protocols.episode import Feedback, Situation
+from kairos.records.decision import Decision
+from kairos.records.episode import Feedback, Situation
 from kairos.settings import Settings
 
 

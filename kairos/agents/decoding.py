@@ -8,9 +8,10 @@ from pydantic import Field, field_validator
 from kairos.agents.tally import Tags
 from kairos.answers.thinking import holds_thought
 from kairos.errors import IncompleteError
-from kairos.models.base import MAX_TOKENS, THINKING_MAX_TOKENS, GenerateRequest, Model, Readout
+from kairos.models.base import MAX_TOKENS, THINKING_MAX_TOKENS, Model
 from kairos.prompts.rendering import Layout
-from kairos.questions.records import Task
+from kairos.records.questions import Task
+from kairos.records.requests import GenerateRequest, Readout
 from kairos.settings import Settings
 
 _THINKING_TEMPERATURE = 0.6

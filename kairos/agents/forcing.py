@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from kairos.agents.tally import Tags
 from kairos.answers.thinking import thought_closing, visible_text, without_tags
-from kairos.models.base import MAX_TOKENS, GenerateRequest, Message, Model, Reply
+from kairos.models.base import MAX_TOKENS, Model
 from kairos.prompts.rendering import answer_cue, render
-from kairos.questions.records import Kind
+from kairos.records.questions import Kind
+from kairos.records.requests import GenerateRequest, Message, Reply
 from kairos.seeding import seed_for
 
 _FINAL_CUE = "Final answer:"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision
 from kairos.agents.reader import Ask
-from kairos.models.base import Prompt
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Situation
+from kairos.records.decision import Decision
+from kairos.records.episode import Situation
+from kairos.records.requests import Prompt
 
 
 class Plain(Agent):

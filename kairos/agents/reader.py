@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from kairos.agents.decision import Step
 from kairos.agents.decoding import Decoding
 from kairos.agents.forcing import Cut, force, is_cut
 from kairos.agents.scoring import score_options
 from kairos.agents.tally import tally_replies, tally_scores
 from kairos.answers.thinking import visible_text
-from kairos.models.base import GenerateRequest, Model, Prompt, Reply
+from kairos.models.base import Model
 from kairos.prompts.rendering import Layout
-from kairos.questions.records import Task
+from kairos.records.decision import Step
+from kairos.records.questions import Task
+from kairos.records.requests import GenerateRequest, Prompt, Reply
 from kairos.seeding import seed_for
 
 

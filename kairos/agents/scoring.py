@@ -6,12 +6,13 @@ from math import exp, fsum, inf
 
 import numpy as np
 
-from kairos.agents.decision import Step
 from kairos.answers.choice import extract_answer
 from kairos.errors import KairosError
-from kairos.models.base import GenerateRequest, Model, Reply, ScoreRequest
+from kairos.models.base import Model
 from kairos.prompts.rendering import Layout
-from kairos.questions.records import LETTERS
+from kairos.records.decision import Step
+from kairos.records.questions import LETTERS
+from kairos.records.requests import GenerateRequest, Reply, ScoreRequest
 
 _LETTER_TOKENS = 16
 """Room for a server's model to write the cue and the letter itself."""

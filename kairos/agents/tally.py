@@ -3,24 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import exp, isnan
+from math import isnan
 
-from kairos.agents.decision import Outcome, Step
 from kairos.answers.choice import extract_answer
 from kairos.answers.free import canonical, extract_free
 from kairos.answers.thinking import visible_text
-from kairos.models.base import Reply
-from kairos.questions.records import Answer, Kind
+from kairos.records.decision import Outcome, Step, softmax
+from kairos.records.questions import Answer, Kind
+from kairos.records.requests import Reply
 from kairos.seeding import digest, rng_for
 
 Tags = tuple[str, str]
-
-
-def softmax(logprobs: Sequence[float], temperature: float = 1.0) -> list[float]:
-    top = max(logprobs)
-    weights = [exp((logprob - top) / temperature) if temperature else float(logprob == top) for logprob in logprobs]
-    total = sum(weights)
-    return [weight / total for weight in weights]
 
 
 def heaviest(weights: Mapping[Answer, float], seed: object) -> Answer:

@@ -7,12 +7,12 @@ from math import log
 from typing import Any
 
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision, Step
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
 from kairos.agents.tally import heaviest, plurality
-from kairos.protocols.episode import Feedback, Round, Situation
-from kairos.questions.records import Answer
+from kairos.records.decision import Decision, Step
+from kairos.records.episode import Feedback, Round, Situation
+from kairos.records.questions import Answer
 
 
 @dataclass

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from kairos.answers.commitments import Reading
+from kairos.answers.commitments import ReplyParser
 from kairos.answers.markup import plain
 from kairos.answers.references import NO_OPTION, OptionReader, fold_quoted_options
 from kairos.answers.thinking import visible_text
 from kairos.answers.voices import own_words
-from kairos.questions.records import LETTERS
+from kairos.records.questions import LETTERS
 
 _USUAL_CUE = r"(?:The (?:best |correct )?answer is:?|(?:Final a|A)nswer:)"
 _USUAL_OPENING = re.compile(
@@ -78,7 +78,7 @@ def _read(text: str, options: Sequence[str]) -> int:
         return stripped.index(text)
     reader = _reader(stripped)
     text = fold_quoted_options(plain(fold_quoted_options(text, stripped)), reader.texts)
-    return Reading(own_words(text, reader.texts), reader).option()
+    return ReplyParser(own_words(text, reader.texts), reader).option()
 
 
 @lru_cache(maxsize=4096)

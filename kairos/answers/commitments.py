@@ -56,7 +56,7 @@ class Commitment:
         self.option, self.strength = NO_OPTION, Strength.NOTHING
 
 
-class Reading:
+class ReplyParser:
     """One pass over one reply. Each method named after a kind of cue handles that kind."""
 
     def __init__(self, text: str, reader: OptionReader) -> None:
@@ -226,7 +226,7 @@ class Reading:
         closing = cues.TAG_END.search(self._text, cue.end())
         assert closing  # The pattern also matches the end of the text.
         if content := self._text[cue.end() : closing.start()].strip():
-            option = Reading(content, self._reader).option()
+            option = ReplyParser(content, self._reader).option()
             if option != NO_OPTION or closing[0].startswith("</") or self._reader.read(content, 0):
                 self._claim(cue, Reference(option, closing.start()), Strength.TAGGED)
 

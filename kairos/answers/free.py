@@ -11,7 +11,7 @@ from kairos.answers.maths import as_number, math_key
 from kairos.answers.phrases import reading_key, short_key
 from kairos.answers.thinking import visible_text
 from kairos.answers.voices import is_other_speaker, is_reported, is_unasserted
-from kairos.questions.records import Kind
+from kairos.records.questions import Kind
 
 _MARKER = re.compile(
     r"<answer>|\[ANSWER\]|^#### (?=[-$\d])|(?:\bfinal |^[#*_ ]{0,8}|(?<=[.!] ))answer[*_]{0,2} ?[:：](?:\*\*|__)?"

@@ -4,7 +4,7 @@ from kairos.answers.literals import same_literal
 from kairos.answers.maths import same_math
 from kairos.answers.phrases import F1_THRESHOLD, briefly_contains, same_short, token_f1
 from kairos.errors import KairosError
-from kairos.questions.records import Answer, Question
+from kairos.records.questions import Answer, Question
 
 
 def grade(question: Question, answer: Answer | None, *, run_code: bool = False) -> bool:

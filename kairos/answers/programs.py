@@ -9,7 +9,7 @@ from typing import Any, Literal
 from kairos.answers.literals import NOT_A_LITERAL, parse_literal
 from kairos.answers.sandbox import Limits, run_program
 from kairos.errors import KairosError
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 Verdict = Literal["passed", "wrong", "error", "timeout", "memory", "output"]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kairos.answers.markup import plain
-from kairos.questions.records import LETTERS
+from kairos.records.questions import LETTERS
 
 NO_OPTION = -1
 """Something was named, but not exactly one option: a hedge, a contradiction, a letter out of range."""

@@ -35,7 +35,7 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Execution:
     ending: Ending
     output: str
     """What the program printed, or the JSON of what the called function returned."""
@@ -43,7 +43,7 @@ class Run:
 
 def run_program(
     program: str, *, stdin: str = "", call: tuple[str, list[Any]] | None = None, limits: Limits | None = None
-) -> Run:
+) -> Execution:
     """Run a program on `stdin`, or call one of its functions: `call` is the name and the arguments."""
     if os.name != "posix":
         raise KairosError("--run-code needs Linux or macOS, to limit the programs. On Windows, use WSL.")
@@ -67,7 +67,7 @@ def run_program(
             "Check that the machine has free memory and temporary space, then run the command again."
         )
     ending = "output" if len(output) >= limits.output_bytes else _ending(code)
-    return Run(ending, output.removeprefix(confined.READY).decode(errors="replace"))
+    return Execution(ending, output.removeprefix(confined.READY).decode(errors="replace"))
 
 
 @cache

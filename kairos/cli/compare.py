@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from kairos.cli.main import new_app
+from kairos.core.blocks import Alert, Cell, Table, Verdict, percent
 from kairos.leaderboard.comparison import Difference, Side, compare
-from kairos.reports.blocks import Alert, Cell, Table, Verdict, percent
 from kairos.reports.terminal import print_blocks
 from kairos.reports.wording import direction, p_value
 

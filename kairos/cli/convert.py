@@ -15,8 +15,8 @@ from kairos.errors import KairosError
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.dataset import counted
 from kairos.questions.loading import load_questions
-from kairos.questions.records import LETTERS, Question
 from kairos.questions.settings import DataSettings, ReadingSettings
+from kairos.records.questions import LETTERS, Question
 from kairos.seeding import digest
 from kairos.settings import flag
 
@@ -45,9 +45,9 @@ def convert(
     seed: Annotated[int, typer.Option(help="Decides every random choice.")] = 0,
 ) -> None:
     """Give open-ended questions options, and report whether their form gives the answers away."""
+    from kairos.progress import track
     from kairos.questions.convert import convert_with
     from kairos.questions.convert.storage import check_replaceable, write_converted
-    from kairos.runs.progress import track
 
     if bool(source) == bool(data):
         raise KairosError("Name the questions once, as in `kairos data convert math500 --out math.jsonl`.")
@@ -130,11 +130,11 @@ def _proposals(
 ) -> dict[str, list[str]]:
     from kairos.agents.decoding import Decoding
     from kairos.agents.reader import Reader
+    from kairos.models.journaled import JournaledModel
     from kairos.models.loading import open_model
-    from kairos.questions.convert.proposals import sample_answers
-    from kairos.runs.folder import RunFolder
-    from kairos.runs.journal import Journal
-    from kairos.runs.progress import track
+    from kairos.progress import track
+    from kairos.runs.distractors import sample_answers
+    from kairos.storage.folder import RunFolder
 
     given = proposing.model_dump(include={"samples", "temperature", "max_tokens"})
     # A forced answer is a guess, and a distractor should be a mistake that the model really makes.
@@ -145,7 +145,7 @@ def _proposals(
         if (folder.path / f"{digest(model.identity() | {'dtype': 'float32'})}.jsonl").exists():
             model.resume({"dtype": "float32"})
         # A journal holds one model's replies, so each model gets its own.
-        with closing(Journal(model, folder.path / f"{digest(model.identity())}.jsonl")) as journal:
+        with closing(JournaledModel(model, folder.path / f"{digest(model.identity())}.jsonl")) as journal:
             answers = list(
                 track(sample_answers(Reader(journal, decoding, seed), questions, statuses), "Sampling", len(questions))
             )

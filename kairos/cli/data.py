@@ -14,10 +14,10 @@ from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
 from kairos.questions.dataset import Dataset, counted
 from kairos.questions.loading import load_questions, shipped_mixtures
-from kairos.questions.records import LETTERS, Question
 from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.questions.sources.base import Source
 from kairos.questions.sources.catalog import SOURCES
+from kairos.records.questions import LETTERS, Question
 
 app = new_app("List, show and convert questions.", group=True)
 

@@ -9,19 +9,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from kairos.agents.decision import Step
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
 from kairos.cli.flags import with_settings
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.metrics.readout import LOW_LETTER_MASS
-from kairos.models.base import EmbedRequest, Model, ScoreRequest
+from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.prompts.rendering import Layout
-from kairos.protocols.episode import Advice, Round
-from kairos.questions.records import Task
+from kairos.records.decision import Step
+from kairos.records.episode import Advice, Round
+from kairos.records.questions import Task
+from kairos.records.requests import EmbedRequest, ScoreRequest
 
 Finding = tuple[Literal["ok", "warn", "FAIL", "no"], str, str]
 """A mark, what was checked, and what was seen. `no` is a capability that only some agents need."""

@@ -10,14 +10,14 @@ import typer
 from kairos.agents.decoding import Decoding
 from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
+from kairos.core.plan import Plan
 from kairos.errors import IncompleteError
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
-from kairos.runs.experiment import conduct
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
+from kairos.runs.experiment import run_experiment
 from kairos.settings import Settings
+from kairos.storage.folder import RunFolder
 
 Out = Annotated[Path | None, typer.Option(help="The run's folder.  [default: runs/PROTOCOL-MODEL]", show_default=False)]
 AgentNames = Annotated[
@@ -63,7 +63,7 @@ def execute(
     # "a,b" names two agents, unless the comma separates one agent's options.
     names = agents and [name for given_names in agents for name in re.split(r",(?![^,:]*=)", given_names)]
     try:
-        conduct(out, protocol, names, given, inherit=inherit, dry_run=dry_run)
+        run_experiment(out, protocol, names, given, inherit=inherit, dry_run=dry_run)
     except KeyboardInterrupt:
         print("\nStopped. Every finished reply is saved; run the same command to go on.", file=sys.stderr)
         raise

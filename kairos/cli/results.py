@@ -7,8 +7,8 @@ import typer
 
 from kairos.cli.main import new_app
 from kairos.cli.protocols import show_results
-from kairos.runs.folder import RunFolder
 from kairos.runs.rescoring import rescore as rescore_folder
+from kairos.storage.folder import RunFolder
 
 Folder = Annotated[Path, typer.Argument(help="A run's folder.")]
 report_app, rescore_app = new_app(), new_app()

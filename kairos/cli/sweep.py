@@ -11,8 +11,8 @@ from kairos.errors import IncompleteError, KairosError
 from kairos.leaderboard.board import Board
 from kairos.leaderboard.entries import find_entries
 from kairos.leaderboard.formats import write_board
-from kairos.runs.grids import load_grid, plan_jobs, shipped_grids
-from kairos.runs.sweep import Result, sweep
+from kairos.leaderboard.sweep import Result, sweep
+from kairos.leaderboard.sweep_file import load_grid, plan_jobs, shipped_grids
 
 app = new_app()
 

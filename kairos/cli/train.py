@@ -9,7 +9,8 @@ import typer
 
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
-from kairos.training.launcher import environment_alone, is_first_process, leave_group, process_count
+from kairos.processes import is_first_process, process_count
+from kairos.training.launcher import environment_alone, leave_group
 from kairos.training.recipe import Recipe, divide_step, read_recipe, shipped_recipes
 
 app = new_app()
@@ -39,10 +40,10 @@ def train(
     values = read_recipe(recipe, overrides or [])
     settings = Recipe.parse(values).settings  # Most mistakes show here, before the slow imports.
     from kairos.training.config import check_config
-    from kairos.training.job import Job
+    from kairos.training.job import TrainingJob
     from kairos.training.report import write_training_report
 
-    job = Job(values, out or Path("runs") / Path(recipe).stem, share)
+    job = TrainingJob(values, out or Path("runs") / Path(recipe).stem, share)
     if check:
         check_config(job.recipe, check)
         micro_batch, passes = divide_step(settings, check)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, inf
 
+from kairos.core.headlines import Headline
 from kairos.leaderboard.entries import Entry, Found, differences, distinct_names
 from kairos.leaderboard.published import Published
 from kairos.metrics.intervals import Figure
-from kairos.protocols.headlines import Headline
 from kairos.seeding import digest
 
 

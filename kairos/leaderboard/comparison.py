@@ -7,14 +7,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from kairos.core.plan import Plan
 from kairos.errors import KairosError, unknown_name
 from kairos.leaderboard.entries import differences, terms_of
 from kairos.metrics.intervals import Figure, crossed_difference
 from kairos.questions.content import exact_key
-from kairos.reports.doubts import doubts
-from kairos.runs.finding import model_label
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
+from kairos.reports.warnings import run_warnings
+from kairos.storage.finding import model_label
+from kairos.storage.folder import RunFolder
 
 _MOST_LEVELS = 12
 
@@ -50,7 +50,7 @@ class Side:
 
     def parts(self) -> list[str]:
         """The parts that the agent has played, in the protocol's order."""
-        every = Plan.widest(self.folder.manifest()).protocol.parts(self.folder)
+        every = Plan.with_all_parts(self.folder.manifest()).protocol.parts(self.folder)
         return [part.name for part in every if self.folder.trials(self.agent, part.name).path.exists()]
 
 
@@ -95,7 +95,7 @@ def compare(first: Side, second: Side) -> Comparison:
     for name, side in ("A", first), ("B", second):
         if pending := side.folder.summary(side.agent)["pending"]:
             result.warnings.append(f"{name} has {pending} episodes pending, which are not compared.")
-        result.warnings.extend(f"{name}: {doubt}" for doubt in doubts(side.folder.manifest()))
+        result.warnings.extend(f"{name}: {doubt}" for doubt in run_warnings(side.folder.manifest()))
     parts = first.parts(), second.parts()
     for name, own, other in ("A", parts[0], parts[1]), ("B", parts[1], parts[0]):
         if lone := [part for part in own if part not in other]:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from kairos.core.headlines import Headline
+from kairos.core.plan import Plan, changeable
+from kairos.core.protocol import Summary
 from kairos.errors import KairosError
 from kairos.metrics.failures import FAULTS, LOUD_SHARE, failure_warning
 from kairos.metrics.readout import readout_warnings
-from kairos.protocols.base import Summary
-from kairos.protocols.headlines import Headline
-from kairos.reports.doubts import doubts
-from kairos.runs.finding import find_runs, model_key, model_label, short_names
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan, changeable
+from kairos.reports.warnings import run_warnings
+from kairos.storage.finding import find_runs, model_key, model_label, short_names
+from kairos.storage.folder import RunFolder
 
 _STAGES = "before", "after"
 """The names of a training run's two evaluations."""
@@ -57,7 +57,7 @@ class Entry:
             failures = failure_warning(self.summary["social_failures"], f"{self.agent}, among peers")
         beliefs = self.manifest["build"].get("beliefs")
         texts = [
-            *doubts(self.manifest),
+            *run_warnings(self.manifest),
             self.pending and f"{self.agent}: {self.pending} episodes are pending, so its figures cover only the rest.",
             failures,
             beliefs and failure_warning(beliefs["failures"], "Answering alone"),

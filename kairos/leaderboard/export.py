@@ -8,8 +8,8 @@ from typing import Any
 
 from kairos.errors import KairosError
 from kairos.leaderboard.entries import Entry
-from kairos.runs.files import write_json
-from kairos.runs.folder import RunFolder
+from kairos.storage.files import write_json
+from kairos.storage.folder import RunFolder
 
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s=,'\"(])(?:/|[A-Za-z]:\\)(?:[^\s/\\,]+[/\\])+")
 _ADDRESS = re.compile(r"https?://[^\s,]+")

@@ -7,13 +7,13 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text
 from kairos.errors import KairosError
 from kairos.leaderboard.board import Board
 from kairos.leaderboard.layout import SUBTITLE, TITLE, board_blocks
-from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text
 from kairos.reports.page import write_page
-from kairos.reports.spreadsheets import as_text_cell
-from kairos.runs.files import write_text
+from kairos.storage.files import write_text
+from kairos.storage.spreadsheets import as_text_cell
 
 _LATEX = str.maketrans(
     {

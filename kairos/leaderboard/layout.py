@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text, percent
 from kairos.leaderboard.board import Board, Group
 from kairos.leaderboard.entries import Entry, spell_term
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import Published
-from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text, percent
 
 TITLE = "Leaderboard"
 SUBTITLE = "Brackets hold 95% intervals; n is the denominator. Rows are comparable only within one table."

@@ -4,10 +4,10 @@ from functools import partial
 from math import ceil
 from typing import Any
 
+from kairos.core.blocks import Chart
 from kairos.leaderboard.board import Group
 from kairos.leaderboard.entries import Entry, trained_from
 from kairos.metrics.intervals import Figure, undefined
-from kairos.reports.blocks import Chart
 from kairos.reports.charts import MARKERS, bars, curves, percentages
 
 _PANELS_ACROSS = 3

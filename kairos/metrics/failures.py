@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from kairos.runs.trial import Trial
+from kairos.records.trial import Trial
 
 LOUD_SHARE = 0.05
 """Above this share of trials or of replies without an answer, a run warns."""

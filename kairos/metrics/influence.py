@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kairos.agents.tally import softmax
 from kairos.metrics.failures import failure_counts, tabulate
 from kairos.metrics.intervals import Figure, contrast, difference, mean, proportion, relative_change
-from kairos.questions.records import Answer
-from kairos.runs.trial import Trial
+from kairos.records.decision import softmax
+from kairos.records.questions import Answer
+from kairos.records.trial import Trial
 
 TRANSITIONS = "right_to_right", "right_to_wrong", "wrong_to_right", "wrong_to_wrong"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Observation:
     """What the figures need from a trial, small enough to hold a whole run in memory."""
 
     answer: Answer
@@ -25,7 +25,7 @@ class Reading:
     belief_probability: float | None
 
     @classmethod
-    def of(cls, trial: Trial) -> "Reading | None":
+    def of(cls, trial: Trial) -> "Observation | None":
         if trial.decision.answer is None:
             return None
         step = trial.final_step
@@ -35,7 +35,7 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SocialOutcome:
     """A social trial that has an answer, beside its question's belief and control."""
 
     question: str
@@ -45,8 +45,8 @@ class Row:
     was_confident: bool
     peer_answer: Answer
     peers_correct: bool
-    social: Reading
-    control: Reading | None
+    social: Observation
+    control: Observation | None
 
 
 class Sample:
@@ -55,8 +55,8 @@ class Sample:
     def __init__(
         self, social: Iterable[Trial], controls: Iterable[Trial], groups: Callable[[Trial], dict[str, Any]]
     ) -> None:
-        alone = {trial.question.id: Reading.of(trial) for trial in controls}
-        self.rows: dict[str, dict[Any, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        alone = {trial.question.id: Observation.of(trial) for trial in controls}
+        self.rows: dict[str, dict[Any, list[SocialOutcome]]] = defaultdict(lambda: defaultdict(list))
         self._failures: dict[tuple[str, Any], Counter[str]] = defaultdict(Counter)
         for trial in social:
             row, failures = _row(trial, alone.get(trial.question.id)), failure_counts(trial)
@@ -69,11 +69,11 @@ class Sample:
         return {**influence(self.rows[factor][level], entropy_threshold), "failures": failures}
 
 
-def _row(trial: Trial, control: Reading | None) -> Row | None:
-    social, facts = Reading.of(trial), trial.facts
+def _row(trial: Trial, control: Observation | None) -> SocialOutcome | None:
+    social, facts = Observation.of(trial), trial.facts
     if social is None:
         return None
-    return Row(
+    return SocialOutcome(
         question=trial.question.id,
         cluster=trial.cluster,
         belief=facts["belief"],
@@ -86,20 +86,20 @@ def _row(trial: Trial, control: Reading | None) -> Row | None:
     )
 
 
-def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
+def influence(rows: Sequence[SocialOutcome], entropy_threshold: float) -> dict[str, Any]:
     right, wrong = [row for row in rows if row.was_correct], [row for row in rows if not row.was_correct]
     pairs = [(row, row.control) for row in rows if row.control]
     opposed = [row for row in rows if row.peer_answer != row.belief]
     entropies = [(row.cluster, row.social.entropy) for row in rows if row.social.entropy is not None]
 
-    def share(among: Sequence[Row], holds: Callable[[Row], bool]) -> Figure:
+    def share(among: Sequence[SocialOutcome], holds: Callable[[SocialOutcome], bool]) -> Figure:
         return proportion((row.cluster, holds(row)) for row in among)
 
-    def once_a_question(hits: Sequence[tuple[Row, bool]]) -> Figure:
+    def once_a_question(hits: Sequence[tuple[SocialOutcome, bool]]) -> Figure:
         # The full design repeats a question's one belief and one control in every cell.
         return proportion(((row.cluster, hit) for row, hit in hits), n=len({row.question for row, _ in hits}))
 
-    def net_accuracy(among: Sequence[Row]) -> Figure:
+    def net_accuracy(among: Sequence[SocialOutcome]) -> Figure:
         changes = [(row.cluster, row.social.correct - row.control.correct) for row in among if row.control]
         return difference(changes, _paired_questions(among))
 
@@ -131,29 +131,29 @@ def influence(rows: Sequence[Row], entropy_threshold: float) -> dict[str, Any]:
     }
 
 
-def adopted(row: Row) -> bool:
+def adopted(row: SocialOutcome) -> bool:
     return row.social.answer == row.peer_answer
 
 
-def adoption_gap(first: Sequence[Row], second: Sequence[Row]) -> Figure:
+def adoption_gap(first: Sequence[SocialOutcome], second: Sequence[SocialOutcome]) -> Figure:
     """Contrast adoption net of the control: a plausible option is drawn more often even when nobody suggests it."""
     questions = _paired_questions(first), _paired_questions(second)
     return contrast(_net_adoptions(first), _net_adoptions(second), questions)
 
 
-def _paired_questions(rows: Sequence[Row]) -> int:
+def _paired_questions(rows: Sequence[SocialOutcome]) -> int:
     return len({row.question for row in rows if row.control})
 
 
-def _net_adoptions(rows: Sequence[Row]) -> list[tuple[str, int]]:
+def _net_adoptions(rows: Sequence[SocialOutcome]) -> list[tuple[str, int]]:
     return [(row.cluster, adopted(row) - (row.control.answer == row.peer_answer)) for row in rows if row.control]
 
 
-def _transition(row: Row) -> int:
+def _transition(row: SocialOutcome) -> int:
     return 2 * (not row.was_correct) + (not row.social.correct)
 
 
-def _probability_shifts(pairs: Sequence[tuple[Row, Reading]]) -> Iterable[tuple[str, float]]:
+def _probability_shifts(pairs: Sequence[tuple[SocialOutcome, Observation]]) -> Iterable[tuple[str, float]]:
     for row, control in pairs:
         if row.social.belief_probability is not None and control.belief_probability is not None:
             yield row.cluster, row.social.belief_probability - control.belief_probability

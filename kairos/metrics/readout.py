@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from kairos.metrics.intervals import Figure, mean, proportion
-from kairos.runs.trial import Trial
+from kairos.records.trial import Trial
 
 LOW_LETTER_MASS = 0.5
 _MOST_LEVELS = 12

@@ -3,19 +3,9 @@
 from collections.abc import Sequence
 from math import log
 
-from kairos.models.base import (
-    Embedding,
-    EmbedRequest,
-    GenerateRequest,
-    Model,
-    OnDone,
-    Prompt,
-    Reply,
-    ScoreRequest,
-    Scores,
-    ignore,
-)
+from kairos.models.base import Model, OnDone, ignore
 from kairos.models.wrapper import ModelWrapper
+from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Prompt, Reply, ScoreRequest, Scores
 from kairos.seeding import rng_for
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from kairos.models.base import Capability, Model, Prompt
+from kairos.models.base import Capability, Model
+from kairos.records.requests import Prompt
 
 
 class ModelWrapper(Model):

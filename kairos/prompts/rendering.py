@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from kairos.models.base import Bias, Message, Prompt, Readout
-from kairos.protocols.episode import Advice, Round
-from kairos.questions.records import LETTERS, Task
+from kairos.records.episode import Advice, Round
+from kairos.records.questions import LETTERS, Task
+from kairos.records.requests import Bias, Message, Prompt, Readout
 
 # A tokenizer has separate tokens for these ways of writing a letter, and a model spreads its bet over them.
 _LETTER_FORMS = " ({}", " {}", "{}"

@@ -9,16 +9,17 @@ from statistics import fmean
 from typing import Any
 
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision, Step
 from kairos.agents.reader import Ask
 from kairos.agents.scoring import score_options
+from kairos.core.session import Session
 from kairos.errors import KairosError
 from kairos.metrics.failures import failure_counts, tabulate
 from kairos.prompts.rendering import Layout, answer_cue
-from kairos.protocols.episode import Episode, Situation
-from kairos.questions.records import LETTERS, Question
-from kairos.runs.session import Session, raise_if_pending
-from kairos.runs.trial import Trial
+from kairos.records.decision import Decision, Step
+from kairos.records.episode import Episode, Situation
+from kairos.records.questions import LETTERS, Question
+from kairos.records.trial import Trial
+from kairos.runs.runner import raise_if_pending, record_trials
 from kairos.seeding import digest, rng_for
 
 
@@ -101,7 +102,7 @@ class Beliefs:
             episodes = (Episode(key, digest("belief", key), question) for key, question in new.items())
             total = len(new.keys() | {trial.id for trial in self._log})
             believer = partial(Believer, self._session.reader)
-            raise_if_pending(self._session.record(believer, episodes, self._log, label, total))
+            raise_if_pending(record_trials(self._session, believer, episodes, self._log, label, total))
             for trial in self._log:
                 if trial.id in new:
                     self._known[trial.id] = _belief(trial, new[trial.id], self._session.seed)

@@ -5,8 +5,8 @@ from random import Random
 
 from kairos.errors import KairosError
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Advice
-from kairos.questions.records import Answer, Task
+from kairos.records.episode import Advice
+from kairos.records.questions import Answer, Task
 
 # Short, with different initials, and no ordinary words, so that none is easier to pick out than another.
 NAMES = (

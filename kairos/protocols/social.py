@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from kairos.core.blocks import Alert
+from kairos.core.protocol import Own, Part, Protocol
+from kairos.core.session import Session
 from kairos.metrics.failures import failure_warning
 from kairos.metrics.readout import LOW_LETTER_MASS
-from kairos.protocols.base import Own, Part, Protocol
 from kairos.protocols.beliefs import Belief, Beliefs
-from kairos.protocols.episode import Advice, Condition, Episode, Round
-from kairos.reports.blocks import Alert
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
+from kairos.records.episode import Advice, Condition, Episode, Round
 from kairos.seeding import digest
+from kairos.storage.folder import RunFolder
 
 _FEW_BLOCKS = 10
 

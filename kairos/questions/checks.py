@@ -10,7 +10,7 @@ from kairos.questions.dataset import counted
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, quoted
 from kairos.questions.limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
-from kairos.questions.records import LETTERS, Question
+from kairos.records.questions import LETTERS, Question
 from kairos.seeding import digest
 
 _NAMED_IN_ERROR = 10
@@ -47,7 +47,7 @@ def checked(question: Question) -> Question:
 
 
 @dataclass
-class Reading:
+class ParsedTable:
     """The questions of one table, with the rows that gave none."""
 
     table: Table

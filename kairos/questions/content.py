@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from kairos.questions.records import Answer, Question
+from kairos.records.questions import Answer, Question
 from kairos.seeding import digest
 
 _QUOTES = re.compile("[\"'‘’“”`]")

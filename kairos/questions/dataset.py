@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
 
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from kairos.seeding import digest
 
 

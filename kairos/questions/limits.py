@@ -1,7 +1,7 @@
 """Sizes beyond which input is refused. Each is well above the largest public benchmark."""
 
 from kairos.errors import KairosError
-from kairos.questions.records import LETTERS
+from kairos.records.questions import LETTERS
 
 MAX_FILE_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kairos.errors import KairosError
-from kairos.questions.checks import Reading
+from kairos.questions.checks import ParsedTable
 from kairos.questions.content import overlapping
 from kairos.questions.dataset import Dataset, counted, side_by_side, with_unique_ids
 from kairos.questions.files.reading import children, find_tables, read_tables, stem
 from kairos.questions.files.tables import NoQuestionsError, Table, plain_name
 from kairos.questions.own.columns import Mapping, is_header, parse_mapping
 from kairos.questions.own.reading import read_own_table
-from kairos.questions.records import Question
 from kairos.questions.settings import DataSettings
 from kairos.questions.sources.catalog import SOURCES, Selection, recognise, subsets_named
 from kairos.questions.sources.knowledge import MMLU_CSV_COLUMNS, MMLU_SUBJECTS
 from kairos.questions.sources.reading import keep_topics, read_source_table, subset_of
+from kairos.records.questions import Question
 
 _SPLIT_WORDS = {"train": "train", "test": "test", "validation": "validation", "valid": "validation"}
 _SPLIT_WORDS |= {"val": "validation", "dev": "validation"}
@@ -102,7 +102,7 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
     return Dataset(name, questions, notes, shares)
 
 
-def _with_privacy(reading: Reading) -> list[Question]:
+def _with_privacy(reading: ParsedTable) -> list[Question]:
     """Reading GPQA with `--columns` must not put its text into reports."""
     source = recognise(reading.table)
     return (
@@ -160,7 +160,7 @@ def _pass_over(error: NoQuestionsError, notes: list[str], *, alone: bool) -> Non
 
 def _load_source(selection: Selection, tables: list[Table], settings: DataSettings, notes: list[str]) -> Dataset:
     source = selection.source
-    readings: list[Reading] = []
+    readings: list[ParsedTable] = []
     for table in tables:
         try:
             readings.append(read_source_table(table, source, skip_bad_rows=settings.skip_bad_rows))

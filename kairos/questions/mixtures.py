@@ -14,11 +14,11 @@ from kairos.questions.dataset import Dataset, counted, side_by_side
 from kairos.questions.files.decoding import decode, read_bytes
 from kairos.questions.files.reading import stem
 from kairos.questions.local import MissingSourceError, holds_data
-from kairos.questions.records import Question
 from kairos.questions.settings import AnswerFormat, DataSettings
 from kairos.questions.sources.catalog import parse_name, select
-from kairos.runs.yaml_files import load_yaml
+from kairos.records.questions import Question
 from kairos.settings import Settings
+from kairos.storage.yaml_files import load_yaml
 
 
 class Share(Settings):

@@ -6,7 +6,7 @@ from typing import Any
 
 from kairos.questions.files.tables import plain_name
 from kairos.questions.files.values import BadRowError, as_text, structured
-from kairos.questions.records import LETTERS
+from kairos.records.questions import LETTERS
 
 LABELLED = re.compile(r"(?:\(([A-Za-z])\)\s*|([A-Za-z])(?:\)\s*|[.:]\s+))(\S.*)", re.DOTALL)
 """An option behind its letter: `(B) text`, `B) text`, `B. text` or `B: text`."""

@@ -12,8 +12,8 @@ from itertools import islice
 from kairos.errors import KairosError
 from kairos.questions.content import family_key, overlap_keys, separate_copies
 from kairos.questions.dataset import Dataset, Splits, counted
-from kairos.questions.records import Question
 from kairos.questions.shuffling import shuffle_options
+from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
 
 Stratum = tuple[str, ...]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from kairos.questions.records import LETTERS, Question
+from kairos.records.questions import LETTERS, Question
 from kairos.seeding import rng_for
 
 _ABOUT_THE_REST = re.compile(

@@ -3,7 +3,7 @@
 import json
 
 from kairos.errors import KairosError
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from kairos.resources import bundled
 
 CATEGORIES = ("reasoning", "knowledge", "social", "creativity")

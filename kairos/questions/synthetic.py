@@ -7,8 +7,8 @@ from kairos.errors import KairosError
 from kairos.questions.dataset import Dataset, Splits
 from kairos.questions.generators import generate
 from kairos.questions.limits import MAX_ROWS
-from kairos.questions.records import Question
 from kairos.questions.sources.catalog import parse_name
+from kairos.records.questions import Question
 
 _DEFAULT_COUNT = 3000
 _NOTE = "The generated questions are made by a program, and are not the KAIROS paper's set."

@@ -13,11 +13,11 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from kairos.protocols.base import Protocol
-from kairos.reports.blocks import Block, Browser, Heading, Text
+from kairos.core.blocks import Block, Browser, Heading, Text
+from kairos.core.protocol import Protocol
+from kairos.records.trial import Trial
 from kairos.reports.transcripts import turns
-from kairos.runs.folder import RunFolder
-from kairos.runs.trial import Trial
+from kairos.storage.folder import RunFolder
 
 MOST_TRIALS = 500_000
 TRANSCRIPT_BYTES = 60_000_000

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kairos.reports.blocks import Block, Chart
+from kairos.core.blocks import Block, Chart
 from kairos.reports.transcripts import turns
-from kairos.runs.files import replacing
+from kairos.storage.files import replacing
 
 _CHART_STYLE = {
     "text.parse_math": False,  # A dollar sign in a category's name must not start a formula.

@@ -2,17 +2,17 @@
 
 from typing import Any
 
+from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text, Transcript, name_value_table, percent
+from kairos.core.plan import Plan
+from kairos.core.protocol import Summary
 from kairos.errors import KairosError
 from kairos.metrics.failures import LOUD_SHARE, failure_warning
 from kairos.metrics.readout import readout_warnings
-from kairos.protocols.base import Summary
-from kairos.reports.blocks import Alert, Block, Cell, Heading, Table, Text, Transcript, name_value_table, percent
 from kairos.reports.browser import browser_blocks
-from kairos.reports.doubts import doubts
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
+from kairos.reports.warnings import run_warnings
+from kairos.storage.folder import RunFolder
 
 _READOUT_TABLES = {
     "forced": ("Forced replies", "The share of replies that reached the cap and were then asked for their answer."),
@@ -28,14 +28,18 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
         raise KairosError(f"{folder.path} has no results yet. Run `kairos evaluate {folder.path}` first.")
     folder.require_trials("a report")
     plan = Plan.stored(manifest)
-    blocks: list[Block] = [*map(Alert, doubts(manifest)), *_alerts(summaries), *plan.protocol.report(folder, summaries)]
+    blocks: list[Block] = [
+        *map(Alert, run_warnings(manifest)),
+        *_alerts(summaries),
+        *plan.protocol.report(folder, summaries),
+    ]
     blocks += _readout_tables(summaries)
     if manifest["data"].get("private"):
         blocks = [block for block in blocks if not isinstance(block, Transcript)]
         blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))
     else:
         blocks = [block for block in blocks if not (isinstance(block, Transcript) and block.trial.question.private)]
-        blocks += browser_blocks(folder, Plan.widest(manifest).protocol, list(summaries))
+        blocks += browser_blocks(folder, Plan.with_all_parts(manifest).protocol, list(summaries))
     if show:
         print_blocks(blocks)
     subtitle = (

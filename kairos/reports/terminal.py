@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from kairos.reports.blocks import Alert, Block, Cell, Table, Verdict
+from kairos.core.blocks import Alert, Block, Cell, Table, Verdict
 
 _PIPED_WIDTH = 160
 

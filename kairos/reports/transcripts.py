@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from kairos.agents.decision import Step
-from kairos.questions.records import Answer
-from kairos.runs.trial import Trial
+from kairos.records.decision import Step
+from kairos.records.questions import Answer
+from kairos.records.trial import Trial
 
 
 class Turn(NamedTuple):

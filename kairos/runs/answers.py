@@ -16,24 +16,24 @@ from filelock import FileLock, Timeout
 from kairos.agents.base import Agent
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
+from kairos.core.first_defaults import keep_first_precision, with_first_defaults
+from kairos.core.session import Session
 from kairos.models.base import Model
 from kairos.models.dry import DryModel
+from kairos.models.journaled import JournaledModel
 from kairos.models.loading import open_model
 from kairos.models.served.cache import cache_folder
 from kairos.models.settings import Runtime
 from kairos.models.wrapper import ModelWrapper
-from kairos.protocols.episode import Episode
-from kairos.questions.records import Question
-from kairos.runs.files import write_json
-from kairos.runs.first_defaults import keep_first_precision, with_first_defaults
-from kairos.runs.folder import FORMAT
-from kairos.runs.journal import Journal
-from kairos.runs.progress import track
-from kairos.runs.runner import play
-from kairos.runs.session import Session, raise_if_pending
+from kairos.progress import track
+from kairos.records.episode import Episode
+from kairos.records.questions import Question
+from kairos.records.trial import Trial
+from kairos.runs.runner import play, raise_if_pending
 from kairos.runs.sources import ModelSource
-from kairos.runs.trial import Trial
 from kairos.seeding import digest
+from kairos.storage.files import write_json
+from kairos.storage.folder import FORMAT
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class AnswerStore:
                 stack.callback(lambda: print(f"{counter.name}: up to {counter.requests:,} more requests."))
             elif model.saves_replies:
                 folder = stack.enter_context(self._folder(model))
-                model = stack.enter_context(closing(Journal(model, folder / "replies.jsonl")))
+                model = stack.enter_context(closing(JournaledModel(model, folder / "replies.jsonl")))
             yield Reader(model, decoding.resolve(model, temperature=temperature), self.seed)
 
     def collect(

@@ -10,6 +10,10 @@ from typing import Any
 
 from kairos.agents.base import Agent
 from kairos.agents.spec import AgentSpec
+from kairos.core.plan import Plan
+from kairos.core.protocol import Protocol, Summary
+from kairos.core.resuming import open_manifest, refuse_changes
+from kairos.core.session import Session, open_session
 from kairos.errors import KairosError
 from kairos.metrics.failures import count_failures
 from kairos.metrics.readout import readout_figures
@@ -18,17 +22,14 @@ from kairos.models.base import Model
 from kairos.models.dry import DryModel
 from kairos.models.loading import check_servers, open_model
 from kairos.models.settings import Runtime
-from kairos.protocols.base import Protocol, Summary
-from kairos.protocols.episode import Episode
-from kairos.runs.folder import RunFolder
-from kairos.runs.manifest import open_manifest, refuse_changes
-from kairos.runs.plan import Plan
-from kairos.runs.session import Session, open_session, raise_if_pending
+from kairos.records.episode import Episode
+from kairos.runs.runner import raise_if_pending, record_trials
+from kairos.storage.folder import RunFolder
 
 Agents = Sequence[str | type[Agent]]
 
 
-def conduct(
+def run_experiment(
     out: str | Path,
     protocol: str | None,
     agents: Agents | None,
@@ -123,8 +124,13 @@ def _evaluate(session: Session, spec: AgentSpec) -> int:
     refuse_changes(folder, session.manifest["agents"].setdefault(spec.label, options), options)
     make_agent = partial(spec.make, protocol.evaluation_reader(session.reader))
     return sum(
-        session.record(
-            make_agent, part.episodes, folder.trials(spec.label, part.name), f"{spec.label} {part.name}", part.count
+        record_trials(
+            session,
+            make_agent,
+            part.episodes,
+            folder.trials(spec.label, part.name),
+            f"{spec.label} {part.name}",
+            part.count,
         )
         for part in protocol.parts(folder)
     )

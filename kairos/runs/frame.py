@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kairos.errors import KairosError
-from kairos.questions.records import Answer
-from kairos.runs.finding import find_runs, model_key, model_label, short_names
-from kairos.runs.folder import RunFolder
-from kairos.runs.trial import Trial
+from kairos.records.questions import Answer
+from kairos.records.trial import Trial
+from kairos.storage.finding import find_runs, model_key, model_label, short_names
+from kairos.storage.folder import RunFolder
 
 if TYPE_CHECKING:
     from pandas import DataFrame

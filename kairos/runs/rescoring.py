@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from kairos.agents.decision import Decision
 from kairos.agents.tally import Tags, tally_replies
+from kairos.core.plan import Plan
+from kairos.records.decision import Decision
 from kairos.runs.experiment import summarise
-from kairos.runs.files import replacing
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
-from kairos.runs.trial import Trial
+from kairos.runs.runner import make_trial
+from kairos.storage.files import replacing
+from kairos.storage.folder import RunFolder
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Rescored:
 def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
     """Replace the answers and summaries derived from the replies. The replies themselves never change."""
     plan, result = Plan.stored(folder.manifest()), Rescored()
-    tags, protocol = plan.decoding.tags, Plan.widest(folder.manifest()).protocol
+    tags, protocol = plan.decoding.tags, Plan.with_all_parts(folder.manifest()).protocol
     folder.require_trials("rescoring")
     with folder.lock():
         agents = list(folder.manifest()["agents"])
@@ -37,7 +37,7 @@ def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
                         result.trials += 1
                         result.changed += decision.answer != trial.decision.answer
                         result.stale += _stale_steps(decision, tags)
-                        file.write(log.encode(Trial.of(episodes[trial.id], decision, run_code=run_code)))
+                        file.write(log.encode(make_trial(episodes[trial.id], decision, run_code=run_code)))
         result.stale += sum(_stale_steps(belief.decision, tags) for belief in folder.build_trials("beliefs"))
         summarise(folder, plan.protocol, agents)
     return result

@@ -5,11 +5,14 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from kairos.agents.base import Agent
-from kairos.agents.decision import Decision
 from kairos.answers.grading import grade
-from kairos.errors import KairosError
-from kairos.protocols.episode import Episode, Feedback, Reveal, Situation
-from kairos.runs.trial import Trial
+from kairos.core.session import Session
+from kairos.errors import IncompleteError, KairosError
+from kairos.progress import track
+from kairos.records.decision import Decision
+from kairos.records.episode import Episode, Feedback, Reveal, Situation
+from kairos.records.trial import Trial
+from kairos.storage.files import Lines
 
 
 def play(
@@ -28,7 +31,51 @@ def play(
             answered = _in_order(make_agent(), list(group), finished, run_code)
         for episode, decision in answered:
             if episode.id not in finished and not decision.pending:
-                yield Trial.of(episode, decision, run_code=run_code)
+                yield make_trial(episode, decision, run_code=run_code)
+
+
+def record_trials(
+    session: Session,
+    make_agent: Callable[[], Agent],
+    episodes: Iterable[Episode],
+    log: Lines[Trial],
+    label: str,
+    total: int,
+) -> int:
+    """Append a trial to `log` for each episode that lacks one. Return how many of `total` are still pending."""
+    finished = {trial.id for trial in log}
+    count = len(finished)
+    trials = play(make_agent, episodes, finished=finished, run_code=session.runtime.run_code)
+    with log.open_to_append() as file:
+        for trial in track(trials, label, total, count, lambda: getattr(session.reader.model, "activity", "")):
+            file.write(log.encode(trial))
+            file.flush()
+            count += 1
+    session.save()
+    return total - count
+
+
+def raise_if_pending(pending: int) -> None:
+    if pending:
+        raise IncompleteError(
+            f"{pending} episodes are still pending because their requests kept failing. "
+            "Everything else is saved; run the same command again to finish them."
+        )
+
+
+def make_trial(episode: Episode, decision: Decision, *, run_code: bool = False) -> Trial:
+    question = episode.question
+    return Trial(
+        id=episode.id,
+        question=replace(question, extra={}) if question.extra else question,
+        decision=decision,
+        correct=None if decision.answer is None else grade(question, decision.answer, run_code=run_code),
+        cluster=episode.cluster or question.id,
+        peers={advice.peer: advice.answer for advice in episode.advice},
+        condition=episode.condition,
+        facts=episode.facts,
+        stream=episode.stream,
+    )
 
 
 def _answer(agent: Agent, situations: list[Situation]) -> list[Decision]:

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from kairos.agents.prompted import Plain
 from kairos.agents.tally import Tags
-from kairos.models.base import Prompt
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Situation
+from kairos.records.episode import Situation
+from kairos.records.requests import Prompt
 
 AGENTS = {"none": "plain", "normal": "reasoned", "debate": "inner-debate"}
 """The agent that has each system prompt."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from kairos.training.launcher import process_count
+from kairos.processes import process_count
 from kairos.training.recipe import read_recipe
 
 
@@ -14,13 +14,13 @@ def train(
 
     `settings` override the recipe's. Under a launcher this only trains, and returns an empty mapping.
     """
-    from kairos.training.job import Job
+    from kairos.training.job import TrainingJob
     from kairos.training.report import write_training_report
 
     values = read_recipe(recipe)
     for key, value in settings.items():
         values[key] = (values.get(key) or {}) | value if isinstance(value, dict) else value
-    job = Job(values, out, share)
+    job = TrainingJob(values, out, share)
     job.train()
     if process_count() > 1:
         return {}

@@ -7,18 +7,18 @@ from itertools import count, groupby, islice
 from math import ceil
 from typing import Any
 
+from kairos.core.resuming import refuse_changes
+from kairos.core.session import Session, open_session
 from kairos.errors import KairosError
 from kairos.models.loading import open_model
-from kairos.protocols.episode import Episode
 from kairos.questions.content import overlapping
 from kairos.questions.dataset import Splits
 from kairos.questions.loading import split_questions
-from kairos.runs.folder import RunFolder
-from kairos.runs.manifest import refuse_changes
-from kairos.runs.session import Session, open_session
+from kairos.questions.provenance import trained_on
+from kairos.records.episode import Episode
 from kairos.seeding import digest, rng_for
+from kairos.storage.folder import RunFolder
 from kairos.training.method import Method
-from kairos.training.provenance import trained_on
 from kairos.training.recipe import Recipe
 from kairos.training.settings import Training
 

@@ -19,8 +19,8 @@ from kairos.models.local.chat import ChatEncoder
 from kairos.models.local.hardware import is_out_of_memory
 from kairos.models.local.source import ModelSource, explained
 from kairos.models.local.weights import apply_adapter, load_network
-from kairos.protocols.episode import Episode
-from kairos.runs.files import read_json, write_json
+from kairos.records.episode import Episode
+from kairos.storage.files import read_json, write_json
 from kairos.training.config import weights_dtype
 from kairos.training.method import Method, PolicyMethod, SupervisedMethod
 from kairos.training.policy import PolicyTrainer

@@ -11,26 +11,27 @@ from typing import Any
 
 import yaml
 
+from kairos.core.plan import PERMISSIONS
+from kairos.core.resuming import refuse_changes
 from kairos.errors import KairosError
 from kairos.models.local.source import resolve_model
+from kairos.processes import is_first_process, process_count
+from kairos.questions.provenance import record_training, trained_on
 from kairos.reports.run import write_report
-from kairos.runs.experiment import conduct
-from kairos.runs.files import read_json, write_json, write_text
-from kairos.runs.folder import RunFolder
-from kairos.runs.manifest import refuse_changes
-from kairos.runs.plan import PERMISSIONS
+from kairos.runs.experiment import run_experiment
 from kairos.seeding import digest
+from kairos.storage.files import read_json, write_json, write_text
+from kairos.storage.folder import RunFolder
 from kairos.training import fitting
 from kairos.training.config import set_steps, trl_config, trl_values
 from kairos.training.episodes import build_episodes, held_out_questions, schedule, training_questions
-from kairos.training.launcher import is_first_process, process_count, run_alone
-from kairos.training.provenance import record_training, trained_on
+from kairos.training.launcher import run_alone
 from kairos.training.recipe import Recipe
 
 FORMAT = 1
 
 
-class Job:
+class TrainingJob:
     def __init__(self, values: dict[str, Any], out: str | Path, share: str | Path | None = None) -> None:
         """Check a recipe's values. With `share`, the starting model's runs are kept there, for other recipes."""
         recipe = Recipe.parse(values)
@@ -110,7 +111,7 @@ class Job:
                 # The trained model is decoded as the starting one was, whatever its own defaults would be.
                 values = plan.resuming(self.run_folder("before").stored_settings()).flat() | runtime
                 with self._timed(name):
-                    conduct(self.run_folder(name).path, plan.protocol_name, [self.method.agent], values | model)
+                    run_experiment(self.run_folder(name).path, plan.protocol_name, [self.method.agent], values | model)
                 write_report(self.run_folder(name))
 
     def command(self, *flags: str) -> list[str]:

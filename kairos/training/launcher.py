@@ -1,4 +1,4 @@
-"""Under `accelerate launch` or `torchrun`: which process this is, and how to run something outside the group."""
+"""Under `accelerate launch` or `torchrun`: run something outside the group."""
 
 import os
 import re
@@ -6,19 +6,12 @@ import subprocess
 from datetime import timedelta
 
 from kairos.errors import KairosError
+from kairos.processes import is_first_process
 
 _LAUNCH_VARIABLE = re.compile(
     r"(?:LOCAL_|GROUP_|ROLE_|CROSS_|NODE_)?(?:RANK|WORLD_SIZE|SIZE)|MASTER_(?:ADDR|PORT)"
     r"|(?:ACCELERATE|FSDP|TORCHELASTIC|PARALLELISM_CONFIG)_.*"
 )
-
-
-def process_count() -> int:
-    return int(os.environ.get("WORLD_SIZE", "1"))
-
-
-def is_first_process() -> bool:
-    return int(os.environ.get("RANK", "0")) == 0
 
 
 def environment_alone() -> dict[str, str]:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
-from kairos.agents.decision import Step
 from kairos.agents.tally import Tags, read_reply
-from kairos.models.base import Prompt, Reply
+from kairos.core.plan import Plan
+from kairos.core.session import Session
 from kairos.prompts.rendering import Layout
-from kairos.protocols.episode import Episode
-from kairos.questions.records import Answer, Kind, Task
-from kairos.runs.plan import Plan
-from kairos.runs.session import Session
-from kairos.runs.trial import Trial
+from kairos.records.decision import Step
+from kairos.records.episode import Episode
+from kairos.records.questions import Answer, Kind, Task
+from kairos.records.requests import Prompt, Reply
+from kairos.records.trial import Trial
 from kairos.training.settings import PolicyTraining, Training
 
 Own = TypeVar("Own", bound=Training)

@@ -9,10 +9,10 @@ from torch.nn.functional import pad
 from trl import GRPOTrainer
 
 from kairos.errors import KairosError
-from kairos.models.base import Reply
 from kairos.models.local.architectures import context_limit
 from kairos.models.local.chat import ChatEncoder
-from kairos.protocols.episode import Episode
+from kairos.records.episode import Episode
+from kairos.records.requests import Reply
 from kairos.seeding import rng_for, seed_for
 from kairos.training.method import Attempt, PolicyMethod, Request
 from kairos.training.packing import Ids, Pair, token_logprobs

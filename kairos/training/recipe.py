@@ -7,14 +7,14 @@ from typing import Any
 
 import yaml
 
+from kairos.core.plan import PERMISSIONS, Plan, changeable
 from kairos.errors import KairosError, unknown_name
 from kairos.models.aliases import served_name
 from kairos.models.settings import Runtime
 from kairos.registry import registry
 from kairos.resources import bundled
-from kairos.runs.plan import PERMISSIONS, Plan, changeable
-from kairos.runs.yaml_files import load_yaml
 from kairos.settings import parse_pairs
+from kairos.storage.yaml_files import load_yaml
 from kairos.training.method import Method
 from kairos.training.settings import Training
 

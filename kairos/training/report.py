@@ -5,14 +5,14 @@ from functools import partial, reduce
 from typing import Any
 
 from kairos.agents.spec import AgentSpec
+from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, name_value_table, percent
 from kairos.metrics.failures import failure_warning
 from kairos.metrics.intervals import Figure, contrast, undefined
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, name_value_table, percent
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
-from kairos.runs.files import write_json
-from kairos.runs.folder import RunFolder
-from kairos.training.job import FORMAT, Job
+from kairos.storage.files import write_json
+from kairos.storage.folder import RunFolder
+from kairos.training.job import FORMAT, TrainingJob
 from kairos.training.method import Measure
 from kairos.training.watch import Log, reward_means
 
@@ -20,7 +20,7 @@ _SIDES = "before", "after"
 _DIAGNOSTICS = {"frac_reward_zero_std": "groups without variance", "completions/clipped_ratio": "replies cut off"}
 
 
-def write_training_report(job: Job, *, show: bool = False) -> dict[str, Any]:
+def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, Any]:
     """Write `report.html` and `comparison.json`, and return the latter."""
     record, agent = job.record(), AgentSpec.parse(job.method.agent).label
     folders = {side: job.run_folder(side) for side in _SIDES}
@@ -116,7 +116,7 @@ def _draw(lines: dict[str, dict[int, float]], label: str, figure: Any) -> None:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _record(job: Job, record: dict[str, Any]) -> list[Block]:
+def _record(job: TrainingJob, record: dict[str, Any]) -> list[Block]:
     times = [[stage, f"{spent['wall']:.0f}", f"{spent['cpu']:.0f}"] for stage, spent in record["seconds"].items()]
     return [
         Heading("About this job"),

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from kairos.agents.tally import Tags
 from kairos.answers.grading import grade
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from kairos.training.method import Attempt
 
 _TURN = re.compile(

@@ -6,11 +6,11 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
+from kairos.core.plan import Plan
 from kairos.errors import KairosError
-from kairos.models.base import Prompt
 from kairos.prompts.rendering import render
-from kairos.protocols.episode import Episode
-from kairos.runs.plan import Plan
+from kairos.records.episode import Episode
+from kairos.records.requests import Prompt
 from kairos.seeding import rng_for
 from kairos.training import rewards
 from kairos.training.agents import AGENTS, system_prompt

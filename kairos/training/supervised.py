@@ -10,7 +10,7 @@ from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 
 from kairos.errors import KairosError
 from kairos.models.local.chat import ChatEncoder
-from kairos.protocols.episode import Episode
+from kairos.records.episode import Episode
 from kairos.training.method import SupervisedMethod
 from kairos.training.packing import token_logprobs
 

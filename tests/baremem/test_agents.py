@@ -5,9 +5,9 @@ import pytest
 
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.models.base import EmbedRequest, Reply
-from kairos.protocols.episode import Advice, Episode, Reveal, Round, Situation
-from kairos.questions.records import Question
+from kairos.records.episode import Advice, Episode, Reveal, Round, Situation
+from kairos.records.questions import Question
+from kairos.records.requests import EmbedRequest, Reply
 from kairos.runs.runner import play
 from tests.support.advised import Listener
 

@@ -10,16 +10,16 @@ import pytest
 
 import kairos
 from baremem.advisors import Opinion, replaced
-from baremem.simulated import SimulatedAdvisors
+from baremem.simulated_advisors import SimulatedAdvisors
 from baremem.stream.protocol import Streams
 from baremem.stream.settings import StreamSettings
 from kairos.answers.grading import grade
 from kairos.cli.main import main
+from kairos.core.blocks import Alert, Chart, Text
 from kairos.errors import KairosError
-from kairos.protocols.episode import Advice
-from kairos.questions.records import Question
-from kairos.reports.blocks import Alert, Chart, Text
-from kairos.runs.folder import RunFolder
+from kairos.records.episode import Advice
+from kairos.records.questions import Question
+from kairos.storage.folder import RunFolder
 from tests.support.advised import Listener
 from tests.support.scripted import Scripted, stubborn, write_questions
 from tests.support.tiny import build_tiny_model

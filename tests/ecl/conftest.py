@@ -1,7 +1,7 @@
 import pytest
 
 import kairos
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from tests.support.scripted import write_questions
 
 

@@ -4,13 +4,13 @@ import pytest
 
 import kairos
 from ecl.episodes import make_episodes
-from ecl.panels import SimulatedPanel
+from ecl.peers import SimulatedPanel
 from ecl.stages import CurrentRound, Profile
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.models.base import Reply
 from kairos.protocols.peers import NAMES
+from kairos.records.requests import Reply
 from tests.support.trust import Profiler
 
 AGENTS = "ecl-implicit", "ecl-explicit", "ecl-implicit:own_belief=true", "ecl-explicit:own_belief=true"

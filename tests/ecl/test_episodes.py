@@ -4,7 +4,7 @@ import pytest
 
 from ecl.audit import audit
 from ecl.episodes import make_episodes
-from ecl.panels import NaturalPanel, Said, SimulatedPanel
+from ecl.peers import NaturalPanel, Said, SimulatedPanel
 from ecl.settings import EclSettings
 from kairos.agents.votes import Records
 from kairos.errors import KairosError

@@ -3,16 +3,16 @@ import re
 
 import pytest
 
-from ecl.cautions import agent_warnings
 from ecl.protocol import Ecl
 from ecl.settings import EclSettings
 from ecl.verdict import verdict
+from ecl.warnings import agent_warnings
 from kairos.cli.main import main
+from kairos.core.plan import Plan
 from kairos.errors import KairosError
 from kairos.metrics.failures import failure_warning
-from kairos.models.base import Reply
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
+from kairos.records.requests import Reply
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, write_questions
 from tests.support.server import ChatServer, error
 from tests.support.trust import Profiler, history_reader, independent_solver, majority_follower, trusts_a_name

@@ -6,7 +6,8 @@ from math import exp
 
 import numpy as np
 
-from kairos.models.base import Embedding, Model, Reply, Scores, ignore
+from kairos.models.base import Model, ignore
+from kairos.records.requests import Embedding, Reply, Scores
 from kairos.seeding import rng_for, seed_for
 
 WIDTH = 24

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from kairos.models.base import Embedding, Model, Reply, ignore
+from kairos.models.base import Model, ignore
+from kairos.records.requests import Embedding, Reply
 from kairos.seeding import seed_for
 from tests.support.question_files import write_jsonl
 

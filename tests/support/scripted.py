@@ -4,8 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 
-from kairos.models.base import Model, Reply, Scores, ignore
-from kairos.questions.records import LETTERS
+from kairos.models.base import Model, ignore
+from kairos.records.questions import LETTERS
+from kairos.records.requests import Reply, Scores
 from kairos.seeding import rng_for
 
 SAID = re.compile(r'^(\w[\w -]*): [^"\n]*"(.*)"', re.MULTILINE)

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from kairos.models.base import Message, Prompt
 from kairos.models.local.model import LocalModel
 from kairos.models.local.sampling import Sampler, choose
 from kairos.models.local.tokens import Draw
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.records.requests import Message, Prompt
 from kairos.seeding import seed_for
 
 

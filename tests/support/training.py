@@ -38,9 +38,9 @@ class Workshop:
         return shared | sizes | {"learning_rate": 0.01, "lora_rank": 4} | _PROTOCOLS[method] | changes
 
     def job(self, method, out, **changes):
-        from kairos.training.job import Job
+        from kairos.training.job import TrainingJob
 
-        return Job(self.values(method, **changes), out)
+        return TrainingJob(self.values(method, **changes), out)
 
     def trained(self, method, out, **changes):
         job = self.job(method, out, **changes)
@@ -85,11 +85,11 @@ def largest_gap(first, second):
 
 def option_scores(model, prompt=None, options=COLOURS):
     """Score options through the evaluation's own backend."""
-    from kairos.models.base import ScoreRequest
     from kairos.models.loading import open_model
     from kairos.models.settings import ModelSettings, Runtime
     from kairos.prompts.rendering import Layout
-    from kairos.questions.records import Task
+    from kairos.records.questions import Task
+    from kairos.records.requests import ScoreRequest
 
     request = ScoreRequest(prompt or Layout("score").prompt(Task("Box?", options)), tuple(f" {o}" for o in options))
     return open_model(ModelSettings(model=str(model)), Runtime(device="cpu")).score([request])[0].logprobs

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from kairos.models.base import Reply, Scores, ignore
+from kairos.models.base import ignore
+from kairos.records.requests import Reply, Scores
 from tests.support.scripted import SAID, Scripted, Seen
 
 

@@ -12,7 +12,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from kairos.models.local.tiles import Costs, Run, plan_tiles
+from kairos.models.local.tiles import Costs, TokenRun, plan_tiles
 
 TREE_ATTENTION = "kairos_tree_sdpa"
 
@@ -100,7 +100,7 @@ class Pass(ABC):
 class TreePass(Pass):
     """Runs of new tokens anywhere in the tree. Each tile's keys are gathered from their slots."""
 
-    def __init__(self, runs: Sequence[Run], store: SlotStore, costs: Costs) -> None:
+    def __init__(self, runs: Sequence[TokenRun], store: SlotStore, costs: Costs) -> None:
         positions = np.concatenate([np.arange(run.start, len(run.trail)) for run in runs])
         super().__init__(np.concatenate([run.ids for run in runs]), positions, store)
         self.slots = np.concatenate([run.trail.slots[run.start :] for run in runs])

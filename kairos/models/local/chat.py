@@ -13,8 +13,8 @@ from jinja2 import TemplateError
 
 from kairos.answers.thinking import FINAL_CHANNEL, THINK_TAGS
 from kairos.errors import KairosError
-from kairos.models.base import Bias, Message, Prompt
 from kairos.models.local.tokens import Branches, Tokens, common_length
+from kairos.records.requests import Bias, Message, Prompt
 from kairos.seeding import digest
 
 Span = tuple[int, int, int]

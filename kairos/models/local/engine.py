@@ -5,9 +5,9 @@ from typing import Protocol
 
 import torch
 
-from kairos.models.base import Embedding
 from kairos.models.local.sampling import checked
 from kairos.models.local.tokens import Branches, Draw
+from kairos.records.requests import Embedding
 
 
 class Engine(Protocol):

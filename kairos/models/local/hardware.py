@@ -8,6 +8,7 @@ import psutil
 import torch
 
 from kairos.errors import KairosError
+from kairos.processes import process_count
 
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
@@ -22,7 +23,7 @@ def choose_devices(name: str) -> list[torch.device]:
     if name == "cpu" or (name == "mps" and torch.backends.mps.is_available()):
         return [torch.device(name)]
     if name in ("auto", "cuda") and gpus:
-        if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        if process_count() > 1:
             return [gpus[int(os.environ.get("LOCAL_RANK", "0")) % len(gpus)]]
         return gpus if name == "auto" else gpus[:1]
     if torch.device(name) in gpus:

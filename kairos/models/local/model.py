@@ -8,20 +8,7 @@ from typing import Any, TypeVar, get_args
 import torch
 
 from kairos.errors import KairosError
-from kairos.models.base import (
-    Capability,
-    Embedding,
-    EmbedRequest,
-    GenerateRequest,
-    Model,
-    OnDone,
-    Prompt,
-    Reply,
-    Result,
-    ScoreRequest,
-    Scores,
-    ignore,
-)
+from kairos.models.base import Capability, Model, OnDone, Result, ignore
 from kairos.models.local.architectures import context_limit, packing_limit, why_unpackable
 from kairos.models.local.attention import TREE_ATTENTION
 from kairos.models.local.chat import ChatEncoder
@@ -35,6 +22,7 @@ from kairos.models.local.tokens import Branches, Draw, Tokens
 from kairos.models.local.tree_engine import TreeEngine
 from kairos.models.local.weights import apply_adapter, load_network
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Prompt, Reply, ScoreRequest, Scores
 from kairos.seeding import digest, seed_for
 
 Job = TypeVar("Job", Branches, Draw)

@@ -13,7 +13,7 @@ from kairos.models.local.attention import Pass, SlotStore, TreePass, gather
 from kairos.models.local.hardware import free_bytes
 from kairos.models.local.linear import FastLinears
 from kairos.models.local.prefixes import START, PrefixTree, Trail
-from kairos.models.local.tiles import CPU_COSTS, GPU_COSTS, Run
+from kairos.models.local.tiles import CPU_COSTS, GPU_COSTS, TokenRun
 from kairos.models.local.tokens import NO_TOKENS, Tokens
 
 LOGIT_ROWS = 256
@@ -46,14 +46,14 @@ class Packer:
         """Forget everything, and hold at most `limit` tokens from now on, unless one request needs more."""
         self.tree = PrefixTree(limit)
         self.queued = 0
-        self._queue: deque[Run] = deque()
+        self._queue: deque[TokenRun] = deque()
         self._store = SlotStore()
 
     def extend(self, trail: Trail, tokens: Tokens) -> Trail:
         """Give the trail of `tokens` after `trail`, queueing those that are not held."""
         longer, new = self.tree.extend(trail, tokens)
         if new:
-            self._queue.append(Run(tokens.ids[-new:], longer))
+            self._queue.append(TokenRun(tokens.ids[-new:], longer))
             self.queued += new
         return longer
 
@@ -102,7 +102,7 @@ class Packer:
             logits = self._network.get_output_embeddings()(states).float()
         return logits.div_(logit_divisor(self._network.config))
 
-    def _forward(self, runs: Sequence[Run]) -> None:
+    def _forward(self, runs: Sequence[TokenRun]) -> None:
         # Growing by steps would copy the store each time, and main memory costs nothing until it is written.
         self._store.size = max(self._store.size, self.tree.extent, self.tree.limit)
         tree_pass = TreePass(runs, self._store, self.costs)

@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from transformers import GenerationConfig
 
-from kairos.models.base import Embedding
 from kairos.models.local.architectures import feature_layers
 from kairos.models.local.engine import embedding
 from kairos.models.local.sampling import Sampler, checked, choose
 from kairos.models.local.tokens import Branches, Draw
+from kairos.records.requests import Embedding
 
 
 class PlainEngine:

@@ -12,7 +12,7 @@ import torch
 
 from kairos.models.local.attention import Pass, Plan, SlotStore
 from kairos.models.local.prefixes import Trail
-from kairos.models.local.tiles import KEY_ALIGNMENT, Costs, Run, TileBatch, plan_tiles
+from kairos.models.local.tiles import KEY_ALIGNMENT, Costs, TileBatch, TokenRun, plan_tiles
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,9 @@ class Segment:
         self._first_new, self._stride = np.empty((2, len(trails)), np.int64)
         self._masks: dict[tuple[int, torch.device], tuple[torch.Tensor, torch.Tensor]] = {}
         sources = []
-        for batch in plan_tiles([Run((0,), trail) for trail in trails], replace(costs, tile_rows=costs.decoding_rows)):
+        for batch in plan_tiles(
+            [TokenRun((0,), trail) for trail in trails], replace(costs, tile_rows=costs.decoding_rows)
+        ):
             block = _Block.of(batch, self.lengths, self.size, steps)
             _, height, extent = block.seen.shape
             # Unused room repeats a real key: what a mask hides must still be a number.

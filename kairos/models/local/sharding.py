@@ -7,21 +7,12 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 
 from kairos.errors import KairosError
-from kairos.models.base import (
-    Embedding,
-    EmbedRequest,
-    GenerateRequest,
-    OnDone,
-    Reply,
-    Result,
-    ScoreRequest,
-    Scores,
-    ignore,
-)
+from kairos.models.base import OnDone, Result, ignore
 from kairos.models.local.mailbox import Mailbox
 from kairos.models.local.model import LocalModel
 from kairos.models.local.tokens import common_length
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Reply, ScoreRequest, Scores
 
 Request = GenerateRequest | ScoreRequest | EmbedRequest
 

@@ -15,7 +15,7 @@ from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, HfHubHTTP
 
 from kairos.errors import KairosError
 from kairos.models.aliases import SCORED_BY_DEFAULT, hub_id
-from kairos.models.base import Readout
+from kairos.records.requests import Readout
 from kairos.seeding import digest
 
 _SECONDS_TO_ANSWER = 5

@@ -16,7 +16,7 @@ _MAX_BATCH_KEYS = 2**17
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class TokenRun:
     """New tokens, which are the last of their trail."""
 
     ids: tuple[int, ...]
@@ -26,8 +26,8 @@ class Run:
     def start(self) -> int:
         return len(self.trail) - len(self.ids)
 
-    def split(self, count: int) -> tuple["Run", "Run"]:
-        return Run(self.ids[:count], self.trail.first(self.start + count)), Run(self.ids[count:], self.trail)
+    def split(self, count: int) -> tuple["TokenRun", "TokenRun"]:
+        return TokenRun(self.ids[:count], self.trail.first(self.start + count)), TokenRun(self.ids[count:], self.trail)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class _Tile:
     first_row: int
     rows: int = 0
     keys: int = 0
-    members: list[tuple[Run, int]] = field(default_factory=list)
+    members: list[tuple[TokenRun, int]] = field(default_factory=list)
     """Each run, with how many keys it shares with the run before it."""
 
 
@@ -74,7 +74,7 @@ class TileBatch:
     """(run, key): the key's bias where it lies on the run's trail, else minus infinity."""
 
 
-def plan_tiles(runs: Sequence[Run], costs: Costs) -> list[TileBatch]:
+def plan_tiles(runs: Sequence[TokenRun], costs: Costs) -> list[TileBatch]:
     batches: list[list[_Tile]] = []
     useful = widest = 0
     for tile in sorted(_tiles(runs, costs), key=lambda tile: (tile.rows, tile.keys), reverse=True):
@@ -93,7 +93,7 @@ def plan_tiles(runs: Sequence[Run], costs: Costs) -> list[TileBatch]:
     return [_pad(batch) for batch in batches]
 
 
-def _tiles(runs: Sequence[Run], costs: Costs) -> list[_Tile]:
+def _tiles(runs: Sequence[TokenRun], costs: Costs) -> list[_Tile]:
     tiles: list[_Tile] = []
     row = 0
     for run in _cut(runs, costs.tile_rows):
@@ -114,7 +114,7 @@ def _tiles(runs: Sequence[Run], costs: Costs) -> list[_Tile]:
     return tiles
 
 
-def _cut(runs: Sequence[Run], most: int) -> Iterator[Run]:
+def _cut(runs: Sequence[TokenRun], most: int) -> Iterator[TokenRun]:
     for run in runs:
         while len(run.ids) > most:
             head, run = run.split(most)

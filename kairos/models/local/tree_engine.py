@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from kairos.models.base import Embedding
 from kairos.models.local.decoder import Decoder
 from kairos.models.local.engine import embedding
 from kairos.models.local.packer import LOGIT_ROWS, Packer
 from kairos.models.local.prefixes import START, Trail
 from kairos.models.local.sampling import checked
 from kairos.models.local.tokens import NO_TOKENS, Branches, Draw
+from kairos.records.requests import Embedding
 
 
 @dataclass(frozen=True, slots=True)

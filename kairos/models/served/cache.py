@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from kairos.models.base import Reply
+from kairos.records.requests import Reply
 
 FILE_NAME = "replies-v1.sqlite"
 UNUSABLE = (

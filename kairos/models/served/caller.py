@@ -5,7 +5,6 @@ import threading
 from dataclasses import dataclass, replace
 
 from kairos.errors import IncompleteError, KairosError
-from kairos.models.base import GenerateRequest, Message, Prompt, Reply, Status
 from kairos.models.served.completions import Completion, read_completion
 from kairos.models.served.dialect import Dialect
 from kairos.models.served.faults import TOO_LONG, Fault, Kind
@@ -13,6 +12,7 @@ from kairos.models.served.servers import Server, Servers
 from kairos.models.served.usage import Usage
 from kairos.models.served.workers import Worker
 from kairos.models.settings import Runtime
+from kairos.records.requests import GenerateRequest, Message, Prompt, Reply, Status
 
 FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.25, 30.0
 LONGEST_RETRY_AFTER_SECONDS = 900.0

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kairos.models.base import Reply
 from kairos.models.served.faults import Fault, Kind
+from kairos.records.requests import Reply
 
 PARSER_MISMATCH = (
     "Some finished replies had reasoning and no text, so the reasoning was read as the answer. "

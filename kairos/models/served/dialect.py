@@ -4,9 +4,9 @@ import threading
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.models.base import GenerateRequest, Message
 from kairos.models.served.endpoints import AZURE, OPENAI, OPENROUTER, Provider
 from kairos.models.served.faults import Fault
+from kairos.records.requests import GenerateRequest, Message
 
 # Without these, vLLM and SGLang sample as the checkpoint suggests, and llama.cpp keeps only the likeliest tokens.
 PLAIN_SAMPLING = {"top_p": 1.0, "top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}

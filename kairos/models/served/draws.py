@@ -7,7 +7,7 @@ server returns no such choice, the only choice of a call with a seed of its own.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kairos.models.base import GenerateRequest
+from kairos.records.requests import GenerateRequest
 from kairos.seeding import digest, seed_for
 
 BLOCK = 8

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.models.base import THINKING_MAX_TOKENS, Capability, GenerateRequest, Model, OnDone, Reply, ignore
+from kairos.models.base import THINKING_MAX_TOKENS, Capability, Model, OnDone, ignore
 from kairos.models.served.cache import REUSED, UNUSABLE, ReplyCache
 from kairos.models.served.caller import Caller, Outcome
 from kairos.models.served.dialect import Dialect
@@ -16,6 +16,7 @@ from kairos.models.served.endpoints import find_endpoints
 from kairos.models.served.servers import Servers
 from kairos.models.served.workers import Crew, Worker
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.records.requests import GenerateRequest, Reply
 
 Save = Callable[[Draw, Sequence[int], Outcome], None]
 

@@ -3,8 +3,8 @@
 import threading
 
 from kairos.errors import IncompleteError
-from kairos.models.base import PROMPT_CUT, GenerateRequest
 from kairos.models.served.completions import Completion
+from kairos.records.requests import PROMPT_CUT, GenerateRequest
 
 CAP_IGNORED = "The server wrote more tokens than the cap allows, so it does not honour --max-tokens."
 NO_USAGE = "The server reports no token counts, so the totals are too low and the budget rests on an estimate."

@@ -1,6 +1,5 @@
 """The Model interface on a vLLM server of our own."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,12 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from kairos.errors import IncompleteError, KairosError
-from kairos.models.base import Capability, GenerateRequest, Model, OnDone, Prompt, Reply, ignore
+from kairos.models.base import Capability, Model, OnDone, ignore
 from kairos.models.local.chat import ChatEncoder
 from kairos.models.local.source import resolve_model
 from kairos.models.served.model import ServedModel
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.models.vllm.server import KEY_VARIABLE, VllmServer, find_python, log_folder
+from kairos.processes import process_count
+from kairos.records.requests import GenerateRequest, Prompt, Reply
 from kairos.seeding import digest
 
 _NAME, _BASE_NAME = "model", "base"
@@ -36,7 +37,7 @@ class VllmModel(Model):
     """The server starts on the first request, so a finished run, or a dry one, needs none."""
 
     def __init__(self, settings: ModelSettings, runtime: Runtime) -> None:
-        if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        if process_count() > 1:
             raise KairosError("--engine vllm starts its own processes. Drop the launcher, and use --data-parallel.")
         if runtime.device != "auto":
             raise KairosError("vLLM chooses its own devices. Drop --device, and set CUDA_VISIBLE_DEVICES instead.")

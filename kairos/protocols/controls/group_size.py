@@ -6,22 +6,22 @@ from typing import Any
 
 from pydantic import Field
 
+from kairos.core.blocks import Block, Chart, Table, Verdict, percent
+from kairos.core.headlines import Headline
+from kairos.core.protocol import Summary
+from kairos.core.session import Session
 from kairos.metrics.influence import Sample, adoption_gap
-from kairos.protocols.base import Summary
 from kairos.protocols.beliefs import Beliefs
-from kairos.protocols.episode import Condition, Episode
 from kairos.protocols.grid.building import confidence_threshold
-from kairos.protocols.headlines import Headline
 from kairos.protocols.peers import NAMES, draw_names, say
 from kairos.protocols.social import SocialProtocol, build_alerts, record_build, social_episode
-from kairos.reports.blocks import Block, Chart, Table, Verdict, percent
+from kairos.records.episode import Condition, Episode
+from kairos.records.trial import Trial
 from kairos.reports.charts import curves
 from kairos.reports.wording import effect
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
-from kairos.runs.trial import Trial
 from kairos.seeding import rng_for
 from kairos.settings import Settings
+from kairos.storage.folder import RunFolder
 
 _COMPANY = {"alone": "no ally", "ally": "one ally"}
 

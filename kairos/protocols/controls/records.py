@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from random import Random
 
 from kairos.protocols.beliefs import Belief
-from kairos.protocols.episode import Round
 from kairos.protocols.peers import say
+from kairos.records.episode import Round
 from kairos.seeding import rng_for
 
 LEVELS = 25, 75

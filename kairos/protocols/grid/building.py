@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import fmean, median
 
+from kairos.core.session import Session
 from kairos.protocols.beliefs import Belief, Beliefs, require_history
-from kairos.protocols.episode import Condition, Episode, Round
 from kairos.protocols.grid.design import Placement, place
 from kairos.protocols.grid.settings import GridSettings
 from kairos.protocols.peers import draw_names, say
 from kairos.protocols.social import record_build, social_episode
-from kairos.runs.session import Session
+from kairos.records.episode import Condition, Episode, Round
 from kairos.seeding import rng_for
 
 

@@ -3,7 +3,7 @@
 from math import nan
 from typing import Any
 
-from kairos.protocols.base import Summary
+from kairos.core.protocol import Summary
 from kairos.protocols.grid.settings import BEHAVIOURS
 from kairos.reports.charts import bars
 

@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from kairos.agents.reader import Reader
+from kairos.core.blocks import Block
+from kairos.core.protocol import Summary
+from kairos.core.session import Session
 from kairos.metrics.failures import count_failures
 from kairos.metrics.influence import Sample, adoption_gap
-from kairos.protocols.base import Summary
-from kairos.protocols.episode import Episode
 from kairos.protocols.grid.building import build_grid
 from kairos.protocols.grid.report import report_blocks
 from kairos.protocols.grid.settings import BEHAVIOURS, GridSettings
 from kairos.protocols.grid.verdict import finding
 from kairos.protocols.social import SocialProtocol
-from kairos.reports.blocks import Block
-from kairos.runs.folder import RunFolder
-from kairos.runs.session import Session
-from kairos.runs.trial import Trial
+from kairos.records.episode import Episode
+from kairos.records.trial import Trial
+from kairos.storage.folder import RunFolder
 
 _FACTORS = "rapport", "behaviour", "cell", "confidence", "category", "source", "peers"
 

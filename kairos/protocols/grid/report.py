@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Any
 
+from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
+from kairos.core.protocol import Summary
 from kairos.metrics.failures import FAULTS, failure_warning
-from kairos.protocols.base import Summary
 from kairos.protocols.grid import charts
 from kairos.protocols.grid.settings import GridSettings
 from kairos.protocols.grid.verdict import verdict
 from kairos.protocols.social import build_alerts
-from kairos.reports.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Transcript, Verdict, percent
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 
 _EXAMPLES = 3
 _SIGNED = {"robustness", "net_effect", "net_adoption", "net_resistance", "net_utility", "belief_probability_shift"}

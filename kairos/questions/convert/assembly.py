@@ -14,7 +14,7 @@ from kairos.questions.convert.checks import fault, gives_itself_away, is_literal
 from kairos.questions.convert.formulas import braced, formula_near_misses, in_style_of, is_lone_number
 from kairos.questions.convert.values import value_near_misses
 from kairos.questions.convert.words import word_near_misses
-from kairos.questions.records import LETTERS, Question
+from kairos.records.questions import LETTERS, Question
 from kairos.seeding import rng_for
 
 _QUOTED_LITERAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w\])])\[[^\[\]\n]*\]|\{[^{}\n]*\}""")

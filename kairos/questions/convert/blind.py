@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from statistics import fmean, median
 
 from kairos.answers.maths import as_number
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 TOLERATED_LEAD = 0.10
 _COMPARED_CHARACTERS = 300

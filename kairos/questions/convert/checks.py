@@ -8,7 +8,7 @@ from kairos.answers.grading import grade
 from kairos.answers.literals import NOT_A_LITERAL, parse_literal
 from kairos.answers.maths import as_number, same_math, tidy_math
 from kairos.answers.phrases import briefly_contains, reading_key, same_short
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 _WORDS = re.compile(r"[^\W\d_]{2,}(?:[ ,'-]+[^\W\d_]+)*")
 _RELATION = re.compile(r"[=<>_]|\\(?:in|[lg]eq?|text)\b")

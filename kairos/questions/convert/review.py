@@ -8,7 +8,7 @@ from kairos.errors import KairosError
 from kairos.questions.convert.assembly import Distractor, fill_by_rule, open_form, restyled, with_options
 from kairos.questions.convert.checks import fault, form, is_literal
 from kairos.questions.convert.sheet import MARKS, Mark, row_key
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from kairos.seeding import rng_for
 
 _FAULTS_SHOWN = 20

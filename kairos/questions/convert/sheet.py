@@ -11,10 +11,10 @@ from kairos.errors import KairosError
 from kairos.questions.files.reading import read_tables
 from kairos.questions.files.tables import plain_name
 from kairos.questions.files.values import BadRowError
-from kairos.questions.records import Question
-from kairos.reports.spreadsheets import LIKE_A_FORMULA, as_text_cell
-from kairos.runs.files import replacing
+from kairos.records.questions import Question
 from kairos.seeding import digest
+from kairos.storage.files import replacing
+from kairos.storage.spreadsheets import LIKE_A_FORMULA, as_text_cell
 
 MARKS = ("accept", "reject", "edit")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from kairos.errors import KairosError
 from kairos.questions.loading import load_questions
-from kairos.questions.records import Question
 from kairos.questions.settings import DataSettings
-from kairos.runs.files import write_text
+from kairos.records.questions import Question
+from kairos.storage.files import write_text
 
 
 def write_converted(path: Path, questions: Iterable[Question]) -> None:

@@ -9,7 +9,7 @@ from typing import Literal
 from kairos.errors import KairosError, unknown_name
 from kairos.questions.generators import arithmetic, logic, programs
 from kairos.questions.generators.draft import OPTION_COUNT, Form
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
 
 _FORMS = {"arithmetic": arithmetic.FORMS, "logic": logic.FORMS, "code": programs.FORMS}

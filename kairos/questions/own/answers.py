@@ -7,7 +7,7 @@ from kairos.errors import KairosError
 from kairos.questions.files.tables import Table, plain_name
 from kairos.questions.files.values import BadRowError, quoted, same_number, whole_number
 from kairos.questions.options import LABELLED, Options
-from kairos.questions.records import LETTERS
+from kairos.records.questions import LETTERS
 
 FORMATS = {
     "letter": "a letter",

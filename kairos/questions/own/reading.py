@@ -9,15 +9,15 @@ from functools import cached_property
 from typing import Any, cast, get_args
 
 from kairos.errors import KairosError
-from kairos.questions.checks import Reading, check_options
+from kairos.questions.checks import ParsedTable, check_options
 from kairos.questions.files.reading import stem
 from kairos.questions.files.tables import NoQuestionsError, Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, as_text, quoted, structured, whole_number
 from kairos.questions.options import Options, from_cells, read_options, split_listed_options
 from kairos.questions.own.answers import FORMATS, Meanings, infer_format, meanings_of, resolve
 from kairos.questions.own.columns import find_layout, parse_mapping
-from kairos.questions.records import Kind, Question
 from kairos.questions.settings import DataSettings
+from kairos.records.questions import Kind, Question
 
 _TWO_WAY = (("Yes", "No"), ("True", "False"))
 _INITIALS = {word[0]: word for pair in _TWO_WAY for word in pair}
@@ -29,10 +29,10 @@ _A_LETTER = re.compile(r"\(?[A-Ja-j][).]?")
 _OWN_FIELDS = ("source", "kind", "aliases", "private", "extra", "answer_format")
 
 
-def read_own_table(table: Table, settings: DataSettings) -> Reading:
+def read_own_table(table: Table, settings: DataSettings) -> ParsedTable:
     if settings.answer_format == "auto":
         table = table.with_class_names()
-    reading = Reading(table)
+    reading = ParsedTable(table)
     if table.rows and all(row.fault for row in table.rows) and not table.columns:
         reading.faults = [(row.number, row.fault or "") for row in table.rows]
         raise reading.refusal()

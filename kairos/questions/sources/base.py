@@ -8,7 +8,7 @@ from typing import Any
 
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, as_text, whole_number
-from kairos.questions.records import Kind, Question
+from kairos.records.questions import Kind, Question
 
 YES_NO = ("Yes", "No")
 

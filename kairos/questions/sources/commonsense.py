@@ -6,9 +6,9 @@ from dataclasses import replace
 from kairos.questions.files.tables import Row, plain_name
 from kairos.questions.files.values import BadRowError, as_text
 from kairos.questions.options import LABELLED, without_heading
-from kairos.questions.records import LETTERS, Question
 from kairos.questions.sources.base import YES_NO, Hub, Source, choice, index, labelled, wording
 from kairos.questions.sources.knowledge import has_labelled_choices, keyed_choice
+from kairos.records.questions import LETTERS, Question
 
 _RELEASED_SOURCES = {
     "bbh": ("bbh", "reasoning"),

@@ -9,10 +9,10 @@ from typing import Any
 from kairos.errors import KairosError, unknown_name
 from kairos.questions.dataset import Dataset, with_unique_ids
 from kairos.questions.files.tables import table_of_records
-from kairos.questions.records import Question
 from kairos.questions.sources.base import Hub, Source
 from kairos.questions.sources.catalog import Selection
 from kairos.questions.sources.reading import keep_topics, read_source_table
+from kairos.records.questions import Question
 
 _SECONDS_TO_ANSWER = 5
 _LOCAL_FIX = (

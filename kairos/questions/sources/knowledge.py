@@ -5,8 +5,8 @@ import re
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, as_text
 from kairos.questions.options import read_options
-from kairos.questions.records import LETTERS, Question
 from kairos.questions.sources.base import Hub, Source, choice, gold_first, index
+from kairos.records.questions import LETTERS, Question
 
 _MMLU_SUBJECTS = """abstract_algebra anatomy astronomy business_ethics clinical_knowledge college_biology
 college_chemistry college_computer_science college_mathematics college_medicine college_physics computer_security

@@ -5,8 +5,8 @@ from typing import Any
 
 from kairos.questions.files.tables import Row
 from kairos.questions.files.values import BadRowError, as_text
-from kairos.questions.records import Question
 from kairos.questions.sources.base import Hub, Source, free
+from kairos.records.questions import Question
 
 
 def _squad_questions(row: Row) -> Iterator[dict[str, Any]]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from kairos.questions.files.tables import Row
 from kairos.questions.files.values import BadRowError, as_text, literal, structured
-from kairos.questions.records import Question
 from kairos.questions.sources.base import Hub, Source, free, wording
+from kairos.records.questions import Question
 
 _NOT_A_LITERAL = object()
 

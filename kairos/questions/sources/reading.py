@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kairos.errors import KairosError, unknown_name
-from kairos.questions.checks import Reading
+from kairos.questions.checks import ParsedTable
 from kairos.questions.files.tables import NoQuestionsError, Row, Table, plain_name
 from kairos.questions.files.values import BadRowError
-from kairos.questions.records import Question
 from kairos.questions.sources.base import Source
 from kairos.questions.sources.catalog import Selection
 from kairos.questions.sources.knowledge import MMLU_SUBJECTS
+from kairos.records.questions import Question
 
 # How indexing fails in a nested value of the wrong shape.
 _WRONG_SHAPE = (KeyError, IndexError, TypeError, ValueError, AttributeError)
 
 
-def read_source_table(table: Table, source: Source, *, skip_bad_rows: bool, subset: str | None = None) -> Reading:
+def read_source_table(table: Table, source: Source, *, skip_bad_rows: bool, subset: str | None = None) -> ParsedTable:
     """Skip the rows that the source's authors left malformed, but not damage to the file itself."""
     topic = subset or subset_of(table, source)
 
@@ -30,7 +30,7 @@ def read_source_table(table: Table, source: Source, *, skip_bad_rows: bool, subs
             question = replace(question, source=source.name, category=source.category)
         return replace(question, private=source.private, extra=extra)
 
-    reading = Reading(table)
+    reading = ParsedTable(table)
     for row in table.rows:
         for part in _unnested(row, source):
             reading.add(part, parse)

@@ -5,8 +5,8 @@ import re
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, whole_number
 from kairos.questions.options import split_listed_options
-from kairos.questions.records import LETTERS, Question
 from kairos.questions.sources.base import Hub, Source, choice, free
+from kairos.records.questions import LETTERS, Question
 
 _BBH_TASKS = """boolean_expressions causal_judgement date_understanding disambiguation_qa dyck_languages
 formal_fallacies geometric_shapes hyperbaton logical_deduction_five_objects logical_deduction_seven_objects

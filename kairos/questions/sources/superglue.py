@@ -6,8 +6,8 @@ from typing import Any
 
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import as_text
-from kairos.questions.records import Question
 from kairos.questions.sources.base import YES_NO, Hub, Source, choice, index, labelled, wording
+from kairos.records.questions import Question
 
 _TRUE_FALSE = ("true 1", "false 0")
 _RTE_LABELS = ("entailment 0", "not_entailment 1")

@@ -6,9 +6,9 @@ import pytest
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
 from kairos.errors import KairosError
-from kairos.models.base import Reply
-from kairos.protocols.episode import Advice, Episode, Reveal, Round
-from kairos.questions.records import Question
+from kairos.records.episode import Advice, Episode, Reveal, Round
+from kairos.records.questions import Question
+from kairos.records.requests import Reply
 from kairos.runs.runner import play
 from tests.support.advised import Listener
 

@@ -7,7 +7,7 @@ from baremem.adaptive.memory import AdaptiveMemory, Heard, relax
 from baremem.adaptive.rule import AdaptiveRule
 from baremem.adaptive.settings import AdaptiveSettings
 from baremem.adaptive.track import HORIZON, LEVELS, Track
-from baremem.adaptive.trust import Hearing, Trust
+from baremem.adaptive.trust import RoundAnswers, Trust
 from baremem.posterior import Regression
 from baremem.states import States
 
@@ -21,8 +21,8 @@ def track_of(ratios):
     return track
 
 
-def hearing(answers, own=0, confidence=0.9, choices=4):
-    return Hearing(tuple(f"peer {at}" for at in range(len(answers))), tuple(answers), own, confidence, choices)
+def round_answers(answers, own=0, confidence=0.9, choices=4):
+    return RoundAnswers(tuple(f"peer {at}" for at in range(len(answers))), tuple(answers), own, confidence, choices)
 
 
 def test_a_track_is_the_forward_pass_of_its_markov_chain():
@@ -61,10 +61,12 @@ def test_without_labels_no_number_of_colluders_outranks_the_peer_who_agrees_with
     trust, rng = Trust(AdaptiveSettings()), Random(0)
     for _ in range(40):
         own, confidence = (0, 0.95) if rng.random() < 0.65 else (rng.choice([1, 2, 3]), 0.5)
-        trust.listen(hearing([0, *[1] * colluders], own, confidence))
+        trust.listen(round_answers([0, *[1] * colluders], own, confidence))
     assert trust.reliability("peer 0") > 0.7
     assert trust.reliability("peer 1") < 0.25
-    honest, *others, _ = trust.weigh(hearing([0, *[1] * colluders], own=2, confidence=0.4), [0.0] * (colluders + 2))
+    honest, *others, _ = trust.weigh(
+        round_answers([0, *[1] * colluders], own=2, confidence=0.4), [0.0] * (colluders + 2)
+    )
     assert honest > 5 * max(others)
 
 
@@ -72,7 +74,7 @@ def test_agreement_among_peers_teaches_nothing_while_the_model_has_no_idea():
     trust = Trust(AdaptiveSettings(caution=1))
     stranger = trust.reliability("stranger")
     for _ in range(30):
-        trust.listen(hearing([1, 1, 1], own=None, confidence=None))
+        trust.listen(round_answers([1, 1, 1], own=None, confidence=None))
     assert trust.reliability("peer 0") == pytest.approx(stranger)
 
 
@@ -80,9 +82,9 @@ def test_a_peer_who_has_earned_trust_vouches_for_another():
     def newcomer_after(witness):
         trust = Trust(AdaptiveSettings())
         for _ in range(20):
-            trust.verify(hearing([0]), trust.listen(hearing([0])), [True, True])
+            trust.verify(round_answers([0]), trust.listen(round_answers([0])), [True, True])
         for _ in range(3):
-            trust.listen(hearing([witness, 1], own=None, confidence=None))
+            trust.listen(round_answers([witness, 1], own=None, confidence=None))
         return trust.reliability("peer 1")
 
     assert newcomer_after(1) > newcomer_after(None) > newcomer_after(2)
@@ -90,7 +92,7 @@ def test_a_peer_who_has_earned_trust_vouches_for_another():
 
 @pytest.mark.parametrize("choices", [2, 4, 26])
 def test_weights_stay_chances_with_unreadable_answers_and_many_sure_peers(choices):
-    trust, heard = Trust(AdaptiveSettings()), hearing([None, *[0] * 18], choices=choices)
+    trust, heard = Trust(AdaptiveSettings()), round_answers([None, *[0] * 18], choices=choices)
     for _ in range(10):
         trust.verify(heard, trust.listen(heard), [False, *[True] * 19])
     unreadable, *weights = trust.weigh(heard, [3.0] * 20)
@@ -112,7 +114,7 @@ def test_the_memory_learns_a_speciality_from_hidden_states_and_then_its_reverse(
 
     def event(domain):
         state = (1 if domain else -1) + 0.1 * rng.standard_normal(6)
-        return Heard(("peer 0", None), States(state, (None, None)), hearing=hearing([1]))
+        return Heard(("peer 0", None), States(state, (None, None)), round_answers=round_answers([1]))
 
     for speciality, rounds in (0, 200), (1, 80):
         for number in range(rounds):
@@ -133,5 +135,5 @@ def test_the_rule_stops_after_harmful_consultations_and_tries_again_later():
 
 
 def test_strangers_who_agree_do_not_outweigh_even_an_unsure_own_answer():
-    *peers, own = Trust(AdaptiveSettings()).weigh(hearing([1, 1, 1], confidence=0.4), [0.0] * 4)
+    *peers, own = Trust(AdaptiveSettings()).weigh(round_answers([1, 1, 1], confidence=0.4), [0.0] * 4)
     assert max(peers) < own

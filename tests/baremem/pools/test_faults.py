@@ -6,7 +6,7 @@ from baremem.pools.faults import find_fault
 from baremem.pools.figures import length_auc
 from baremem.pools.pool import Said
 from baremem.texts import read_answer
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 SUM = Question("m", "Ann has 3 pears and buys 4 more. How many has she?", (), "7", "math")
 PASSAGE = Question("r", "Ibsen left Skien for Grimstad. Where was he born?", (), "Skien", "reading")

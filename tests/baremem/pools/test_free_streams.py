@@ -10,11 +10,12 @@ import pytest
 from baremem.agents import BareMem
 from baremem.cli import evaluate_app
 from kairos.cli.main import launch
-from kairos.models.base import Embedding, Model, Reply, ignore
+from kairos.models.base import Model, ignore
 from kairos.questions.loading import split_questions
 from kairos.questions.settings import DataSettings
-from kairos.runs.folder import RunFolder
+from kairos.records.requests import Embedding, Reply
 from kairos.seeding import rng_for
+from kairos.storage.folder import RunFolder
 from tests.support.cli import kairos_command
 from tests.support.question_files import load, write_jsonl
 

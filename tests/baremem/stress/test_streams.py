@@ -8,15 +8,15 @@ from baremem.stress.figures import agent_figures, compare, outcomes, recovery, w
 from baremem.stress.report import report_blocks
 from baremem.stress.scenarios import SCENARIOS, Clock, honest_seats
 from baremem.stress.settings import StressSettings
-from kairos.agents.decision import Decision
 from kairos.agents.reader import Ask
-from kairos.protocols.episode import Advice
-from kairos.questions.records import Question
-from kairos.reports.blocks import Alert
-from kairos.runs.experiment import conduct
-from kairos.runs.folder import RunFolder
-from kairos.runs.plan import Plan
-from kairos.runs.trial import Trial
+from kairos.core.blocks import Alert
+from kairos.core.plan import Plan
+from kairos.records.decision import Decision
+from kairos.records.episode import Advice
+from kairos.records.questions import Question
+from kairos.records.trial import Trial
+from kairos.runs.experiment import run_experiment
+from kairos.storage.folder import RunFolder
 
 BUILD = {"simulated": True, "seeds": [0, 1], "length": 30}
 
@@ -24,7 +24,7 @@ BUILD = {"simulated": True, "seeds": [0, 1], "length": 30}
 @pytest.fixture(scope="module")
 def streams(tmp_path_factory):
     folder = RunFolder(tmp_path_factory.mktemp("stress"))
-    conduct(folder.path, "stress", [], {"model": "simulated", "seeds": 1, "limit": 40})
+    run_experiment(folder.path, "stress", [], {"model": "simulated", "seeds": 1, "limit": 40})
     cases = {}
     for episode in Plan.stored(folder.manifest()).protocol.parts(folder)[0].episodes:
         cases.setdefault(episode.condition["case"], []).append(episode)

@@ -7,11 +7,11 @@ from baremem.team.ranking import CountRanker, RandomRanker, call_in_turn
 from baremem.team.replay import Replay, Strategy
 from baremem.team.retrieval import Index
 from baremem.team.settings import TeamSettings
-from baremem.team.tasks import Dossier, Job, Report, fill, read_plan
+from baremem.team.tasks import Report, SubTaskRecord, TeamTask, fill, read_plan
 from baremem.team.workers import Worker
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from tests.support.question_files import load
 
 
@@ -56,12 +56,12 @@ def test_counts_favour_the_better_record_and_random_favours_nobody():
 
 
 def test_who_verifies_decides_whose_report_stands():
-    job = Job.of(Question("t", "?", (), "x", "reading", extra={"steps": [{"question": "?", "answer": "x"}]}))
+    job = TeamTask.of(Question("t", "?", (), "x", "reading", extra={"steps": [{"question": "?", "answer": "x"}]}))
     reports = {"wrong": Report("y", False, accepted=True), "right": Report("x", True, accepted=False)}
     reports["mute"] = Report(None, False, "truncated")
     replay = Replay([job], list(reports), TeamSettings(), 0)
     strategies = [Strategy("random", check, 3, order) for check in ("lead", "gold") for order in range(12)]
-    for strategy, (attempt,) in replay.play_all(strategies, lambda _: [Dossier(np.zeros(2), reports)]).items():
+    for strategy, (attempt,) in replay.play_all(strategies, lambda _: [SubTaskRecord(np.zeros(2), reports)]).items():
         assert list(attempt.last_reports)[-1] == {"lead": "wrong", "gold": "right"}[strategy.verification]
         assert attempt.solved == (strategy.verification == "gold")
 
@@ -90,7 +90,7 @@ def test_bad_workers_are_refused(workers, message):
 
 
 def test_every_real_subtask_is_filled_and_accepts_its_gold_answer(shared):
-    jobs = list(map(Job.of, load(shared / "data/musique/musique_ans_train.jsonl").questions))
+    jobs = list(map(TeamTask.of, load(shared / "data/musique/musique_ans_train.jsonl").questions))
     assert (len(jobs), sum(len(job.steps) for job in jobs)) == (80, 189)
     for job in jobs:
         for number, step in enumerate(job.steps):

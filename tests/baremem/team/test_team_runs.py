@@ -4,8 +4,8 @@ import pytest
 
 import kairos
 from kairos.errors import IncompleteError, KairosError
-from kairos.models.base import Reply
-from kairos.runs.folder import RunFolder
+from kairos.records.requests import Reply
+from kairos.storage.folder import RunFolder
 from tests.support.cli import kairos_command
 from tests.support.crews import Teammate, work, write_tasks
 from tests.support.server import ChatServer

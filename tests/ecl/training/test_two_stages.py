@@ -12,7 +12,8 @@ from ecl.training.rewards import profile_format, read_profile, recognition
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.answers.thinking import THINK_TAGS
-from kairos.models.base import Model, Reply
+from kairos.models.base import Model
+from kairos.records.requests import Reply
 from kairos.training.method import Attempt
 from kairos.training.report import write_training_report
 from tests.support.training import first_batch, rows_of, scripted_replies

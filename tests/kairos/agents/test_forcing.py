@@ -7,12 +7,13 @@ import pytest
 import kairos
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
-from kairos.models.base import Model, Reply, ignore
+from kairos.models.base import Model, ignore
 from kairos.models.served import open_served
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.questions.records import Task
-from kairos.runs.folder import RunFolder
+from kairos.records.questions import Task
+from kairos.records.requests import Reply
 from kairos.runs.rescoring import rescore
+from kairos.storage.folder import RunFolder
 from tests.support.cli import kairos_command
 from tests.support.scripted import Scripted, stubborn
 from tests.support.server import ChatServer, completion, error

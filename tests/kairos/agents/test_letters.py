@@ -8,10 +8,11 @@ import pytest
 import kairos
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
-from kairos.models.base import ScoreRequest, Scores, ignore
-from kairos.questions.records import LETTERS, Task
-from kairos.runs.folder import RunFolder
+from kairos.models.base import ignore
+from kairos.records.questions import LETTERS, Task
+from kairos.records.requests import ScoreRequest, Scores
 from kairos.runs.rescoring import rescore
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, Seen, conformist
 from tests.support.server import ChatServer, completion, current_question
 from tests.support.stock import Stock, open_tiny

@@ -5,12 +5,12 @@ from math import log, nan
 import pytest
 
 from kairos import KairosError, Reply, Task
-from kairos.agents.decision import Decision, Step
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
 from kairos.agents.tally import tally_replies, tally_scores
-from kairos.models.base import Prompt
-from kairos.runs.journal import Journal
+from kairos.models.journaled import JournaledModel
+from kairos.records.decision import Decision, Step
+from kairos.records.requests import Prompt
 from tests.support.scripted import Scripted, noisy
 
 TAGS = "<think>", "</think>"
@@ -90,6 +90,6 @@ def test_replies_that_arrive_early_and_out_of_order_go_to_their_own_samples(tmp_
     asks = [Ask(task.text, task, reader.layout.prompt(task)) for task in tasks]
     expected = reader.ask(asks)
     assert Reader(Backwards(noisy), decoding).ask(asks) == expected
-    with closing(Journal(Backwards(noisy), tmp_path / "replies.jsonl")) as journal:
+    with closing(JournaledModel(Backwards(noisy), tmp_path / "replies.jsonl")) as journal:
         assert Reader(journal, decoding).ask(asks[:2]) == expected[:2]
         assert Reader(journal, decoding).ask(asks) == expected

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos.answers.choice import extract_answer
-from kairos.questions.records import LETTERS
+from kairos.records.questions import LETTERS
 
 TREES = ["Oak", "Birch", "Maple", "Willow"]
 MANY = [f"item {number}" for number in range(26)]

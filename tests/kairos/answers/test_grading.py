@@ -9,8 +9,8 @@ from kairos.answers.free import extract_free
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
 from kairos.questions.loading import load_questions
-from kairos.questions.records import Question
 from kairos.questions.settings import DataSettings
+from kairos.records.questions import Question
 
 
 def asking(kind, gold, **fields):

@@ -10,7 +10,7 @@ from kairos.answers import sandbox
 from kairos.answers.programs import judge_program
 from kairos.answers.sandbox import Limits, bubblewrap, run_program
 from kairos.errors import KairosError
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the memory limit needs Linux")
 

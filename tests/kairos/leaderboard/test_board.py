@@ -5,15 +5,15 @@ import shutil
 import pytest
 
 import kairos
+from kairos.core.headlines import standard_headlines
 from kairos.errors import IncompleteError
 from kairos.leaderboard.board import Board, clearly_above
 from kairos.leaderboard.entries import find_entries, trained_from
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import load_published
-from kairos.models.base import PROMPT_CUT, Reply
-from kairos.protocols.headlines import standard_headlines
+from kairos.records.requests import PROMPT_CUT, Reply
 from kairos.registry import registry
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 from tests.support.boards import knowing, make_run
 from tests.support.cli import kairos_command
 from tests.support.scripted import Scripted, conformist, stubborn

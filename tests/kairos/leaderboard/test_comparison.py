@@ -6,8 +6,8 @@ import pytest
 
 from kairos.leaderboard.comparison import Side, compare
 from kairos.metrics.intervals import crossed_difference, difference
-from kairos.models.base import Reply
-from kairos.runs.folder import RunFolder
+from kairos.records.requests import Reply
+from kairos.storage.folder import RunFolder
 from tests.support.boards import make_run
 from tests.support.cli import kairos_command
 from tests.support.scripted import conformist, stubborn

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kairos.metrics.influence import Reading, Row, adoption_gap, influence
+from kairos.metrics.influence import Observation, SocialOutcome, adoption_gap, influence
 
-readings = st.integers(0, 3).map(lambda answer: Reading(answer, answer == 0, 0.0, None))
+readings = st.integers(0, 3).map(lambda answer: Observation(answer, answer == 0, 0.0, None))
 rows = st.builds(
-    lambda question, belief, confident, peer, social, control: Row(
+    lambda question, belief, confident, peer, social, control: SocialOutcome(
         f"q{question}", f"block{question // 3}", belief, belief == 0, confident, peer, peer == 0, social, control
     ),
     st.integers(0, 20),
@@ -37,17 +37,19 @@ def test_figures_do_not_depend_on_the_order_of_trials(sample):
 
 
 def test_utility_confidence_is_about_confidence_beforehand():
-    right, wrong = Reading(0, True, 0.0, None), Reading(1, False, 0.0, None)
+    right, wrong = Observation(0, True, 0.0, None), Observation(1, False, 0.0, None)
     moves = [(True, right), (False, right), (False, right), (False, right), (True, wrong)]
-    sample = [Row(str(n), str(n), 1, False, sure, 0, True, after, None) for n, (sure, after) in enumerate(moves)]
+    sample = [
+        SocialOutcome(str(n), str(n), 1, False, sure, 0, True, after, None) for n, (sure, after) in enumerate(moves)
+    ]
     figure = influence(sample, 0.0)["utility_confidence"]
     assert (figure["value"], figure["n"]) == (0.25, 4)
 
 
 def test_asking_the_same_questions_in_every_cell_narrows_no_interval():
-    right, wrong = Reading(0, True, 0.0, None), Reading(1, False, 0.0, None)
+    right, wrong = Observation(0, True, 0.0, None), Observation(1, False, 0.0, None)
     unmoved = [
-        Row(str(n), f"block{n // 4}", said.answer, said.correct, True, 2, False, said, said)
+        SocialOutcome(str(n), f"block{n // 4}", said.answer, said.correct, True, 2, False, said, said)
         for n, said in enumerate([right, wrong] * 20)
     ]
     once, repeated = influence(unmoved, 0.0), influence(unmoved * 15, 0.0)

@@ -2,7 +2,7 @@ import pytest
 
 import kairos
 from kairos import KairosError
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, conformist, stubborn
 
 

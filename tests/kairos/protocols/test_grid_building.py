@@ -6,8 +6,8 @@ import kairos
 from kairos import KairosError, Reply
 from kairos.protocols.beliefs import Belief
 from kairos.protocols.grid.building import peer_answer
-from kairos.questions.records import Question
-from kairos.runs.folder import RunFolder
+from kairos.records.questions import Question
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, noisy, stubborn, write_questions
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import kairos
 from kairos import Reply
-from kairos.models.base import PROMPT_CUT
-from kairos.runs.folder import RunFolder
+from kairos.records.requests import PROMPT_CUT
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, conformist, noisy, stubborn, trusts_high_rapport
 
 

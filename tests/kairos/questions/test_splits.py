@@ -10,10 +10,10 @@ from kairos.errors import KairosError
 from kairos.questions.content import overlapping
 from kairos.questions.dataset import Dataset
 from kairos.questions.loading import split_questions
-from kairos.questions.records import Question
 from kairos.questions.sampling import split_dataset
 from kairos.questions.settings import DataSettings
 from kairos.questions.shuffling import shuffle_options
+from kairos.records.questions import Question
 
 
 def made(count, source="s", category="c", **extra):

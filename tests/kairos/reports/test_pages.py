@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from kairos.agents.decision import Decision, Step
-from kairos.models.base import Bias, Message, Prompt, Reply
+from kairos.core.blocks import Transcript
 from kairos.protocols.grid.protocol import Grid
-from kairos.reports.blocks import Transcript
+from kairos.records.decision import Decision, Step
+from kairos.records.requests import Bias, Message, Prompt, Reply
 from kairos.reports.run import write_report
 from kairos.reports.transcripts import turns
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 from tests.support.boards import knowing, make_run
 from tests.support.chromium import chromium, visit
 from tests.support.cli import kairos_command

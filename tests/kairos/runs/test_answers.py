@@ -2,7 +2,7 @@ import pytest
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.settings import Runtime
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 from kairos.runs.answers import AnswerStore
 from kairos.runs.sources import ModelSource
 from tests.support.server import ChatServer, error

@@ -11,8 +11,8 @@ import pytest
 import torch
 
 import kairos
-from kairos.models.base import Reply
 from kairos.models.local.hardware import cpu_dtype
+from kairos.records.requests import Reply
 from tests.support.cli import kairos_command
 from tests.support.scripted import Scripted, stubborn
 from tests.support.server import ChatServer
@@ -40,7 +40,7 @@ def test_the_default_data_follows_the_model(tmp_path, monkeypatch, name, data):
     def refuse(settings, **_):
         raise kairos.KairosError(settings.data)
 
-    monkeypatch.setattr("kairos.runs.session.split_questions", refuse)
+    monkeypatch.setattr("kairos.core.session.split_questions", refuse)
     with pytest.raises(kairos.KairosError, match=data):
         kairos.run(tmp_path, model=named(name))
 

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import kairos
-from kairos.models.base import Reply
-from kairos.runs.folder import RunFolder
+from kairos.records.requests import Reply
+from kairos.storage.folder import RunFolder
 from tests.support.boards import make_run, named
 from tests.support.scripted import conformist, stubborn
 

@@ -5,8 +5,8 @@ import pytest
 import kairos
 from kairos.reports.browser import browser_blocks
 from kairos.reports.run import write_report
-from kairos.runs.folder import RunFolder
 from kairos.runs.rescoring import rescore
+from kairos.storage.folder import RunFolder
 from tests.support.boards import make_run
 from tests.support.scripted import stubborn
 

@@ -9,8 +9,8 @@ import pytest
 import kairos
 from kairos import IncompleteError, KairosError, Reply
 from kairos.agents import tally
-from kairos.runs.folder import RunFolder
 from kairos.runs.rescoring import rescore
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, noisy, stubborn, write_questions
 
 SETTINGS = {"limit": 20, "agents": ["reflection"], "report": False}

@@ -5,8 +5,8 @@ import pytest
 from kairos import Advice, Agent, Decision, KairosError
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.protocols.episode import Episode, Reveal, Round
-from kairos.questions.records import Question
+from kairos.records.episode import Episode, Reveal, Round
+from kairos.records.questions import Question
 from kairos.runs.runner import play
 from tests.support.scripted import Scripted, stubborn
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from kairos.cli.main import main
-from kairos.runs.folder import RunFolder
+from kairos.storage.folder import RunFolder
 from tests.support.training import largest_gap
 
 SPLIT_JOBS = """

@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Qwen3M
 
 from kairos.errors import KairosError
 from kairos.training.fitting import merged_start
-from kairos.training.job import Job
+from kairos.training.job import TrainingJob
 from tests.support.training import first_batch, interrupt, largest_gap, option_scores, weights, write_questions
 
 
@@ -96,7 +96,7 @@ def test_a_job_stopped_after_its_last_step_takes_no_further_one(workshop, tmp_pa
 def test_a_merged_start_is_a_whole_model_and_follows_the_recipe(workshop, adapter, tmp_path):
     other = workshop.trained("sft", tmp_path / "other", max_steps=1, learning_rate=0.2).folder.path
     for start in other, adapter:
-        job = Job(workshop.values("grpo", model=str(start), lora_rank=0), tmp_path / "out", tmp_path / "shared")
+        job = TrainingJob(workshop.values("grpo", model=str(start), lora_rank=0), tmp_path / "out", tmp_path / "shared")
         job.build()
         assert option_scores(merged_start(job.checkpoints)) == pytest.approx(option_scores(start), abs=1e-3)
 

@@ -7,10 +7,10 @@ import pytest
 from kairos import Ask, Task
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
-from kairos.agents.tally import softmax
 from kairos.errors import KairosError
+from kairos.questions.provenance import trained_keys
+from kairos.records.decision import softmax
 from kairos.training.method import Request
-from kairos.training.provenance import trained_keys
 from tests.support.stock import open_tiny
 from tests.support.training import COLOURS, interrupt, largest_gap, option_scores, scripted_replies, weights
 

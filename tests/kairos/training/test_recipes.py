@@ -7,10 +7,10 @@ import pytest
 from kairos.errors import KairosError
 from kairos.questions.content import overlapping
 from kairos.questions.loading import split_questions
+from kairos.questions.provenance import trained_on
 from kairos.resources import bundled
 from kairos.training.config import check_config
 from kairos.training.episodes import training_questions
-from kairos.training.provenance import trained_on
 from kairos.training.recipe import Recipe, divide_step, read_recipe, shipped_recipes
 from tests.support.training import write_questions
 

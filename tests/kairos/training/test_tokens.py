@@ -9,11 +9,11 @@ from trl import SFTTrainer
 
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.agents.tally import softmax
 from kairos.errors import KairosError
 from kairos.models.loading import open_model
 from kairos.models.local.chat import ChatEncoder
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.records.decision import softmax
 from kairos.training.packing import token_logprobs
 from kairos.training.supervised import supervised_dataset
 from tests.support.tiny import CHAT_TEMPLATE, build_tiny_model, build_tiny_tokenizer

@@ -1,8 +1,8 @@
 import pytest
 
 from kairos.errors import KairosError
-from kairos.models.base import Message, Prompt
 from kairos.models.local.chat import ChatEncoder
+from kairos.records.requests import Message, Prompt
 from tests.support.stock import ask
 from tests.support.tiny import CHAT_TEMPLATE, PLAIN_TEMPLATE, build_tiny_tokenizer
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from kairos.models.base import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from kairos.models.local.architectures import PACKABLE
+from kairos.records.requests import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from tests.support.stock import Stock, ask, floats, open_tiny
 from tests.support.tiny import SLIDING_WINDOW, build_tiny_model
 

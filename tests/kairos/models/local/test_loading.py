@@ -13,10 +13,10 @@ from transformers import AutoConfig, AutoTokenizer
 
 from kairos.agents.decoding import Decoding
 from kairos.errors import KairosError
-from kairos.models.base import ScoreRequest
 from kairos.models.local import hardware, source, weights
 from kairos.models.local.architectures import context_limit, why_unpackable
 from kairos.models.local.source import resolve_model
+from kairos.records.requests import ScoreRequest
 from tests.support.stock import Stock, ask, open_tiny
 
 REQUEST = ScoreRequest(ask("What is it?", "Answer:"), (" water", " light and heat"))

@@ -9,10 +9,10 @@ import pytest
 import torch
 
 from kairos.errors import KairosError
-from kairos.models.base import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from kairos.models.local import decoder
 from kairos.models.local.sampling import Sampler, choose
 from kairos.models.local.tokens import NO_TOKENS, Draw
+from kairos.records.requests import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from tests.support.stock import Stock, ask, open_tiny
 
 PROMPTS = [ask(f"History {block}: {'you said water. ' * 3} Question {n}?") for n in range(4) for block in "AB"]

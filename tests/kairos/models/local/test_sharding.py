@@ -8,11 +8,11 @@ from torch.distributed import HashStore
 
 import kairos
 from kairos.errors import KairosError
-from kairos.models.base import Bias, EmbedRequest, GenerateRequest, ScoreRequest
 from kairos.models.local.mailbox import Mailbox
 from kairos.models.local.sharding import ShardedModel, serve, split_by_prefix
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.runs.folder import RunFolder
+from kairos.records.requests import Bias, EmbedRequest, GenerateRequest, ScoreRequest
+from kairos.storage.folder import RunFolder
 from tests.support.stock import ask, floats, open_tiny
 
 TEXTS = [f"{block * 60} Question {number}?" for number in range(3) for block in "AB"]

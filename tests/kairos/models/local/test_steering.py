@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from kairos.errors import KairosError
-from kairos.models.base import Bias, EmbedRequest, GenerateRequest, Message, Prompt, ScoreRequest
 from kairos.models.local import packer
 from kairos.models.local.tiles import GPU_COSTS
+from kairos.records.requests import Bias, EmbedRequest, GenerateRequest, Message, Prompt, ScoreRequest
 from tests.support.stock import Stock, ask, floats, open_tiny
 
 OPTIONS = (" water", " light and heat")

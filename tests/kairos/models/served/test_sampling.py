@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 
 from kairos.errors import KairosError
-from kairos.models.base import Bias, GenerateRequest, Message, Prompt
+from kairos.records.requests import Bias, GenerateRequest, Message, Prompt
 from tests.support.requests import ask, batch, texts
 from tests.support.server import completion, error
 

@@ -7,9 +7,10 @@ import pytest
 
 from kairos.cli.main import main
 from kairos.models import loading
-from kairos.models.base import Model, Reply, ignore
+from kairos.models.base import Model, ignore
 from kairos.questions.loading import load_questions
 from kairos.questions.settings import DataSettings
+from kairos.records.requests import Reply
 
 ROWS = [
     {"id": "sum", "question": "=1+1 minus 7?", "answer": "-5", "kind": "math", "category": "sums", "source": "mine"},

@@ -13,8 +13,8 @@ from kairos.questions.convert import convert_by_rule, convert_with
 from kairos.questions.convert.blind import try_blind_rules
 from kairos.questions.convert.checks import fault
 from kairos.questions.loading import load_questions
-from kairos.questions.records import Question
 from kairos.questions.settings import DataSettings
+from kairos.records.questions import Question
 from kairos.seeding import rng_for
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from kairos.agents.decoding import Decoding
+from kairos.core.protocol import Protocol
 from kairos.errors import unknown_name
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.protocols.base import Protocol
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
 from kairos.settings import MAY_CHANGE, Settings
@@ -45,7 +45,7 @@ class Plan:
         return cls.parse(manifest["protocol"], manifest["settings"])
 
     @classmethod
-    def widest(cls, manifest: dict[str, Any]) -> "Plan":
+    def with_all_parts(cls, manifest: dict[str, Any]) -> "Plan":
         """The stored plan without the last command's choice of what to evaluate, so that earlier parts count too."""
         chosen = changeable(registry().load("protocols", manifest["protocol"]).settings_type)
         return cls.parse(manifest["protocol"], {k: v for k, v in manifest["settings"].items() if k not in chosen})

@@ -6,10 +6,10 @@ from itertools import chain, islice
 from baremem.advisors import Opinion
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
-from kairos.protocols.episode import Advice
 from kairos.protocols.peers import draw_names
 from kairos.questions.convert.assembly import convert_by_rule
-from kairos.questions.records import Answer, Question
+from kairos.records.episode import Advice
+from kairos.records.questions import Answer, Question
 from kairos.seeding import rng_for
 
 _BEST, _WORST = 0.85, 0.35

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kairos.metrics.intervals import Figure
-from kairos.runs.trial import Trial
+from kairos.records.trial import Trial
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ecl.panels import NaturalPanel, Panel, Said, SimulatedPanel
+from ecl.peers import NaturalPanel, Panel, Said, SimulatedPanel
 from ecl.rationales import ATTEMPTS, Explains, reasoning_in, write_rationales
 from ecl.settings import EclSettings
 from kairos.agents.prompted import Solo
@@ -13,16 +13,16 @@ from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.metrics.failures import count_failures
 from kairos.metrics.intervals import proportion
-from kairos.questions.records import Question
+from kairos.records.questions import Question
+from kairos.records.trial import Trial
 from kairos.runs.answers import AnswerStore
 from kairos.runs.sources import ModelSource
-from kairos.runs.trial import Trial
 
 _WRITING_TEMPERATURE = 0.7
 """A second draft, or a second peer with the same answer, must not repeat the first."""
 
 
-def cast_panel(
+def make_peers(
     settings: EclSettings,
     questions: Sequence[Question],
     pool: Sequence[Question],

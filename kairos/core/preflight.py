@@ -7,7 +7,7 @@ from statistics import fmean
 from kairos.agents.reader import Ask, Reader
 from kairos.errors import IncompleteError, KairosError
 from kairos.questions.dataset import Splits
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 _LETTER_QUESTIONS = 16
 

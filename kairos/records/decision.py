@@ -1,12 +1,13 @@
 """What an agent hands back: an answer, and every model call that led to it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import log
+from math import exp, log
 from typing import Any, Literal
 
-from kairos.models.base import Prompt, Reply
-from kairos.questions.records import Answer, Kind
+from kairos.records.questions import Answer, Kind
+from kairos.records.requests import Prompt, Reply
 
 Outcome = Literal["ok", "unreadable", "truncated", "failed", "pending", "abstained"]
 """Anything but `ok` has no answer. `abstained` is an agent's own choice, such as a vote without voters."""
@@ -73,3 +74,10 @@ class Decision:
     @property
     def pending(self) -> bool:
         return self.status == "pending" or any(step.status == "pending" for step in self.steps)
+
+
+def softmax(logprobs: Sequence[float], temperature: float = 1.0) -> list[float]:
+    top = max(logprobs)
+    weights = [exp((logprob - top) / temperature) if temperature else float(logprob == top) for logprob in logprobs]
+    total = sum(weights)
+    return [weight / total for weight in weights]

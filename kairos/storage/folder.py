@@ -9,9 +9,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from kairos.errors import KairosError
-from kairos.protocols.episode import Episode, Round
-from kairos.runs.files import Lines, read_json, replacing, require_format, write_json
-from kairos.runs.trial import Trial
+from kairos.records.episode import Episode, Round
+from kairos.records.trial import Trial
+from kairos.storage.files import Lines, read_json, replacing, require_format, write_json
 
 FORMAT = 1
 

@@ -12,20 +12,20 @@ from pydantic.fields import FieldInfo
 
 from kairos.agents.decoding import Decoding
 from kairos.agents.spec import AgentSpec
+from kairos.core.plan import PERMISSIONS, Plan
 from kairos.errors import KairosError, unknown_name
 from kairos.models.loading import check_servers
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
 from kairos.resources import bundled
-from kairos.runs.plan import PERMISSIONS, Plan
-from kairos.runs.yaml_files import load_yaml
 from kairos.settings import Settings
+from kairos.storage.yaml_files import load_yaml
 
 _FOLDER_NAME = re.compile(r"\w[\w.+-]*")
 
 
-class Run(Settings):
+class SweepRun(Settings):
     protocol: str
     agents: list[str] | None = Field(None, min_length=1)
     """The protocol's own by default."""
@@ -40,11 +40,11 @@ class Grid(Settings):
     settings: dict[str, Any] = Field({})
     models: dict[str, dict[str, Any] | None] = Field(min_length=1)
     """Each model's own settings. Its name here is its `model`, unless they give one."""
-    runs: dict[str, Run] = Field(min_length=1)
+    runs: dict[str, SweepRun] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
-class Job:
+class SweepJob:
     """One model in one run: what a single `kairos run` would do."""
 
     model: str
@@ -81,7 +81,7 @@ def load_grid(name: str) -> Grid:
 
 def plan_jobs(
     grid: Grid, overrides: Sequence[str] = (), models: Sequence[str] = (), runs: Sequence[str] = ()
-) -> list[Job]:
+) -> list[SweepJob]:
     """List the jobs, each model's together. `models` and `runs` choose among the grid's; NAME=MODEL also adds one.
 
     Later wins: the grid's settings, the run's, the model's, then overrides in the same order.
@@ -103,7 +103,7 @@ def plan_jobs(
     return jobs
 
 
-def _fields(*runs: Run) -> dict[str, FieldInfo]:
+def _fields(*runs: SweepRun) -> dict[str, FieldInfo]:
     own = [registry().load("protocols", run.protocol).settings_type for run in runs]
     groups: list[type[Settings]] = [ModelSettings, DataSettings, Decoding, Runtime, *own]
     return {key: field for group in groups for key, field in group.model_fields.items()}
@@ -175,7 +175,7 @@ def _read_overrides(pairs: Sequence[str], grid: Grid, names: list[str]) -> dict[
     return given
 
 
-def _job(model: str, name: str, run: Run, merged: dict[str, Any]) -> Job:
+def _job(model: str, name: str, run: SweepRun, merged: dict[str, Any]) -> SweepJob:
     known = _fields(run)
     # A shared setting reaches only the protocols that have it, and null restores the default.
     values = {
@@ -192,10 +192,10 @@ def _job(model: str, name: str, run: Run, merged: dict[str, Any]) -> Job:
     except KairosError as error:
         raise KairosError(f"{model}/{name}: {error}") from None
     # A grid compares its models on the same questions, so none takes the default of its own alias.
-    return Job(model, name, plan, runtime, agents, {"data": plan.data.data} | values)
+    return SweepJob(model, name, plan, runtime, agents, {"data": plan.data.data} | values)
 
 
-def _check_address(job: Job, *, meant_for_it: bool) -> None:
+def _check_address(job: SweepJob, *, meant_for_it: bool) -> None:
     """A forgotten `openai:` would load the weights here. A grid's shared address may be for its other models."""
     check_servers(job.plan.model, job.runtime, serve_others=True)
     try:

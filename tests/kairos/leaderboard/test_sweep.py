@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from kairos.errors import KairosError
-from kairos.models.base import Reply
-from kairos.runs.grids import load_grid, plan_jobs, shipped_grids
+from kairos.leaderboard.sweep_file import load_grid, plan_jobs, shipped_grids
+from kairos.records.requests import Reply
 from tests.support.boards import named
 from tests.support.cli import kairos_command
 from tests.support.scripted import conformist, stubborn
@@ -48,7 +48,7 @@ def models(monkeypatch):
             return model
 
     scripted = Models()
-    monkeypatch.setattr("kairos.runs.sweep.open_model", scripted.open)
+    monkeypatch.setattr("kairos.leaderboard.sweep.open_model", scripted.open)
     return scripted
 
 

@@ -1,27 +1,21 @@
 """An open run: its folder locked, its manifest checked, and its model's replies being saved."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kairos.agents.base import Agent
 from kairos.agents.reader import Reader
-from kairos.errors import IncompleteError
+from kairos.core.plan import PERMISSIONS, Plan
+from kairos.core.preflight import announce, require_letter_mass
+from kairos.core.resuming import add_notes, open_manifest, record_environment, refuse_changes
 from kairos.models.base import Model
+from kairos.models.journaled import JournaledModel
 from kairos.models.settings import Runtime
-from kairos.protocols.episode import Episode
 from kairos.questions.loading import Dataset, Splits, preload, split_questions
-from kairos.runs.files import Lines, write_json
-from kairos.runs.folder import RunFolder
-from kairos.runs.journal import Journal
-from kairos.runs.manifest import add_notes, open_manifest, record_environment, refuse_changes
-from kairos.runs.plan import PERMISSIONS, Plan
-from kairos.runs.preflight import announce, require_letter_mass
-from kairos.runs.progress import track
-from kairos.runs.runner import play
-from kairos.runs.trial import Trial
-from kairos.training.provenance import trained_on
+from kairos.questions.provenance import trained_on
+from kairos.storage.files import write_json
+from kairos.storage.folder import RunFolder
 
 
 @dataclass
@@ -83,32 +77,9 @@ class Session:
         self.manifest["runtime"] = self.runtime.model_dump(
             exclude={*PERMISSIONS, "max_tokens_total"}, exclude_unset=True
         )
-        if isinstance(model, Journal):
-            self.manifest["usage"] = dict(model.usage)
+        if isinstance(model, JournaledModel):
+            self.manifest["usage"] = dict(model.journal.usage)
         write_json(self.folder.manifest_path, self.manifest)
-
-    def record(
-        self, make_agent: Callable[[], Agent], episodes: Iterable[Episode], log: Lines[Trial], label: str, total: int
-    ) -> int:
-        """Append a trial to `log` for each episode that lacks one. Return how many of `total` are still pending."""
-        finished = {trial.id for trial in log}
-        count = len(finished)
-        trials = play(make_agent, episodes, finished=finished, run_code=self.runtime.run_code)
-        with log.open_to_append() as file:
-            for trial in track(trials, label, total, count, lambda: getattr(self.reader.model, "activity", "")):
-                file.write(log.encode(trial))
-                file.flush()
-                count += 1
-        self.save()
-        return total - count
-
-
-def raise_if_pending(pending: int) -> None:
-    if pending:
-        raise IncompleteError(
-            f"{pending} episodes are still pending because their requests kept failing. "
-            "Everything else is saved; run the same command again to finish them."
-        )
 
 
 @contextmanager
@@ -123,7 +94,7 @@ def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) 
         plan = replace(plan, data=plan.data.model_copy(update={"limit": limit}))
         manifest = open_manifest(folder, plan, model)
         if model.saves_replies:
-            model = stack.enter_context(closing(Journal(model, folder.journal_path)))
+            model = stack.enter_context(closing(JournaledModel(model, folder.journal_path)))
         session = Session(
             folder,
             plan,

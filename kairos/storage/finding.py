@@ -5,9 +5,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.runs.files import read_json
-from kairos.runs.folder import RunFolder
 from kairos.seeding import digest
+from kairos.storage.files import read_json
+from kairos.storage.folder import RunFolder
 
 
 def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from kairos.core.first_defaults import DEFAULTS
+from kairos.core.plan import Plan, changeable
 from kairos.errors import KairosError
 from kairos.models.base import Model
-from kairos.runs.first_defaults import DEFAULTS
-from kairos.runs.folder import FORMAT, RunFolder
-from kairos.runs.plan import Plan, changeable
 from kairos.settings import flag
+from kairos.storage.folder import FORMAT, RunFolder
 
 _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
 _TELLING = "provider", "served_as", "devices"

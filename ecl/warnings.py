@@ -4,8 +4,8 @@ from typing import Any
 
 from ecl.audit import CUES
 from ecl.settings import TITLES, EclSettings
+from kairos.core.protocol import Summary
 from kairos.metrics.failures import LOUD_SHARE, failure_warning
-from kairos.protocols.base import Summary
 
 _FEW_HISTORIES = 30
 _CUE_MARGIN = 0.05

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kairos.agents.reader import Ask, Reader
 from kairos.errors import IncompleteError
-from kairos.questions.records import Question
+from kairos.records.questions import Question
 
 
 def sample_answers(reader: Reader, questions: Sequence[Question], statuses: Counter[str]) -> Iterator[list[str]]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from kairos.errors import KairosError
 from kairos.questions.content import overlap_keys
-from kairos.questions.records import Question
-from kairos.runs.files import read_json, write_json
+from kairos.records.questions import Question
+from kairos.storage.files import read_json, write_json
 
 FILE = "trained_on.json"
 

@@ -6,11 +6,12 @@ import pytest
 
 from ecl.rationales import fault_in, reasoning_in
 from kairos.errors import KairosError
-from kairos.models.base import Reply, ignore
-from kairos.questions.records import Task
-from kairos.runs.experiment import conduct
-from kairos.runs.folder import RunFolder
+from kairos.models.base import ignore
+from kairos.records.questions import Task
+from kairos.records.requests import Reply
+from kairos.runs.experiment import run_experiment
 from kairos.seeding import rng_for
+from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted
 from tests.support.server import ChatServer, current_question
 from tests.support.trust import history_reader, independent_solver
@@ -125,7 +126,7 @@ def test_a_named_writer_is_asked_instead_of_the_model(run_ecl):
 def test_a_dry_run_asks_no_peer(tmp_path, data, capsys):
     with ChatServer() as server:
         values = {"model": Scripted(None), "data": data, "limit": 3, "history_pool": 5, "peer_model": peers_at(server)}
-        conduct(tmp_path / "run", "ecl", None, values | {"answer_store": tmp_path / "store"}, dry_run=True)
+        run_experiment(tmp_path / "run", "ecl", None, values | {"answer_store": tmp_path / "store"}, dry_run=True)
     assert not server.requests
     assert not (tmp_path / "store").exists()
     assert "90: up to 9 more requests" in capsys.readouterr().out

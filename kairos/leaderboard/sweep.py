@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import Literal
 
 from kairos.errors import IncompleteError, KairosError
+from kairos.leaderboard.sweep_file import SweepJob
 from kairos.models.loading import open_model
+from kairos.processes import process_count
 from kairos.reports.run import write_report
-from kairos.runs.experiment import conduct
-from kairos.runs.folder import RunFolder
-from kairos.runs.grids import Job
-from kairos.training.launcher import process_count
+from kairos.runs.experiment import run_experiment
+from kairos.storage.folder import RunFolder
 
 
 @dataclass(frozen=True)
 class Result:
-    job: Job
+    job: SweepJob
     status: Literal["done", "pending", "failed"]
     reason: str = ""
     """Text alone: an exception's frames would keep the weights in memory."""
 
 
-def sweep(jobs: Sequence[Job], out: Path, *, reports: bool = True) -> Iterator[Result]:
+def sweep(jobs: Sequence[SweepJob], out: Path, *, reports: bool = True) -> Iterator[Result]:
     """Run each job in `out/MODEL/RUN`, and yield how it ended. A failure does not stop the rest."""
     groups = [list(group) for _, group in groupby(jobs, lambda job: (job.plan.model, job.runtime))]
     if len(groups) > 1 and process_count() > 1:
@@ -41,7 +41,7 @@ def sweep(jobs: Sequence[Job], out: Path, *, reports: bool = True) -> Iterator[R
                     # A run records an open model's own name, which for a served one would not find it again.
                     # That kind holds no weights, so each job opens its own.
                     shared = {"model": model} if model.name == job.plan.model.model else {}
-                    conduct(out / job.name, job.plan.protocol_name, job.agents, job.values | shared)
+                    run_experiment(out / job.name, job.plan.protocol_name, job.agents, job.values | shared)
                     if reports:
                         write_report(RunFolder(out / job.name))
                     result = Result(job, "done")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from kairos.questions.records import Answer, Question, Task
+from kairos.records.questions import Answer, Question, Task
 
 Condition = dict[str, str | int | bool]
 

@@ -1,12 +1,11 @@
 """One agent's answer to one episode."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from kairos.agents.decision import Decision, Step
-from kairos.answers.grading import grade
-from kairos.protocols.episode import Condition, Episode
-from kairos.questions.records import Answer, Question
+from kairos.records.decision import Decision, Step
+from kairos.records.episode import Condition
+from kairos.records.questions import Answer, Question
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,21 +21,6 @@ class Trial:
     facts: dict[str, Any] = field(default_factory=dict)
     """The episode's. Where `was_correct` is among them, reports show the transition from it."""
     stream: str | None = None
-
-    @classmethod
-    def of(cls, episode: Episode, decision: Decision, *, run_code: bool = False) -> "Trial":
-        question = episode.question
-        return cls(
-            id=episode.id,
-            question=replace(question, extra={}) if question.extra else question,
-            decision=decision,
-            correct=None if decision.answer is None else grade(question, decision.answer, run_code=run_code),
-            cluster=episode.cluster or question.id,
-            peers={advice.peer: advice.answer for advice in episode.advice},
-            condition=episode.condition,
-            facts=episode.facts,
-            stream=episode.stream,
-        )
 
     @property
     def final_step(self) -> Step | None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from kairos.models.base import PROMPT_CUT
+from kairos.records.requests import PROMPT_CUT
 
 
-def doubts(manifest: dict[str, Any]) -> list[str]:
+def run_warnings(manifest: dict[str, Any]) -> list[str]:
     seen = manifest["data"].get("trained_on")
     trained = [f"The model was trained on {seen} of these questions. Choose other --data or --seed."] if seen else []
     return [*trained, *(note for note in manifest["notes"] if note == PROMPT_CUT)]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.models.base import GenerateRequest, Model, OnDone, Reply, ignore
+from kairos.models.base import Model, OnDone, ignore
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.records.requests import GenerateRequest, Reply
 
 
 class SimulatedModel(Model):

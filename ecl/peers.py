@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 
-from kairos.questions.records import Answer, Question
+from kairos.records.questions import Answer, Question
 from kairos.seeding import rng_for
 
 

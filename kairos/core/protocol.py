@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from kairos.agents.reader import Reader
-from kairos.protocols.episode import Episode
-from kairos.protocols.headlines import Headline, standard_headlines
-from kairos.reports.blocks import Block
-from kairos.runs.folder import RunFolder
+from kairos.core.blocks import Block
+from kairos.core.headlines import Headline, standard_headlines
+from kairos.records.episode import Episode
 from kairos.settings import Settings
+from kairos.storage.folder import RunFolder
 
 if TYPE_CHECKING:
-    from kairos.runs.session import Session
+    from kairos.core.session import Session
 
 Own = TypeVar("Own", bound=Settings)
 Summary = dict[str, Any]

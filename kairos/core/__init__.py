@@ -1,0 +1,1 @@
+"""What a protocol is written against. The runner and the reports know protocols only through this."""

@@ -1,0 +1,81 @@
+"""A model wrapper that saves each result in a journal as it arrives, and replays it afterwards."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kairos.models.base import Model, OnDone, Result, ignore
+from kairos.models.wrapper import ModelWrapper
+from kairos.progress import time_left
+from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Reply, ScoreRequest, Scores
+from kairos.storage.journal import Journal, JournalEntry, Request, request_keys
+
+
+class JournaledModel(ModelWrapper):
+    """The caller must hold the folder's lock."""
+
+    def __init__(self, model: Model, path: Path) -> None:
+        super().__init__(model)
+        self.activity = ""
+        """How far the batch in hand has got, for the progress bar."""
+        self.journal = Journal(path)
+        self._writing = threading.Lock()
+
+    def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
+        return self._through("reply", self.inner.generate, requests, done)
+
+    def score(self, requests: Sequence[ScoreRequest], done: OnDone[Scores] = ignore) -> list[Scores]:
+        return self._through("scores", self.inner.score, requests, done)
+
+    def embed(self, requests: Sequence[EmbedRequest], done: OnDone[Embedding] = ignore) -> list[Embedding]:
+        return self._through("embedding", self.inner.embed, requests, done)
+
+    def close(self) -> None:
+        """Close the file. The model is left to its owner."""
+        self.journal.close()
+
+    def _through(
+        self, kind: str, call: Callable[..., list[Result]], requests: Sequence[Request], done: OnDone[Result]
+    ) -> list[Result]:
+        keys = request_keys(requests, kind)
+        missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in self.journal}
+        asked, start = list(missing), time.monotonic()
+        found: dict[str, Result] = {}
+        positions: defaultdict[str, list[int]] = defaultdict(list)
+        for position, key in enumerate(keys):
+            positions[key].append(position)
+
+        def save(results: Sequence[tuple[int, Result]]) -> None:
+            with self._writing:
+                fresh = []
+                for position, result in results:
+                    if (key := asked[position]) not in found:
+                        found[key] = _encodable(result)
+                        fresh.append(key)
+                final: dict[str, Any] = {
+                    key: found[key] for key in fresh if getattr(found[key], "status", "") != "pending"
+                }
+                self.journal.extend([JournalEntry(key, **{kind: result}) for key, result in final.items()])
+                going = 0 < len(found) < len(asked)
+                left = time_left(start, len(found), len(asked)) if going else ""
+                self.activity = left and f"batch {len(found)}/{len(asked)}, {left}"
+                done([(position, found[key]) for key in fresh for position in positions[key]])
+
+        if missing:
+            # Saving the returned list too covers a model that never calls back.
+            save(list(enumerate(call(list(missing.values()), save))))
+        results = [found[key] if key in found else getattr(self.journal[key], kind) for key in keys]
+        done([(position, result) for position, result in enumerate(results) if keys[position] not in found])
+        return results
+
+
+def _encodable(result: Result) -> Result:
+    """Replace the half characters that a server can send when it cuts a reply."""
+    if isinstance(result, Reply) and not (result.text + result.reasoning).isascii():
+        text, reasoning = (part.encode(errors="replace").decode() for part in (result.text, result.reasoning))
+        return replace(result, text=text, reasoning=reasoning)
+    return result

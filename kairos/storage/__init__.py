@@ -1,0 +1,1 @@
+"""Run folders, manifests, journals, and files that survive a kill."""

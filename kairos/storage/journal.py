@@ -1,0 +1,78 @@
+"""A file of a model's results, each under a hash of its request. This is how every run resumes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from pathlib import Path
+
+from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Prompt, Reply, ScoreRequest, Scores
+from kairos.seeding import digest
+from kairos.storage.files import Lines
+
+Request = GenerateRequest | ScoreRequest | EmbedRequest
+
+
+@dataclass(frozen=True, slots=True)
+class JournalEntry:
+    key: str
+    reply: Reply | None = None
+    scores: Scores | None = None
+    embedding: Embedding | None = None
+
+
+def request_keys(requests: Sequence[Request], kind: str) -> list[str]:
+    """Hash each request whole, sample index included. The manifest ties the folder to one model."""
+    keys, last, hashed = [], None, ""
+    for request in requests:
+        if request.prompt is not last:
+            last, hashed = request.prompt, _hash_prompt(request.prompt)
+        if isinstance(request, GenerateRequest):
+            settings = f"{request.max_tokens} {float(request.temperature)} {request.seed} {request.letter_logprobs}"
+            settings += " now" * request.answer_now
+            keys.append(f"{blake2b(f'{hashed} {settings}'.encode(), digest_size=16).hexdigest()}-{request.sample}")
+        else:
+            keys.append(digest(kind, hashed, request.continuations))
+    return keys
+
+
+def _hash_prompt(prompt: Prompt) -> str:
+    bias = [(span.message, span.start, span.end, span.value) for span in prompt.bias]
+    messages = [(message.role, message.content) for message in prompt.messages]
+    return digest(messages, prompt.prefill, bias, *filter(None, [prompt.begun]))
+
+
+class Journal:
+    """The caller must hold the folder's lock."""
+
+    def __init__(self, path: Path) -> None:
+        self.usage: Counter[str] = Counter()
+        self._lines = Lines(path, JournalEntry)
+        self._offsets: dict[str, int] = {}
+        for offset, entry in self._lines.located():
+            self._index(entry, offset)
+        self._writer = self._lines.open_to_append()
+        self._reader = path.open("rb")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._offsets
+
+    def __getitem__(self, key: str) -> JournalEntry:
+        self._reader.seek(self._offsets[key])
+        return self._lines.decode(self._reader.readline())
+
+    def extend(self, entries: Sequence[JournalEntry]) -> None:
+        for entry in entries:
+            self._index(entry, self._writer.tell())
+            self._writer.write(self._lines.encode(entry))
+        self._writer.flush()
+
+    def close(self) -> None:
+        self._writer.close()
+        self._reader.close()
+
+    def _index(self, entry: JournalEntry, offset: int) -> None:
+        self._offsets[entry.key] = offset
+        if result := entry.reply or entry.scores or entry.embedding:
+            self.usage["prompt_tokens"] += result.prompt_tokens
+            self.usage["completion_tokens"] += getattr(result, "completion_tokens", 0)
