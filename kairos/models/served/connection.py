@@ -4,35 +4,33 @@ import json
 import ssl
 from functools import cache
 from typing import Any
-from urllib.request import getproxies
 
 import httpx2
 
 from kairos.models.served.endpoints import OPENAI, Endpoint
 from kairos.models.served.faults import Fault, Kind, classify
-from kairos.models.served.sdk import client_class
-from kairos.models.served.transport import DirectTransport
 
 CONNECT_SECONDS = 5.0
-_NEUTRAL_HEADERS = ("host", "accept", "accept-encoding", "content-type", "user-agent")
+_NEUTRAL_HEADERS = ("host", "accept", "accept-encoding", "content-length", "content-type", "user-agent")
 
 
 class Connection:
     """Each worker has its own: a shared pool scans all its sockets on every request."""
 
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+        from openai import OpenAI  # It takes a second, which a wrong flag or a missing key should not cost.
+
         self.endpoint = endpoint
         limits = httpx2.Timeout(timeout, connect=CONNECT_SECONDS)
-        if endpoint.url.startswith("http:") and (endpoint.loopback or not {"http", "all"} & set(getproxies())):
-            route: dict[str, Any] = {"transport": DirectTransport()}
-        else:
-            route = {"verify": _certificates(), "trust_env": not endpoint.loopback}
-        # A redirect could lead the key, or the questions, to another host.
-        http = httpx2.Client(follow_redirects=False, timeout=limits, **route)
-        self._client = _lean_client()(
+        http = httpx2.Client(
+            follow_redirects=False,  # A redirect could lead the key, or the questions, to another host.
+            trust_env=not endpoint.loopback,
+            verify=_certificates(),
+            event_hooks={"request": [self._restrict_headers]},
+        )
+        self._client = OpenAI(
             base_url=endpoint.url, api_key=endpoint.key or "unused", http_client=http, max_retries=0, timeout=limits
         )
-        self._client.endpoint, self._client.templates = endpoint, {}
 
     def chat(self, body: dict[str, Any]) -> dict[str, Any]:
         return self._exchange("post", "/chat/completions", body, content=json.dumps(body).encode())
@@ -42,6 +40,14 @@ class Connection:
 
     def close(self) -> None:
         self._client.close()
+
+    def _restrict_headers(self, request: httpx2.Request) -> None:
+        """The library adds an organisation, a project and custom headers from OPENAI_*; only OpenAI gets them."""
+        if self.endpoint.provider is not OPENAI:
+            for name in set(request.headers).difference(_NEUTRAL_HEADERS):
+                del request.headers[name]
+        if self.endpoint.key:
+            request.headers["authorization"] = f"Bearer {self.endpoint.key}"
 
     def _exchange(self, method: str, path: str, sent: dict[str, Any], **arguments: Any) -> dict[str, Any]:
         """Return the reply's JSON object, or raise a `Fault` that holds no key."""
@@ -75,35 +81,3 @@ class Connection:
 def _certificates() -> ssl.SSLContext:
     """Loading the trusted certificates is slow, so it is done once."""
     return httpx2.create_ssl_context()
-
-
-@cache
-def _lean_client() -> Any:
-    class LeanClient(client_class()):  # type: ignore[misc]
-        """Builds each path's URL and headers once, rather than for every request."""
-
-        endpoint: Endpoint
-        templates: dict[str, tuple[httpx2.Request, httpx2.Headers]]
-
-        def _build_request(self, options: Any, **arguments: Any) -> httpx2.Request:
-            if options.url not in self.templates:
-                request = super()._build_request(options, **arguments)
-                self.templates[options.url] = request, _permitted_headers(request.headers, self.endpoint)
-            first, headers = self.templates[options.url]
-            return httpx2.Request(
-                first.method, first.url, headers=headers, content=options.content, extensions=first.extensions
-            )
-
-    return LeanClient
-
-
-def _permitted_headers(headers: httpx2.Headers, endpoint: Endpoint) -> httpx2.Headers:
-    """The library adds an organisation, a project and custom headers from OPENAI_* variables; only OpenAI gets them."""
-    kept = {
-        name: value
-        for name, value in headers.items()
-        if name in _NEUTRAL_HEADERS or (endpoint.provider is OPENAI and name != "content-length")
-    }
-    if endpoint.key:
-        kept["authorization"] = f"Bearer {endpoint.key}"
-    return httpx2.Headers(kept)

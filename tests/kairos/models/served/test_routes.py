@@ -1,27 +1,23 @@
-"""Plain HTTP goes by a lighter transport than HTTPS and proxies do. Both must read faults alike."""
+"""One connection: how it reads faults, which headers it sends, and when it takes a proxy."""
 
 import gzip
 import json
 import socket
 
-import httpx2
 import pytest
 
 from kairos.models.served import connection
-from kairos.models.served.endpoints import OTHER, Endpoint
+from kairos.models.served.endpoints import OPENAI, OTHER, Endpoint
 from kairos.models.served.faults import Fault, Kind
 from tests.support.server import Response, completion
 
 BODY = {"messages": [{"role": "user", "content": "Héllo"}]}
 
 
-@pytest.fixture(params=["direct", "httpx"])
-def dial(request, monkeypatch, cleanup):
-    if request.param == "httpx":
-        monkeypatch.setattr(connection, "DirectTransport", httpx2.HTTPTransport)
-
-    def dial(url, timeout=20):
-        line = connection.Connection(Endpoint(url, OTHER, True), timeout)
+@pytest.fixture
+def dial(cleanup):
+    def dial(url, timeout=20, provider=OTHER, loopback=True, key=""):
+        line = connection.Connection(Endpoint(url, provider, loopback, key=key), timeout)
         cleanup.callback(line.close)
         return line
 
@@ -57,6 +53,29 @@ def test_a_compressed_reply_is_read(serve, dial):
     payload = completion("B").body
     zipped = Response(gzip.compress(json.dumps(payload).encode()), headers={"Content-Encoding": "gzip"})
     assert dial(serve(script=lambda body: zipped).url).chat(BODY) == payload
+
+
+@pytest.mark.parametrize("provider", [OPENAI, OTHER])
+def test_only_openai_gets_the_librarys_variables_and_each_gets_its_own_key(serve, dial, monkeypatch, provider):
+    monkeypatch.setenv("OPENAI_ORG_ID", "lab")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "study")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: extra\nAuthorization: Bearer other")
+    server = serve()
+    dial(server.url, provider=provider, key="own").chat(BODY)
+    (sent,) = server.headers
+    added = [sent.get(name) for name in ("openai-organization", "openai-project", "x-token")]
+    assert added == (["lab", "study", "extra"] if provider is OPENAI else [None] * 3)
+    assert sent["authorization"] == "Bearer own"
+
+
+def test_a_proxy_is_used_except_for_this_machine(serve, dial, monkeypatch):
+    server, proxy = serve(), serve()
+    proxy.stop()
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.port}")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    assert dial(server.url).chat(BODY)["choices"]
+    assert kind_of_fault(dial(server.url, loopback=False)) is Kind.UNREACHABLE
 
 
 def test_silence_and_absence_are_told_apart(dial):
