@@ -1,10 +1,11 @@
-"""From bytes on disk to text: gzip, byte order marks and Windows' encodings."""
+"""From bytes on disk to text: gzip and encodings."""
 
-import codecs
 import gzip
 import re
 import zlib
 from pathlib import Path
+
+import chardet
 
 from kairos.errors import KairosError
 from kairos.questions.files.tables import NoQuestionsError
@@ -12,14 +13,9 @@ from kairos.questions.limits import check_size
 
 _GZIP = b"\x1f\x8b"
 _CHUNK = 1 << 24
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# What other code pages turn into when read as Windows-1252: runs of accents, or symbols and capitals inside words.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-z][À-ÖØ-ÞŽŠŒŸƒ‚„†‡ˆ‰‹›˜¤¥¦¨¬¯¸¹³£][a-z]")
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# What Windows programs write. Rarer ones win wrongly on short files: CP949, unlike EUC-KR, takes "°C" for a syllable.
+_CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030", "big5", "euc-kr")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -44,47 +40,31 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(path: Path, data: bytes) -> tuple[str, list[str]]:
-    """Return the text with Unix line ends, and a note if its encoding had to be inferred."""
-    encoding = _wide_encoding(data) or "utf-8"
-    if encoding == "utf-8" and (b"\0" in data[:4096].rstrip(b"\0") or data.startswith(b"\0")):
-        line = data.count(b"\n", 0, data.index(b"\0")) + 1
-        raise NoQuestionsError(
-            f"{path} is not text, xlsx or Parquet (line {line} holds a NUL byte). Save it again as CSV or JSON Lines."
-        )
-    notes = []
+    """Return the text with Unix line ends, and a note if it was not UTF-8."""
+    # UTF-16 and binary files can be valid UTF-8 too.
+    has_nul = data.startswith(b"\0") or b"\0" in data[:4096].rstrip(b"\0")
+    encoding: str | None = "UTF-8"
+    if has_nul or not _is_utf8(data):
+        candidates = _WIDE if has_nul else _WIDE + _CODE_PAGES
+        found = chardet.detect(data, include_encodings=candidates, prefer_superset=True, no_match_encoding=None)
+        encoding = found["encoding"]
+    if encoding is None:
+        line = data.count(b"\n", 0, data.find(b"\0")) + 1
+        cause = f" (line {line} holds a NUL byte)" if has_nul else ""
+        raise NoQuestionsError(f"{path} is not text, xlsx or Parquet{cause}. Save it again as UTF-8 text.")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        western = _as_windows_1252(data) if encoding == "utf-8" else None
-        if western is None:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise KairosError(
-                f"{path} is not valid UTF-8, UTF-16 or Windows-1252 (see line {line}). Save it again as UTF-8."
-            ) from None
-        text = western
-        notes.append(f"{path} is not UTF-8, so it was read as Windows-1252. If accents look wrong, save it as UTF-8.")
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise KairosError(f"{path} cannot be read as {encoding} at line {line}. Save it again as UTF-8.") from None
+    note = f"{path} is not UTF-8, so it was read as {encoding}. If any characters look wrong, save it as UTF-8."
     # Some Windows tools end a file with Ctrl-Z, or double the carriage return.
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a\0")), notes
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a\0")), [] if encoding == "UTF-8" else [note]
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:200]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) <= len(head) / 20:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _as_windows_1252(data: bytes) -> str | None:
-    mixed = data.decode(errors="replace")
-    invalid = mixed.count("\ufffd")
-    if len(mixed) - len(mixed.encode("ascii", "ignore")) - invalid > invalid / 10:
-        return None  # UTF-8 with damage in it.
-    try:
-        text = data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    return None if _NOT_WESTERN.search(text) else text
+def _is_utf8(data: bytes) -> bool:
+    """Also true of damaged UTF-8, which chardet would take for a code page, garbling every accent that is intact."""
+    valid = data.decode(errors="ignore")
+    accented, damaged = len(valid) - len(valid.encode("ascii", "ignore")), len(data) - len(valid.encode())
+    # Chinese and Japanese code pages form some valid sequences by chance.
+    return damaged <= 3 * accented

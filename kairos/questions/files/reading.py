@@ -93,11 +93,14 @@ def _problem_folders(folder: Path) -> list[Path]:
 
 def _read_problem_folders(folder: Path) -> Table:
     """APPS's own layout, a folder for each problem, under the names of its Hub columns."""
+    notes: list[str] = []
 
     def text(file: Path) -> str:
-        return decode(file, read_bytes(file))[0] if file.is_file() else ""
+        content, said = decode(file, read_bytes(file)) if file.is_file() else ("", [])
+        notes.extend(said)
+        return content
 
-    return table_of_records(
+    table = table_of_records(
         folder,
         (
             {
@@ -110,6 +113,8 @@ def _read_problem_folders(folder: Path) -> Table:
             for problem in _problem_folders(folder)
         ),
     )
+    table.notes += notes
+    return table
 
 
 def _with_labels(table: Table) -> Table:
@@ -117,7 +122,8 @@ def _with_labels(table: Table) -> Table:
     file = table.path.with_name(f"{stem(table.path)}-labels.lst")
     if "label" in table.names or not file.is_file():
         return table
-    labels = decode(file, read_bytes(file))[0].split()
+    text, notes = decode(file, read_bytes(file))
+    labels = text.split()
     if len(labels) != len(table.rows):
         raise KairosError(
             f"{file} has {len(labels):,} labels for the {len(table.rows):,} rows of {table.path}. "
@@ -125,4 +131,4 @@ def _with_labels(table: Table) -> Table:
         )
     for row, label in zip(table.rows, labels, strict=True):
         row.cells["label"] = label
-    return Table(table.path, [*table.columns, "label"], table.rows, table.unit, table.sheet, table.notes)
+    return Table(table.path, [*table.columns, "label"], table.rows, table.unit, table.sheet, table.notes + notes)

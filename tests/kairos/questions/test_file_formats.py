@@ -9,6 +9,7 @@ import pytest
 from kairos.errors import KairosError
 from kairos.questions import limits
 from kairos.questions.files import decoding
+from kairos.questions.files.reading import read_tables
 from kairos.questions.files.workbooks import shown_number
 from tests.support.question_files import golds, load, write_csv, write_jsonl
 
@@ -40,6 +41,38 @@ def test_separators_and_encodings_give_the_same_questions(tmp_path, delimiter, e
     path = write_csv(tmp_path / "q.csv", [HEADER, *ROWS], encoding, delimiter=delimiter)
     assert read(path) == EXPECTED
     assert any("Windows-1252" in note for note in load(path).notes) == (encoding == "cp1252")
+    assert any("is not UTF-8" in note for note in load(path).notes) == (not encoding.startswith("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("Windows-1252", ["Water boils at?", "100 °C", "90 °C"]),
+        ("Windows-1252", ["2 × 3 ÷ 1?", "6", "±5"]),
+        ("Windows-1250", ["Które miasto jest większe?", "Łódź", "Gdańsk"]),
+        ("Windows-1251", ["Привет?", "да", "нет"]),
+        ("CP932", ["日本の首都はどこですか?", "東京", "大阪"]),
+        ("GB18030", ["中国的首都是哪里?", "北京", "上海"]),
+        ("EUC-KR", ["한국의 수도는 어디입니까?", "서울", "부산"]),
+    ],
+)
+def test_a_code_page_is_read_and_named(tmp_path, encoding, row):
+    path = write_csv(tmp_path / "q.csv", [["question", "A", "B", "answer"], [*row, "A"]], encoding)
+    assert read(path) == [(row[0], tuple(row[1:]), 0)]
+    assert any(f"read as {encoding}." in note for note in load(path).notes)
+
+
+@pytest.mark.parametrize(
+    "text", ["Ã©", "\ufffd", "\x1b$B$3$s\x1b(B", "+AOk-", "\x01\x02", "x" * 300_000 + "é"], ids=len
+)
+def test_valid_utf8_is_never_taken_for_anything_else(tmp_path, text):
+    assert decoding.decode(tmp_path / "q.csv", text.encode()) == (text, [])
+
+
+def test_a_problem_folder_names_its_encoding_too(tmp_path):
+    (tmp_path / "question.txt").write_bytes("Convert 20 °C for the café.".encode("cp1252"))
+    (table,) = read_tables(tmp_path, None)
+    assert "read as Windows-1252" in table.notes[0]
 
 
 @pytest.mark.parametrize("write", [write_csv, write_xlsx])
@@ -152,7 +185,10 @@ def test_a_formula_without_a_result_is_not_a_missing_option(tmp_path):
         ("q.csv", b"", "is empty"),
         ("q.csv", b"question,A,B,answer\n", "no questions"),
         ("q.csv", b"\x89PNG\0\0\1", "not text"),
-        ("q.csv", "question,A,B,answer\nПривет?,да,нет,A".encode("cp1251"), "line 2.*UTF-8"),
+        ("q.csv", ("question,A,B,answer\nCafé\0?,x,y,A\n" + "More?,x,y,A\n" * 20).encode(), "line 2 holds a NUL"),
+        ("q.csv", bytes(range(256)), "not text"),
+        ("q.csv", "question,A,B,answer\n日本の首都".encode()[:-1], "line 2.*UTF-8"),
+        ("q.csv", b"\xef\xbb\xbfquestion,A,B,answer\nCaf\xe9?,x,y,A", "line 2.*UTF-8"),
         ("q.csv", "question,A,B,answer\nCafé?,x,y,A\n".encode() + b"Caf\xe9?,x,y,A", "line 3.*UTF-8"),
         ("q.xls", b"\xd0\xcf\x11\xe0", "old or password-protected"),
         ("q.xlsx", b"PK\x03\x04 cut", "not a readable xlsx"),
@@ -163,7 +199,7 @@ def test_a_formula_without_a_result_is_not_a_missing_option(tmp_path):
         ("q.jsonl", b'{"question": "x\\ud800", "options": ["y", "z"], "answer": "A"}', "half of a Unicode"),
         ("q.jsonl", b'{"question": "x", "options": ["y", "z"], "answer": "A", "answer": "B"}', "given twice"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_unreadable_files_are_refused_with_the_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
