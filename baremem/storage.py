@@ -86,8 +86,7 @@ class SavedMemory:
             self.facts: dict[str, Any] = self._described["facts"]
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise self._damaged() from None
-        # A file without a checksum is still format 1.
-        intact = metadata.get(_CHECKSUM) in (None, _checksum(metadata[_HEADER], self._arrays))
+        intact = metadata.get(_CHECKSUM) == _checksum(metadata[_HEADER], self._arrays)
         if not (intact and all(np.isfinite(array).all() for array in self._arrays.values())):
             raise self._damaged()
 

@@ -8,6 +8,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from baremem import Consultant, consultant
+from baremem.storage import _checksum
 from kairos.errors import KairosError
 from tests.support.advised import Listener
 from tests.support.scripted import Scripted, stubborn
@@ -105,11 +106,12 @@ def flip_a_bit(path, at):
     path.write_bytes(content)
 
 
-def edit_header(path, change):
+def edit_header(path, change, checksum=True):
     with safe_open(path, "numpy") as file:
         described = json.loads(file.metadata()["baremem"])
     change(described)
-    save_file({name: array.copy() for name, array in load_file(path).items()}, path, {"baremem": json.dumps(described)})
+    header, arrays = json.dumps(described), {name: array.copy() for name, array in load_file(path).items()}
+    save_file(arrays, path, {"baremem": header} | ({"sha256": _checksum(header, arrays)} if checksum else {}))
 
 
 @pytest.mark.parametrize(
@@ -120,6 +122,7 @@ def edit_header(path, change):
         (lambda path: path.unlink(), {}, "no saved memory"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), {}, "damaged"),
         (lambda path: edit_header(path, lambda saved: saved.pop("rules")), {}, "damaged"),
+        (lambda path: edit_header(path, lambda saved: None, checksum=False), {}, "damaged"),
         (lambda path: flip_a_bit(path, -8), {}, "damaged"),
         (lambda path: flip_a_bit(path, path.read_bytes().index(b"3.0")), {}, "damaged"),
         (lambda path: edit_header(path, lambda saved: saved["facts"].pop("answered")), {}, "not saved by a Consultant"),
