@@ -2,6 +2,7 @@
 
 from kairos.models.base import Model
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.processes import is_first_process
 
 
 def open_local(settings: ModelSettings, runtime: Runtime) -> Model:
@@ -10,14 +11,12 @@ def open_local(settings: ModelSettings, runtime: Runtime) -> Model:
 
     # Importing torch takes seconds, which a wrong name or a missing Hub should not cost.
     source = resolve_model(settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code)
-    from kairos.models.local.mailbox import join_launch
     from kairos.models.local.model import LocalModel
-    from kairos.models.local.sharding import ShardedModel, serve
+    from kairos.models.local.sharding import ShardedModel, join_launch, serve
 
-    mailbox = join_launch()
-    if mailbox is None:
+    if not join_launch():
         return LocalModel(settings, runtime, source)
-    if mailbox.rank == 0:
-        return ShardedModel(settings, runtime, mailbox)
-    serve(mailbox)
+    if is_first_process():
+        return ShardedModel(settings, runtime, source)
+    serve()
     raise SystemExit(0)

@@ -1,137 +1,138 @@
 """Share each batch among processes. The first runs the program and owns the run folder; the others only compute."""
 
-import uuid
+import atexit
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, gather_object
+from torch import distributed
 
 from kairos.errors import KairosError
 from kairos.models.base import OnDone, Result, ignore
-from kairos.models.local.mailbox import Mailbox
 from kairos.models.local.model import LocalModel
-from kairos.models.local.tokens import common_length
+from kairos.models.local.source import ModelSource
 from kairos.models.settings import ModelSettings, Runtime
+from kairos.processes import is_first_process, process_count
 from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Reply, ScoreRequest, Scores
 
 Request = GenerateRequest | ScoreRequest | EmbedRequest
 
-_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
-_REQUESTS: dict[str, TypeAdapter[Any]] = {
-    "generate": TypeAdapter(list[GenerateRequest], config=_JSON),
-    "score": TypeAdapter(list[ScoreRequest], config=_JSON),
-    "embed": TypeAdapter(list[EmbedRequest], config=_JSON),
-}
-_RESULTS: dict[str, TypeAdapter[Any]] = {
-    "generate": TypeAdapter(list[tuple[int, Reply]], config=_JSON),
-    "score": TypeAdapter(list[tuple[int, Scores]], config=_JSON),
-    "embed": TypeAdapter(list[tuple[int, Embedding]], config=_JSON),
-}
+_JOIN_TIMEOUT = timedelta(minutes=10)
+_WAIT_TIMEOUT = timedelta(days=365)
+_joined = False
+
+
+@dataclass(frozen=True)
+class _Batch:
+    settings: ModelSettings
+    runtime: Runtime
+    identity: dict[str, Any]
+    method: str
+    requests: Sequence[Request]
+
+    def compute_share(self, method: Callable[..., object], done: OnDone[Any]) -> None:
+        with PartialState().split_between_processes(group_by_prompt(self.requests)) as groups:
+            share = [index for group in groups for index in group]
+        method([self.requests[index] for index in share], lambda pairs: done([(share[at], x) for at, x in pairs]))
 
 
 class ShardedModel(LocalModel):
-    def __init__(self, settings: ModelSettings, runtime: Runtime, mailbox: Mailbox) -> None:
-        super().__init__(settings, runtime)
-        self.batch_size *= mailbox.size
-        self._mailbox = mailbox
-        self._opening = {"settings": settings.model_dump(mode="json"), "runtime": runtime.model_dump(mode="json")}
+    def __init__(self, settings: ModelSettings, runtime: Runtime, source: ModelSource) -> None:
+        super().__init__(settings, runtime, source)
+        self.batch_size *= process_count()
+        self._opening = settings, runtime
 
     def environment(self) -> dict[str, Any]:
-        return {**super().environment(), "processes": self._mailbox.size}
+        return {**super().environment(), "processes": process_count()}
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
-        return self._scatter("generate", super().generate, requests, done)
+        return self._scatter("generate", requests, done)
 
     def score(self, requests: Sequence[ScoreRequest], done: OnDone[Scores] = ignore) -> list[Scores]:
-        return self._scatter("score", super().score, requests, done)
+        return self._scatter("score", requests, done)
 
     def embed(self, requests: Sequence[EmbedRequest], done: OnDone[Embedding] = ignore) -> list[Embedding]:
-        return self._scatter("embed", super().embed, requests, done)
+        return self._scatter("embed", requests, done)
 
-    def close(self) -> None:
-        self._mailbox.broadcast({"do": "close"})
-        super().close()
-
-    def _scatter(
-        self, method: str, here: Callable[..., object], requests: Sequence[Request], done: OnDone[Result]
-    ) -> list[Result]:
-        shards = split_by_prefix(requests, self._mailbox.size)
-        call = {"do": method, "call": uuid.uuid4().hex, "model": self._opening, "identity": self.identity()}
-        for rank, shard in enumerate(shards):
-            if rank and shard:
-                share = _REQUESTS[method].dump_json([requests[index] for index in shard]).decode()
-                self._mailbox.send(rank, {**call, "requests": share})
+    def _scatter(self, method: str, requests: Sequence[Request], done: OnDone[Result]) -> list[Result]:
         results: dict[int, Result] = {}
 
-        def accept(rank: int, group: Sequence[tuple[int, Result]]) -> None:
-            finished = [(shards[rank][at], result) for at, result in group]
+        def accept(finished: Sequence[tuple[int, Result]]) -> None:
             results.update(finished)
             done(finished)
 
-        def collect() -> None:
-            message = self._mailbox.receive()
-            if message["call"] != call["call"]:  # Left over from a call that failed.
-                return
-            if "error" in message:
-                raise KairosError(message["error"])
-            accept(message["rank"], _RESULTS[method].validate_json(message["results"]))
-
-        def accept_own(group: Sequence[tuple[int, Result]]) -> None:
-            accept(0, group)
-            while self._mailbox.has_mail():
-                collect()
-
-        here([requests[index] for index in shards[0]], accept_own)
-        while len(results) < len(requests):
-            collect()
+        batch = _Batch(*self._opening, self.identity(), method, requests)
+        broadcast_object_list([batch])
+        errors: list[Exception] = []
+        try:
+            batch.compute_share(getattr(super(), method), accept)
+        except Exception as error:  # Raised after the gathering, at which the others wait.
+            errors.append(error)
+        except KeyboardInterrupt:
+            atexit.unregister(_dismiss)  # In the middle of a batch nobody would hear it.
+            raise
+        for finished, failures in gather_object([]):
+            if finished:
+                accept(finished)
+            errors += failures
+        if errors:
+            raise errors[0]
         return [results[index] for index in range(len(requests))]
 
 
-def split_by_prefix(requests: Sequence[Request], count: int) -> list[list[int]]:
-    """Cut the requests, in prompt order, into shards with about equal amounts of distinct text."""
-    texts = ["\n".join(message.content for message in request.prompt.messages) for request in requests]
-    order = sorted(range(len(requests)), key=texts.__getitem__)
-    previous = dict(zip(order[1:], (texts[index] for index in order), strict=False))
-    work = [
-        1 + len(text) - common_length(text, previous.get(index, "")) + getattr(requests[index], "max_tokens", 0)
-        for index, text in enumerate(texts)
-    ]
-    shards: list[list[int]] = [[] for _ in range(count)]
-    total, before, rank = sum(work), 0, 0
-    for index in order:
-        if texts[index] != previous.get(index):  # One prompt's samples stay together, to share its prefill.
-            rank = before * count // total
-        shards[rank].append(index)
-        before += work[index]
-    return shards
+def group_by_prompt(requests: Sequence[Request]) -> list[list[int]]:
+    """One prompt's samples stay together, to share its prefill. Sorting puts prompts that begin alike side by side."""
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for index, request in enumerate(requests):
+        groups.setdefault(tuple(message.content for message in request.prompt.messages), []).append(index)
+    return [groups[texts] for texts in sorted(groups)]
 
 
-def serve(mailbox: Mailbox) -> None:
+def join_launch() -> bool:
+    """False when this process runs alone, or when a trainer already commands the processes."""
+    global _joined
+    if process_count() > 1 and {"RANK", "MASTER_ADDR"} <= os.environ.keys() and not distributed.is_initialized():
+        try:
+            # Only requests and results travel, so gloo serves wherever the weights are.
+            PartialState(cpu=True, backend="gloo", timeout=_JOIN_TIMEOUT)
+        except (distributed.DistError, ValueError) as error:
+            raise KairosError(
+                f"WORLD_SIZE is {process_count()}, but not every process opened the model ({error}). "
+                "Start them all with `accelerate launch`, or unset WORLD_SIZE."
+            ) from None
+        distributed.group.WORLD.set_timeout(_WAIT_TIMEOUT)
+        atexit.register(PartialState().destroy_process_group)
+        if is_first_process():
+            atexit.register(_dismiss)
+        _joined = True
+    return _joined
+
+
+def _dismiss() -> None:
+    broadcast_object_list([None])
+
+
+def serve() -> None:
     """Answer the first process until it exits, holding one model at a time."""
     model: LocalModel | None = None
-    opening = None
-    while (message := mailbox.receive())["do"] != "exit":
-        if model and message.get("model") != opening:
+    held = None
+    while batch := broadcast_object_list([None])[0]:
+        if model and held != (batch.settings, batch.runtime, batch.identity):
             model.close()
             model = None
-        if message["do"] == "close":
-            continue
-        opening = message["model"]
+        held = batch.settings, batch.runtime, batch.identity
+        finished: list[tuple[int, object]] = []
+        failures = []
         try:
-            model = model or LocalModel(ModelSettings(**opening["settings"]), Runtime(**opening["runtime"]))
-            _answer(model, message, mailbox)
+            model = model or LocalModel(batch.settings, batch.runtime)
+            model.resume(batch.identity)
+            if model.identity() != batch.identity:
+                raise KairosError(f"Its {model.name} differs from the first process's. Set --revision and --dtype.")
+            batch.compute_share(getattr(model, batch.method), finished.extend)
         except KairosError as error:
-            mailbox.send(0, {"call": message["call"], "error": f"Process {mailbox.rank}: {error}"})
-
-
-def _answer(model: LocalModel, message: dict[str, Any], mailbox: Mailbox) -> None:
-    model.resume(message["identity"])
-    if model.identity() != message["identity"]:
-        raise KairosError(f"Its {model.name} differs from the first process's. Set --revision and --dtype.")
-    method = message["do"]
-
-    def report(group: Sequence[tuple[int, Any]]) -> None:
-        results = _RESULTS[method].dump_json(list(group)).decode()
-        mailbox.send(0, {"call": message["call"], "rank": mailbox.rank, "results": results})
-
-    getattr(model, method)(_REQUESTS[method].validate_json(message["requests"]), report)
+            failures.append(KairosError(f"Process {PartialState().process_index}: {error}"))
+        gather_object([(finished, failures)])
