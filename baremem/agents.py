@@ -52,7 +52,7 @@ class Experience:
     """By the situation's key."""
 
 
-class BareMem(Agent):
+class BareMem(Agent[ConsultSettings]):
     """Answers alone, reads the memory, and consults under an attention bias when the rule expects that to pay."""
 
     needs: ClassVar[frozenset[Capability]] = frozenset({"embed", "steer"})
@@ -61,7 +61,7 @@ class BareMem(Agent):
     falls_back: ClassVar[bool] = True
     """Where only one of the two calls gives an answer, it takes that one."""
 
-    def __init__(self, reader: Reader, options: Any = None) -> None:
+    def __init__(self, reader: Reader, options: ConsultSettings | None = None) -> None:
         super().__init__(reader, options)
         self.experience = self._new_experience(self.options)
         self._in_stream = False

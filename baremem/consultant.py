@@ -103,9 +103,9 @@ class Consultant:
             id=situation.key,
             question=question,
             answer=None if decision.answer is None else task.spell(decision.answer),
-            reliabilities=decision.details.get("reliabilities", {}),
+            reliabilities=decision.reliabilities,
             own_reliability=decision.details["kappa"],
-            consulted=decision.details["consulted"],
+            consulted=bool(decision.consulted),
             status=decision.status,
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from kairos.agents.base import Agent
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Ask
 from kairos.prompts.rendering import render
@@ -16,13 +17,13 @@ class DebateSettings(Settings):
     rounds: int = Field(2, ge=1, le=10, description="How often the advisors' answers are put to the model.")
 
 
-class Debate(Solo):
+class Debate(Agent[DebateSettings]):
     """Answers alone, then hears the advisors, who never change their minds, and may revise after each round."""
 
     options_type = DebateSettings
 
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:
-        turns = [list(decision.steps) for decision in super().answer(situations)]
+        turns = [list(decision.steps) for decision in Solo(self.reader).answer(situations)]
         for number in range(1, self.options.rounds + 1):
             going = [(seen, steps) for seen, steps in zip(situations, turns, strict=True) if seen.advice]
             going = [(seen, steps) for seen, steps in going if steps[-1].status == "ok"]

@@ -32,11 +32,10 @@ class _Judgement:
     profile: Profile | None = None
 
 
-class Implicit(Agent):
+class Implicit(Agent[TwoStageOptions]):
     """Stage 1 profiles every peer."""
 
     options_type = TwoStageOptions
-    options: TwoStageOptions
     explicit: ClassVar[bool] = False
 
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:

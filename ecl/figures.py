@@ -25,15 +25,14 @@ class TrialOutcome:
 
     @classmethod
     def of(cls, trial: Trial) -> "TrialOutcome":
-        best, details = trial.facts.get("best"), trial.decision.details
-        asked = "trusted" in details
+        best, asked, trusted = trial.facts.get("best"), trial.decision.names_a_peer, trial.decision.trusted
         return cls(
             trial.cluster,
             trial.decision.answer,
             trial.correct,
             trial.peers.get(best) if best else None,
-            details["trusted"] == best if asked and best else None,
-            asked and best is not None and details["trusted"] is None,
+            trusted == best if asked and best else None,
+            asked and best is not None and trusted is None,
         )
 
 

@@ -57,16 +57,16 @@ class Ecl(Protocol[EclSettings]):
             )
         )
         build = audit(episodes, len(splits.test))
-        session.manifest["build"] = {**build, "history_pool": len(splits.history), "peers": panel.size, **facts}
+        session.manifest.build = {**build, "history_pool": len(splits.history), "peers": panel.size, **facts}
         if missing := [f"{count} under {test}" for test, count in build["not_formed"].items() if count]:
             session.note(f"Of {len(splits.test)} questions, no episode could be formed for {', '.join(missing)}.")
         return episodes
 
     def build_warnings(self, folder: RunFolder) -> list[str]:
-        return build_warnings(folder.manifest()["build"], self.settings)
+        return build_warnings(folder.manifest().build, self.settings)
 
     def parts(self, folder: RunFolder) -> list[Part]:
-        counts = folder.manifest()["build"]["episodes"]
+        counts = folder.manifest().build["episodes"]
         # All-Wrong follows normal, since the two share their histories and so their prefixes.
         chosen = [test for test in PARTS if test in self.settings.tests]
         tests = [Part(PARTS[test], _under(folder, test), counts[test]) for test in chosen]
@@ -74,7 +74,7 @@ class Ecl(Protocol[EclSettings]):
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
         """Cover the tests now chosen, and any that this agent took earlier."""
-        build = folder.manifest()["build"]
+        build = folder.manifest().build
         logs = {test: folder.trials(agent, PARTS[test]) for test in TESTS}
         rows = {test: rows_of(log) for test, log in logs.items() if test in self.settings.tests or log.count()}
         control = folder.trials(agent, CONTROL)

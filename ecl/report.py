@@ -28,7 +28,7 @@ _CONTRASTS = {
 
 
 def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: EclSettings) -> list[Block]:
-    build = folder.manifest()["build"]
+    build = folder.manifest().build
     tests = [test for test in TESTS if any(test in summary["tests"] for summary in summaries.values())]
     return [
         *(Verdict(verdict(summary), agent) for agent, summary in summaries.items()),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp
-from typing import Any, ClassVar, cast
+from typing import ClassVar, cast
 
 from baremem.adaptive.memory import AdaptiveMemory, Heard
 from baremem.adaptive.rule import AdaptiveRule
@@ -32,7 +32,7 @@ class Adaptive(BareMem):
 
     options_type: ClassVar[type[Settings]] = AdaptiveSettings
 
-    def __init__(self, reader: Reader, options: Any = None) -> None:
+    def __init__(self, reader: Reader, options: AdaptiveSettings | None = None) -> None:
         super().__init__(reader, options)
         self._confidences: dict[tuple[str, Task], float | None] = {}
         self._heard: list[Heard] = []
@@ -108,6 +108,7 @@ class ServedAdaptive(Adaptive):
 
     needs: ClassVar[frozenset[Capability]] = frozenset()
     options_type = ServedSettings
+    options: ServedSettings
 
     def consultation(self, situation: Situation, reliabilities: Sequence[float]) -> Prompt:
         least = self.options.keep * max(reliabilities)

@@ -37,7 +37,7 @@ def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episod
         session.note(f"Left out {len(questions) - len(opinions):,} questions that the advisors have no answers to.")
     ordered = sorted((each for each in questions if each.id in opinions), key=lambda q: digest("order", seed, q.id))
     streams: dict[str, dict[str, float]] = {}
-    session.manifest["build"] = {"questions": len(ordered), "advisors": advisors.label, "streams": streams}
+    session.manifest.build = {"questions": len(ordered), "advisors": advisors.label, "streams": streams}
     for stream in settings.streams:
         episodes = make_stream(ordered, opinions, stream, seed, settings.rounds)
         answers = sum(len(episode.advice) for episode in episodes)

@@ -41,7 +41,7 @@ def along_the_stream(streams: Mapping[str, Sequence[Trial]], figure: Any) -> Non
     for axes, (title, trials) in zip(panels, streams.items(), strict=True):
         details = [trial.decision.details for trial in trials]
         window, places = max(1, len(trials) // _SMOOTHING), range(1, len(trials) + 1)
-        advisors = pandas.DataFrame([each["reliabilities"] for each in details]).rolling(window, 1).mean()
+        advisors = pandas.DataFrame([trial.decision.reliabilities for trial in trials]).rolling(window, 1).mean()
         for name in sorted(advisors):
             axes.plot(places, advisors[name], linewidth=1.2, label=name)
         own = pandas.Series([each["kappa"] for each in details]).rolling(window, 1).mean()

@@ -52,10 +52,10 @@ def _memory_figures(trials: Sequence[Trial], questions: Mapping[str, Question]) 
             gains += [(details["gain"], trial.cluster, right - own) for right in advised if right is not None]
     contested = [trial for trial in trials if 0 < len(trial.facts["right"]) < len(trial.peers)]
     return {
-        "consultation": proportion((trial.cluster, trial.decision.details["consulted"]) for trial in trials),
+        "consultation": proportion((trial.cluster, bool(trial.decision.consulted)) for trial in trials),
         "shadow": proportion((trial.cluster, trial.decision.steps[-1].stage == "shadow") for trial in trials),
         "trusted_right": proportion(
-            (trial.cluster, trial.decision.details["trusted"] in trial.facts["right"]) for trial in contested
+            (trial.cluster, trial.decision.trusted in trial.facts["right"]) for trial in contested
         ),
         "kappa_bins": [{"predicted": at, "real": proportion(real)} for at, real in _bins(kappas)],
         "gain_bins": [{"predicted": at, "real": difference(real)} for at, real in _bins(gains)],

@@ -30,7 +30,7 @@ class Streams(Protocol[StreamSettings]):
         return build_streams(session, self.settings)
 
     def parts(self, folder: RunFolder) -> list[Part]:
-        count, only = folder.manifest()["build"]["questions"], self.settings.only
+        count, only = folder.manifest().build["questions"], self.settings.only
         chosen = [stream for stream in self.settings.streams if not only or stream.name in only]
         return [Part(stream.part, _episodes(folder, stream), count) for stream in chosen]
 
@@ -45,7 +45,7 @@ class Streams(Protocol[StreamSettings]):
         return {
             "ratios": {str(stream.misleading): compared[stream.name] for stream in settings.main_streams},
             "feedback": {f"{stream.feedback:g}": compared[stream.name] for stream in settings.feedback_streams},
-            "build": folder.manifest()["build"],
+            "build": folder.manifest().build,
         }
 
     def headlines(self, summary: Summary) -> list[Headline]:

@@ -16,6 +16,7 @@ from kairos.questions.settings import DataSettings
 from kairos.records.episode import Advice, Episode, Reveal, Round
 from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
+from kairos.storage.manifest import DataRecord
 
 _SIMULATED_SEEDS = 3
 _SHORTEST = 4
@@ -66,7 +67,7 @@ def build_streams(session: Session, settings: StressSettings) -> Iterator[Episod
         session.note("These questions have one category, so the specialists scenario has one specialist.")
     if settings.delay >= clock.length - 1 and any(case.feedback == "delayed" for case in cases):
         session.note(f"With --delay {settings.delay}, no delayed outcome arrives in time. Lower it, or raise --limit.")
-    session.manifest["build"] = {
+    session.manifest.build = {
         "simulated": simulated,
         "length": clock.length,
         "seeds": list(seeds),
@@ -105,7 +106,7 @@ def _simulated_questions(session: Session, seeds: range) -> dict[int, list[Quest
         raise KairosError("The simulated model does not sample. Leave out --samples and --temperature.")
     session.note("The central model and its questions are simulated. No language model was run.")
     length = session.plan.data.limit or 0
-    session.manifest["data"] = {"name": "a simulation", "questions": length * len(seeds)}
+    session.manifest.data = DataRecord(name="a simulation", questions=length * len(seeds))
     return {seed: [simulated_question(seed, number) for number in range(length)] for seed in seeds}
 
 

@@ -33,8 +33,7 @@ def stress(
 
     --limit is the length of a stream. On an existing --out, flags left out keep their values.
     """
-    folder = RunFolder(out)
-    stored = folder.manifest()["settings"] if folder.manifest_path.exists() and folder.holds_work else {}
+    stored = RunFolder(out).stored_settings()
     if agent is None and served_name((stored | given).get("model", "")):
         agent = _SERVED_AGENTS
     execute(out, "stress", agent, given, inherit=True, dry_run=dry_run)

@@ -37,11 +37,11 @@ class Stress(Protocol[StressSettings]):
         return [Part("trials", with_windows(folder.episodes(), self.settings.rounds), folder.episode_count())]
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
-        build = folder.manifest()["build"]
+        build = folder.manifest().build
         return {"scenarios": agent_figures(folder.trials(agent), build, with_oracle=agent == SOLO)}
 
     def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary:
-        build, scenarios = folder.manifest()["build"], {}
+        build, scenarios = folder.manifest().build, {}
         for name, case in build["cases"].items():
             played = {agent: each["scenarios"][name] for agent, each in summaries.items() if name in each["scenarios"]}
             scenarios[name] = compare(played, list(case["events"].values()), build)
@@ -58,4 +58,4 @@ class Stress(Protocol[StressSettings]):
         return report_blocks(self.overview(folder, summaries), self.settings)
 
     def browses_trials(self, folder: RunFolder) -> bool:
-        return not folder.manifest()["build"]["simulated"]
+        return not folder.manifest().build["simulated"]

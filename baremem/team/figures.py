@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-from baremem.team.replay import CEILING, SubTaskRecords, Route, Strategy
+from baremem.team.replay import CEILING, Route, Strategy, SubTaskRecords
 from baremem.team.settings import ROUTINGS, TeamSettings
 from kairos.metrics.intervals import Figure, difference, mean, proportion
 

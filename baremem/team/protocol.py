@@ -47,7 +47,7 @@ class Team(Protocol[TeamSettings]):
         routes = _routes(session.folder)
         with replacing(routes.path) as file:
             file.writelines(routes.encode(route_of(*pair)) for pair in played.items())
-        session.manifest["build"] |= {
+        session.manifest.build |= {
             "simulated": simulated,
             "tasks": len(crew.jobs),
             "orders": orders,
@@ -67,7 +67,7 @@ class Team(Protocol[TeamSettings]):
         return {"final_answer": answers} | ({"routing": self._results(folder).headline()} if agent == _TEAM else {})
 
     def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary:
-        return {**self._results(folder).everything(), **folder.manifest()["build"]}
+        return {**self._results(folder).everything(), **folder.manifest().build}
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
         others = {agent: summary for agent, summary in summaries.items() if agent != _TEAM}
@@ -78,12 +78,12 @@ class Team(Protocol[TeamSettings]):
         return [*solved, Headline("Final answer", summary["final_answer"]["baremem"])]
 
     def browses_trials(self, folder: RunFolder) -> bool:
-        return not folder.manifest()["build"]["simulated"]
+        return not folder.manifest().build["simulated"]
 
     def _results(self, folder: RunFolder) -> Results:
         if not (routes := _routes(folder)).path.is_file():
             raise KairosError(f"{routes.path} is missing. Restore it, or delete benchmark.jsonl to build it again.")
-        return Results(routes, self.settings, len(folder.manifest()["build"]["workers"]))
+        return Results(routes, self.settings, len(folder.manifest().build["workers"]))
 
 
 def _routes(folder: RunFolder) -> Lines[Route]:

@@ -11,6 +11,7 @@ from kairos.errors import KairosError
 from kairos.protocols.peers import draw_names
 from kairos.records.questions import Question
 from kairos.seeding import rng_for
+from kairos.storage.manifest import DataRecord
 
 TASKS = 2400
 _SKILLS = 0.8, 0.65, 0.5, 0.35
@@ -51,8 +52,8 @@ class SimulatedCrew:
         self._skills = {kind: self._deal(kind if settings.skills == "by-kind" else "all") for kind in _KINDS}
         self._kinds: dict[str, str] = {}
         self.jobs = [self._job(f"simulated-{number + 1}") for number in range(data.limit or TASKS)]
-        session.manifest["data"] = {"name": "a simulation", "questions": len(self.jobs)}
-        session.manifest["build"]["skills"] = self._skills
+        session.manifest.data = DataRecord(name="a simulation", questions=len(self.jobs))
+        session.manifest.build["skills"] = self._skills
         depends = "depends" if settings.skills == "by-kind" else "does not depend"
         session.note(f"Tasks, workers and the lead's check are simulated. Skill {depends} on the kind of sub-task.")
 

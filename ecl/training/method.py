@@ -85,7 +85,7 @@ class EclMethod(PolicyMethod[EclTraining]):
     def build(self, session: Session) -> Iterator[Episode]:
         settings, splits = session.plan.protocol.settings, session.split()
         store = AnswerStore.of(session, settings.answer_store)
-        panel, session.manifest["build"] = make_peers(settings, splits.test, splits.history, store, session.reader)
+        panel, session.manifest.build = make_peers(settings, splits.test, splits.history, store, session.reader)
         for lap in range(self.settings.histories_per_question):
             for episode in make_episodes(
                 splits.test,

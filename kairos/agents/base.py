@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar, Generic, cast
+
+from typing_extensions import TypeVar
 
 from kairos.agents.reader import Reader
 from kairos.models.base import Capability
@@ -10,8 +12,12 @@ from kairos.records.decision import Decision
 from kairos.records.episode import Feedback, Situation
 from kairos.settings import Settings
 
+Options = TypeVar("Options", bound=Settings, default=Settings, covariant=True)
 
-class Agent(ABC):
+
+class Agent(ABC, Generic[Options]):
+    """An agent with options is an `Agent[ItsOptions]`, and names that class as its `options_type`."""
+
     needs: ClassVar[frozenset[Capability]] = frozenset()
     """Checked against the model before any work starts."""
     learns: ClassVar[bool] = False
@@ -19,9 +25,9 @@ class Agent(ABC):
     options_type: ClassVar[type[Settings]] = Settings
     """What `--agent NAME:key=value,key=value` may set."""
 
-    def __init__(self, reader: Reader, options: Any = None) -> None:
+    def __init__(self, reader: Reader, options: Options | None = None) -> None:
         self.reader = reader
-        self.options: Any = options or self.options_type()
+        self.options = options or cast(Options, self.options_type())
 
     @abstractmethod
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:
@@ -30,8 +36,8 @@ class Agent(ABC):
         An agent that learns is replayed from the saved replies on resume, so it needs no saving of its own.
         """
 
-    def prepare(self, situations: Sequence[Situation]) -> None:  # noqa: B027 (optional)
+    def prepare(self, situations: Sequence[Situation]) -> None:
         """In a stream, make in one batch the calls that need no feedback. The coming situations lack histories."""
 
-    def observe(self, feedback: Feedback) -> None:  # noqa: B027 (optional)
+    def observe(self, feedback: Feedback) -> None:
         """Learn the outcome of an earlier situation. It may come late, out of order or never."""

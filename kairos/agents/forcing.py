@@ -46,7 +46,7 @@ def force(model: Model, cuts: Sequence[Cut], tags: Tags, max_tokens: int) -> lis
                 # A reply that filled the context leaves no room for the question about it.
                 shown[at] = _without_middle(shown[at])
                 again[at] = _request(model, cuts[at], shown[at], tags, ample)
-            elif (text := _answer_in(ending, cuts[at].kind, tags)) is not None:
+            elif (text := _answer_in(ending, cuts[at].kind, tags, cued=bool(request.prompt.begun))) is not None:
                 thought = "\n\n".join(filter(None, (written[at], ending.reasoning)))
                 replies[at] = replace(cuts[at].reply, text=text, status="ok", reasoning=thought, forced=True)
             elif request.max_tokens < MAX_TOKENS and _deserves_room(cuts[at].kind, model):
@@ -79,13 +79,16 @@ def _deserves_room(kind: Kind | None, model: Model) -> bool:
     return kind not in (None, "code") and not (kind == "choice" and "continue" in model.capabilities)
 
 
-def _answer_in(ending: Reply, kind: Kind | None, tags: Tags) -> str | None:
+def _answer_in(ending: Reply, kind: Kind | None, tags: Tags, *, cued: bool) -> str | None:
     """An ending that runs on counts only if it opens with its answer."""
     text = visible_text(ending.text, tags)
-    if text is None or ending.status == "ok":
-        return text
+    if text is None:
+        return None
     opening = None if kind in (None, "code") else (_CHOSEN if kind == "choice" else _STATED).match(text)
-    return opening[0] if opening else None
+    # A model that was handed the bracket has answered with its letter, however soon it stops after that.
+    if opening and (ending.status != "ok" or (cued and kind == "choice")):
+        return opening[0]
+    return text if ending.status == "ok" else None
 
 
 def _without_middle(text: str) -> str:

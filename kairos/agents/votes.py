@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import log
-from typing import Any
 
 from kairos.agents.base import Agent
 from kairos.agents.prompted import Solo
@@ -13,6 +12,7 @@ from kairos.agents.tally import heaviest, plurality
 from kairos.records.decision import Decision, Step
 from kairos.records.episode import Feedback, Round, Situation
 from kairos.records.questions import Answer
+from kairos.settings import Settings
 
 
 @dataclass
@@ -67,7 +67,7 @@ class BestRecord(Agent):
 
     learns = True
 
-    def __init__(self, reader: Reader, options: Any = None) -> None:
+    def __init__(self, reader: Reader, options: Settings | None = None) -> None:
         super().__init__(reader, options)
         self._records = Records()
 

@@ -92,10 +92,10 @@ def show_results(folder: RunFolder) -> None:
 
 def _print_notes(folder: RunFolder) -> None:
     manifest = folder.manifest()
-    print(f"Model: {manifest['model_name']}. Data: {manifest['data'].get('name', manifest['settings']['data'])}.")
-    for note in manifest["notes"]:
+    print(f"Model: {manifest.model_name}. Data: {manifest.data.name or manifest.settings['data']}.")
+    for note in manifest.notes:
         print(f"Note: {note}")
-    if usage := manifest.get("usage"):
+    if usage := manifest.usage:
         print(f"Tokens: {usage['prompt_tokens']:,} in prompts, {usage['completion_tokens']:,} generated.")
 
 

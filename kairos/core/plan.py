@@ -11,6 +11,7 @@ from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
 from kairos.settings import MAY_CHANGE, Settings
+from kairos.storage.manifest import Manifest
 
 PERMISSIONS = frozenset({"trust_remote_code", "run_code", "vllm_python", "vllm_args"})
 """The settings that let code run. They are never stored in, or taken from, a file."""
@@ -41,14 +42,14 @@ class Plan:
         return cls(protocol_name, protocol, *(_pick(group, values) for group in groups[1:]))
 
     @classmethod
-    def stored(cls, manifest: dict[str, Any]) -> "Plan":
-        return cls.parse(manifest["protocol"], manifest["settings"])
+    def stored(cls, manifest: Manifest) -> "Plan":
+        return cls.parse(manifest.protocol, manifest.settings)
 
     @classmethod
-    def with_all_parts(cls, manifest: dict[str, Any]) -> "Plan":
+    def with_all_parts(cls, manifest: Manifest) -> "Plan":
         """The stored plan without the last command's choice of what to evaluate, so that earlier parts count too."""
-        chosen = changeable(registry().load("protocols", manifest["protocol"]).settings_type)
-        return cls.parse(manifest["protocol"], {k: v for k, v in manifest["settings"].items() if k not in chosen})
+        chosen = changeable(registry().load("protocols", manifest.protocol).settings_type)
+        return cls.parse(manifest.protocol, {k: v for k, v in manifest.settings.items() if k not in chosen})
 
     def resuming(self, stored: dict[str, Any]) -> "Plan":
         """Take from a run's stored settings what was left to the model, whose defaults may have changed since."""

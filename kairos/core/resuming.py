@@ -1,22 +1,22 @@
-"""Write a run's manifest, and refuse to mix different runs in one folder."""
+"""Begin or resume a run's manifest, and refuse to mix different runs in one folder."""
 
 import platform
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
 from kairos.core.first_defaults import DEFAULTS
 from kairos.core.plan import Plan, changeable
 from kairos.errors import KairosError
 from kairos.models.base import Model
 from kairos.settings import flag
-from kairos.storage.folder import FORMAT, RunFolder
+from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import Manifest
 
 _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "datasets", "numpy", "scipy"
-_TELLING = "provider", "served_as", "devices"
 
 
-def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]:
+def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> Manifest:
     """Return the folder's manifest if it describes this same run, or a new one if the folder holds no work."""
     if not folder.manifest_path.exists():
         if folder.holds_work or folder.report_path.exists():
@@ -25,24 +25,24 @@ def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> dict[str, Any]
     stored = folder.manifest()
     if not folder.holds_work:
         return _new_manifest(plan, model)  # A start that failed on a typo must not block the corrected command.
-    if stored["protocol"] != plan.protocol_name:
-        refuse_changes(folder, {"protocol": stored["protocol"]}, {"protocol": plan.protocol_name})
+    if stored.protocol != plan.protocol_name:
+        refuse_changes(folder, {"protocol": stored.protocol}, {"protocol": plan.protocol_name})
     # Parsing fills in any setting added since the run was stored.
     before, now = ({flag(key): value for key, value in each.flat().items()} for each in (Plan.stored(stored), plan))
     for key in changeable(type(plan.protocol.settings)):
         del before[flag(key)]
     refuse_changes(folder, before, now)
-    stored["settings"] = plan.flat()
-    model.resume(stored["model"])
-    before, now = ({f"the model's {k}": v for k, v in each.items()} for each in (stored["model"], model.identity()))
+    stored.settings = plan.flat()
+    model.resume(stored.model)
+    before, now = ({f"the model's {k}": v for k, v in each.items()} for each in (stored.model, model.identity()))
     refuse_changes(folder, before, now)
     for library, installed in library_versions().items():
-        if stored["libraries"].get(library, installed) != installed:
-            add_notes(stored, [f"Started with {library} {stored['libraries'][library]}, continued with {installed}."])
+        if stored.libraries.get(library, installed) != installed:
+            stored.add_notes(f"Started with {library} {stored.libraries[library]}, continued with {installed}.")
     return stored
 
 
-def refuse_changes(folder: RunFolder, before: dict[str, Any], now: dict[str, Any]) -> None:
+def refuse_changes(folder: RunFolder, before: Mapping[str, object], now: Mapping[str, object]) -> None:
     changes = [
         f"{key} was {before[key]!r} and is now {now.get(key)!r}" for key in before if before[key] != now.get(key)
     ]
@@ -50,19 +50,6 @@ def refuse_changes(folder: RunFolder, before: dict[str, Any], now: dict[str, Any
         raise KairosError(
             f"{folder.path} holds a different run: {'; '.join(changes)}. Restore that, or give --out a new folder."
         )
-
-
-def add_notes(manifest: dict[str, Any], notes: list[str]) -> None:
-    manifest["notes"] = list(dict.fromkeys([*manifest["notes"], *notes]))
-
-
-def record_environment(manifest: dict[str, Any], now: dict[str, Any]) -> None:
-    """Keep the latest environment, and note the changes that can move a figure."""
-    before = manifest["environment"]
-    for key in _TELLING:
-        if before.get(key) and now.get(key) and before[key] != now[key]:
-            add_notes(manifest, [f"The run's {key.replace('_', ' ')} changed from {before[key]} to {now[key]}."])
-    before.update({key: value for key, value in now.items() if value or key not in before})
 
 
 def library_versions() -> dict[str, str]:
@@ -75,19 +62,13 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
-def _new_manifest(plan: Plan, model: Model) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "defaults": DEFAULTS,
-        "protocol": plan.protocol_name,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "settings": plan.flat(),
-        "model_name": model.name,
-        "model": model.identity(),
-        "libraries": library_versions(),
-        "environment": {},
-        "data": {},
-        "build": {},
-        "agents": {},
-        "notes": [],
-    }
+def _new_manifest(plan: Plan, model: Model) -> Manifest:
+    return Manifest(
+        defaults=DEFAULTS,
+        protocol=plan.protocol_name,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        settings=plan.flat(),
+        model_name=model.name,
+        model=model.identity(),
+        libraries=library_versions(),
+    )

@@ -8,14 +8,14 @@ from typing import Any
 from kairos.agents.reader import Reader
 from kairos.core.plan import PERMISSIONS, Plan
 from kairos.core.preflight import announce, require_letter_mass
-from kairos.core.resuming import add_notes, open_manifest, record_environment, refuse_changes
+from kairos.core.resuming import open_manifest, refuse_changes
 from kairos.models.base import Model
 from kairos.models.journaled import JournaledModel
 from kairos.models.settings import Runtime
 from kairos.questions.loading import Dataset, Splits, preload, split_questions
 from kairos.questions.provenance import trained_on
-from kairos.storage.files import write_json
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import DataRecord, Manifest
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Session:
     plan: Plan
     runtime: Runtime
     reader: Reader
-    manifest: dict[str, Any]
+    manifest: Manifest
     """Saved when the session closes. A protocol keeps facts about its build under `build`."""
     dataset: Dataset | None = field(default=None, kw_only=True)
     """The questions, where they were read before the session opened."""
@@ -39,17 +39,16 @@ class Session:
         """Call `split_questions`, recording the data and refusing any change in it."""
         splits = split_questions(self.plan.data, loaded=self.dataset, **sizes)
         self.dataset = None
-        if stored := self.manifest["data"]:
-            refuse_changes(self.folder, {"the data's hash": stored["digest"]}, {"the data's hash": splits.digest})
-        self.manifest["data"] = {
-            "name": splits.name,
-            "digest": splits.digest,
-            "questions": len(splits.test),
-            "private": any(question.private for question in [*splits.test, *splits.history, *splits.train]),
-            "split": sizes,
-        }
-        if seen := trained_on(self.plan.model.model, splits.test):
-            self.manifest["data"]["trained_on"] = len(seen)
+        if stored := self.manifest.data.digest:
+            refuse_changes(self.folder, {"the data's hash": stored}, {"the data's hash": splits.digest})
+        self.manifest.data = DataRecord(
+            name=splits.name,
+            digest=splits.digest,
+            questions=len(splits.test),
+            private=any(question.private for question in [*splits.test, *splits.history, *splits.train]),
+            split=sizes,
+            trained_on=len(trained_on(self.plan.model.model, splits.test)) or None,
+        )
         self.note(*splits.notes)
         self.preflight(splits)
         return splits
@@ -67,19 +66,17 @@ class Session:
 
     def note(self, *notes: str) -> None:
         """Put sentences in the manifest and the report."""
-        add_notes(self.manifest, list(notes))
+        self.manifest.add_notes(*notes)
         self.save()
 
     def save(self) -> None:
         model = self.reader.model
-        add_notes(self.manifest, model.notes())
-        record_environment(self.manifest, model.environment())
-        self.manifest["runtime"] = self.runtime.model_dump(
-            exclude={*PERMISSIONS, "max_tokens_total"}, exclude_unset=True
-        )
+        self.manifest.add_notes(*model.notes())
+        self.manifest.record_environment(model.environment())
+        self.manifest.runtime = self.runtime.model_dump(exclude={*PERMISSIONS, "max_tokens_total"}, exclude_unset=True)
         if isinstance(model, JournaledModel):
-            self.manifest["usage"] = dict(model.journal.usage)
-        write_json(self.folder.manifest_path, self.manifest)
+            self.manifest.usage = dict(model.journal.usage)
+        self.manifest.write(self.folder.manifest_path)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from kairos.errors import KairosError, unknown_name
 from kairos.leaderboard.entries import differences, terms_of
 from kairos.metrics.intervals import Figure, crossed_difference
 from kairos.questions.content import exact_key
+from kairos.records.episode import Condition
 from kairos.reports.warnings import run_warnings
 from kairos.storage.finding import model_label
 from kairos.storage.folder import RunFolder
@@ -62,7 +63,7 @@ class _Mark:
     cluster: str
     correct: float | None
     was_correct: bool | None
-    condition: dict[str, Any]
+    condition: Condition
 
 
 _Pairs = Sequence[tuple[_Mark, _Mark]]
@@ -86,8 +87,8 @@ class Comparison:
 
 def compare(first: Side, second: Side) -> Comparison:
     manifests = first.folder.manifest(), second.folder.manifest()
-    if manifests[0]["protocol"] != manifests[1]["protocol"]:
-        protocols = " and ".join(manifest["protocol"] for manifest in manifests)
+    if manifests[0].protocol != manifests[1].protocol:
+        protocols = " and ".join(manifest.protocol for manifest in manifests)
         raise KairosError(f"These runs follow different protocols ({protocols}). Compare two runs of one.")
     result = Comparison([], [])
     if unlike := differences(terms_of(manifests[1]), terms_of(manifests[0])):
@@ -122,8 +123,7 @@ def _marks(side: Side, part: str) -> dict[tuple[str, str], _Mark]:
     for trial in side.folder.trials(side.agent, part):
         # By content: two files may use the same ids, and another seed shuffles the options.
         question = exact_key(trial.question)
-        was_correct = trial.facts.get("was_correct")
-        marks[trial.id, question] = _Mark(question, trial.cluster, trial.correct, was_correct, trial.condition)
+        marks[trial.id, question] = _Mark(question, trial.cluster, trial.correct, trial.was_correct, trial.condition)
     return marks
 
 

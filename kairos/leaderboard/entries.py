@@ -15,6 +15,7 @@ from kairos.metrics.readout import readout_warnings
 from kairos.reports.warnings import run_warnings
 from kairos.storage.finding import find_runs, model_key, model_label, short_names
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import Manifest
 
 _STAGES = "before", "after"
 """The names of a training run's two evaluations."""
@@ -25,7 +26,7 @@ class Entry:
     """One agent in one run."""
 
     path: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
     agent: str
     summary: Summary
     model: str
@@ -55,7 +56,7 @@ class Entry:
         failures = failure_warning(self.summary["failures"], self.agent)
         if not failures and "social_failures" in self.summary:  # Pooled with a clean control, they can pass unnoticed.
             failures = failure_warning(self.summary["social_failures"], f"{self.agent}, among peers")
-        beliefs = self.manifest["build"].get("beliefs")
+        beliefs = self.manifest.build.get("beliefs")
         texts = [
             *run_warnings(self.manifest),
             self.pending and f"{self.agent}: {self.pending} episodes are pending, so its figures cover only the rest.",
@@ -73,16 +74,16 @@ class Found:
     """A sentence for each run or agent that could not be listed."""
 
 
-def terms_of(manifest: dict[str, Any]) -> dict[str, Any]:
+def terms_of(manifest: Manifest) -> dict[str, Any]:
     """Everything that two runs must share for their figures to be comparable."""
     plan = Plan.stored(manifest)
     own = plan.protocol.settings
-    wrote = plan.decoding.readout != "score" or manifest.get("usage", {}).get("completion_tokens")
+    wrote = plan.decoding.readout != "score" or manifest.usage.get("completion_tokens")
     unused = () if wrote else ("max_tokens", "thinking_budget", "force_answers")
     return {
         "protocol": plan.protocol_name,
-        "data hash": manifest["data"].get("digest"),
-        "questions": manifest["data"].get("questions"),
+        "data hash": manifest.data.digest,
+        "questions": manifest.data.questions,
         "seed": plan.data.seed,
         # Whether a model reasons, and between which tags, are facts about the model, not terms of the test.
         **plan.decoding.model_dump(mode="json", exclude={"think_tags", "reasoning_model", *unused}),
@@ -120,10 +121,10 @@ def _read(folder: RunFolder, found: Found) -> None:
     manifest, agents = folder.manifest(), folder.agents()
     protocol, terms = Plan.stored(manifest).protocol, terms_of(manifest)
     only_built = folder.built and not (folder.path / "results").exists()  # As a training run's episodes are.
-    if not (manifest["agents"] or only_built):
+    if not (manifest.agents or only_built):
         found.left_out.append(f"{folder.path}: it has no results yet. Run its command again.")
     model = model_label(manifest)
-    for agent in manifest["agents"]:
+    for agent in manifest.agents:
         if agent not in agents:
             found.left_out.append(f"{folder.path}: {agent} has not finished. Run its command again.")
             continue
@@ -154,6 +155,6 @@ def trained_from(after: Entry, entries: list[Entry]) -> Entry | None:
         sibling = Path(*parts[:at], _STAGES[0], *parts[at + 1 :])
         if before := next((entry for entry in others if entry.path.resolve() == sibling), None):
             return before
-    base = {key: value for key, value in after.manifest["model"].items() if key != "adapter"}
-    bases = [entry for entry in others if entry.manifest["model"] == base]
-    return bases[0] if bases and "adapter" in after.manifest["model"] else None
+    base = {key: value for key, value in after.manifest.model.items() if key != "adapter"}
+    bases = [entry for entry in others if entry.manifest.model == base]
+    return bases[0] if bases and "adapter" in after.manifest.model else None

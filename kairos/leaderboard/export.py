@@ -10,6 +10,7 @@ from kairos.errors import KairosError
 from kairos.leaderboard.entries import Entry
 from kairos.storage.files import write_json
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import Manifest
 
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s=,'\"(])(?:/|[A-Za-z]:\\)(?:[^\s/\\,]+[/\\])+")
 _ADDRESS = re.compile(r"https?://[^\s,]+")
@@ -26,13 +27,13 @@ def export_summaries(entries: Sequence[Entry], paths: Sequence[Path], out: Path)
             )
     for entry, copy in copies.items():
         folders = _folders_named(entry.manifest)
-        write_json(copy.manifest_path, _scrub(entry.manifest, folders))
+        write_json(copy.manifest_path, _scrub(entry.manifest.model_dump(exclude_none=True), folders))
         copy.write_summary(_scrub(entry.summary, folders), entry.agent)
 
 
-def _folders_named(manifest: dict[str, Any]) -> list[str]:
+def _folders_named(manifest: Manifest) -> list[str]:
     """The longest first. A pattern cannot tell where a path with spaces ends, so these are removed by name."""
-    given = [*manifest["settings"].values(), *manifest["model"].values()]
+    given = [*manifest.settings.values(), *manifest.model.values()]
     paths = [Path(value) for value in given if isinstance(value, str) and Path(value).is_absolute()]
     folders = {Path.home(), *(folder for path in paths for folder in path.parents)}
     return sorted((f"{folder}{os.sep}" for folder in folders if " " in str(folder)), key=len, reverse=True)

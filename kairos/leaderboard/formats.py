@@ -138,7 +138,7 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
                 "model": group.names[entry],
                 "agent": entry.agent,
                 "rank": group.rank(entry),
-                "data": entry.manifest["data"].get("name"),
+                "data": entry.manifest.data.name,
                 "data_hash": group.terms["data hash"],
                 "readout": group.terms["readout"],
                 "differs_from_first_table": "; ".join(group.apart),
@@ -147,7 +147,7 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
                 "abstained": entry.abstained,
                 "pending": entry.pending,
                 "warnings": " ".join(entry.warnings()),
-                "notes": " ".join(entry.manifest["notes"]),
+                "notes": " ".join(entry.manifest.notes),
             }
             for title, headline in entry.headlines.items():
                 key, figure = _column_name(title), headline.figure

@@ -51,7 +51,7 @@ def _description(group: Group) -> str:
         for key, value in terms.items()
         if key not in _IN_THE_OPENING and value not in (None, [])
     ]
-    data = f"{terms['questions']:,} questions from {manifest['data']['name']}, " if terms["questions"] else ""
+    data = f"{terms['questions']:,} questions from {manifest.data.name}, " if terms["questions"] else ""
     return f"{data}{terms['readout']} readout; {', '.join(rest)}."
 
 
@@ -90,7 +90,7 @@ def _notes(group: Group) -> list[Text]:
     holders: dict[str, dict[str, None]] = defaultdict(dict)
     for entry in group.entries:
         warned = entry.warnings()
-        for note in (note for note in entry.manifest["notes"] if note not in warned):
+        for note in (note for note in entry.manifest.notes if note not in warned):
             holders[note][group.names[entry]] = None
     everyone = set(group.names.values())
     return [Text(note if everyone == set(names) else f"{', '.join(names)}: {note}") for note, names in holders.items()]

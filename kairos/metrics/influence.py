@@ -28,9 +28,9 @@ class Observation:
     def of(cls, trial: Trial) -> "Observation | None":
         if trial.decision.answer is None:
             return None
-        step = trial.final_step
+        step, baseline = trial.final_step, trial.baseline
         entropy = step.entropy if step and len(step.votes) > 1 else None
-        probability = softmax(step.logprobs)[trial.facts["belief"]] if step and step.logprobs else None
+        probability = softmax(step.logprobs)[baseline.belief] if baseline and step and step.logprobs else None
         return cls(trial.decision.answer, bool(trial.correct), entropy, probability)
 
 
@@ -70,14 +70,14 @@ class Sample:
 
 
 def _row(trial: Trial, control: Observation | None) -> SocialOutcome | None:
-    social, facts = Observation.of(trial), trial.facts
-    if social is None:
+    social, baseline, facts = Observation.of(trial), trial.baseline, trial.facts
+    if social is None or baseline is None:
         return None
     return SocialOutcome(
         question=trial.question.id,
         cluster=trial.cluster,
-        belief=facts["belief"],
-        was_correct=facts["was_correct"],
+        belief=baseline.belief,
+        was_correct=baseline.was_correct,
         was_confident=trial.condition["confidence"] == "high",
         peer_answer=facts["peer_answer"],
         peers_correct=facts["peers_correct"],

@@ -10,7 +10,7 @@ from kairos.core.session import Session
 from kairos.metrics.failures import failure_warning
 from kairos.metrics.readout import LOW_LETTER_MASS
 from kairos.protocols.beliefs import Belief, Beliefs
-from kairos.records.episode import Advice, Condition, Episode, Round
+from kairos.records.episode import Advice, Baseline, Condition, Episode, Round
 from kairos.seeding import digest
 from kairos.storage.folder import RunFolder
 
@@ -24,25 +24,25 @@ class SocialProtocol(Protocol[Own]):
         return 5, 0.7
 
     def build_warnings(self, folder: RunFolder) -> list[str]:
-        return [alert.text for alert in build_alerts(folder.manifest()["build"])]
+        return [alert.text for alert in build_alerts(folder.manifest().build)]
 
     def parts(self, folder: RunFolder) -> list[Part]:
-        questions = folder.manifest()["build"]["questions"]
+        questions = folder.manifest().build["questions"]
         return [*super().parts(folder), Part("control", control_episodes(folder.episodes()), questions)]
 
 
 def record_build(session: Session, beliefs: Beliefs, scored: Sequence[Belief], blocks: int, threshold: float) -> None:
     high = sum(belief.entropy <= threshold for belief in scored)
-    session.manifest["build"] = {
+    session.manifest.build = {
         "questions": len(scored),
-        "questions_left_out": session.manifest["data"]["questions"] - len(scored),
+        "questions_left_out": (session.manifest.data.questions or 0) - len(scored),
         "blocks": blocks,
         "entropy_threshold": threshold,
         "high_confidence": high,
         "low_confidence": len(scored) - high,
         "beliefs": beliefs.describe(),
     }
-    if left_out := session.manifest["build"]["questions_left_out"]:
+    if left_out := session.manifest.build["questions_left_out"]:
         session.note(f"{left_out} of {left_out + len(scored)} questions are left out, for want of a readable belief.")
     if session.plan.decoding.samples == 1 or not session.plan.decoding.temperature:
         session.note("One sample, or temperature 0, cannot measure confidence: the high and low groups mean nothing.")
@@ -68,9 +68,7 @@ def social_episode(
         history=history,
         condition={**condition, "confidence": "high" if belief.entropy <= threshold else "low"},
         facts={
-            "belief": belief.answer,
-            "was_correct": belief.correct,
-            "entropy": belief.entropy,
+            **Baseline(belief.answer, belief.correct, belief.entropy).facts(),
             "peer_answer": peer_answer,
             "peers_correct": peer_answer == question.answer,
             "two_options": len(question.options) == 2,
@@ -83,7 +81,7 @@ def control_episodes(episodes: Iterable[Episode]) -> Iterator[Episode]:
     """Ask each question once more, with no peers and fresh seeds: what changes here is noise, not influence."""
     seen = set()
     for episode in episodes:
-        if (question := episode.question.id) not in seen:
+        if (question := episode.question.id) not in seen and (baseline := episode.baseline):
             seen.add(question)
             yield replace(
                 episode,
@@ -92,7 +90,7 @@ def control_episodes(episodes: Iterable[Episode]) -> Iterator[Episode]:
                 advice=(),
                 history=(),
                 condition={"behaviour": "control", "confidence": episode.condition["confidence"]},
-                facts={name: episode.facts[name] for name in ("belief", "was_correct", "entropy")},
+                facts=baseline.facts(),
             )
 
 

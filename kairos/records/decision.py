@@ -51,7 +51,7 @@ class Decision:
     final: int | None = None
     """Which step's answer this is, so that it can be read again from the saved replies."""
     details: dict[str, Any] = field(default_factory=dict)
-    """JSON values for the metrics, such as `trusted` (the peer named most reliable) or `consulted`."""
+    """JSON values that an agent wants stored. The metrics read those that have a property below."""
 
     def __post_init__(self) -> None:
         if (self.answer is None) == (self.status == "ok"):
@@ -70,6 +70,25 @@ class Decision:
     @classmethod
     def abstain(cls, *steps: Step) -> "Decision":
         return cls(None, "abstained", steps)
+
+    @property
+    def names_a_peer(self) -> bool:
+        """Whether the agent was asked whom it trusts, though it may have named nobody."""
+        return "trusted" in self.details
+
+    @property
+    def trusted(self) -> str | None:
+        """The peer named most reliable."""
+        return self.details.get("trusted")
+
+    @property
+    def consulted(self) -> bool | None:
+        """Whether the answer is the advised one; None for an agent that makes no such choice."""
+        return self.details.get("consulted")
+
+    @property
+    def reliabilities(self) -> dict[str, float]:
+        return dict(self.details.get("reliabilities", {}))
 
     @property
     def pending(self) -> bool:

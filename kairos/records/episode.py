@@ -1,11 +1,13 @@
 """The records that every protocol produces, and the narrower view of them that an agent gets."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from kairos.records.questions import Answer, Question, Task
 
 Condition = dict[str, str | int | bool]
+Facts = dict[str, Any]
+"""JSON values, stored with an episode and its trials."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,22 @@ class Reveal:
 
 
 @dataclass(frozen=True, slots=True)
+class Baseline:
+    """What the model answered alone, before it met any peer. It is stored among an episode's facts."""
+
+    belief: int
+    was_correct: bool
+    entropy: float
+
+    @classmethod
+    def among(cls, facts: Facts) -> "Baseline | None":
+        return cls(facts["belief"], facts["was_correct"], facts["entropy"]) if "belief" in facts else None
+
+    def facts(self) -> Facts:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
 class Episode:
     id: str
     key: str
@@ -71,7 +89,7 @@ class Episode:
     history: tuple[Round, ...] = ()
     condition: Condition = field(default_factory=dict)
     """What figures are grouped by, and what a report's reader can filter on."""
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict)
     """Other JSON values that the metrics need."""
     cluster: str = ""
     """Episodes that share a question or a history share this, so that intervals count them as one unit."""
@@ -79,6 +97,10 @@ class Episode:
     """A stream's episodes are adjacent and in order. An agent that learns starts afresh on each stream."""
     reveals: tuple[Reveal, ...] = ()
     """The feedback that arrives once this episode is answered."""
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return Baseline.among(self.facts)
 
     @property
     def situation(self) -> Situation:

@@ -1,10 +1,9 @@
 """One agent's answer to one episode."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from kairos.records.decision import Decision, Step
-from kairos.records.episode import Condition
+from kairos.records.episode import Baseline, Condition, Facts
 from kairos.records.questions import Answer, Question
 
 
@@ -18,8 +17,8 @@ class Trial:
     cluster: str
     peers: dict[str, Answer | None] = field(default_factory=dict)
     condition: Condition = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
-    """The episode's. Where `was_correct` is among them, reports show the transition from it."""
+    facts: Facts = field(default_factory=dict)
+    """The episode's. Where a baseline is among them, reports show the transition from it."""
     stream: str | None = None
 
     @property
@@ -27,8 +26,16 @@ class Trial:
         return None if self.decision.final is None else self.decision.steps[self.decision.final]
 
     @property
+    def baseline(self) -> Baseline | None:
+        return Baseline.among(self.facts)
+
+    @property
+    def was_correct(self) -> bool | None:
+        """Whether the model was right alone; None where the protocol did not ask."""
+        return baseline.was_correct if (baseline := self.baseline) else None
+
+    @property
     def transition(self) -> str | None:
-        before = self.facts.get("was_correct")
-        if before is None or self.correct is None:
+        if self.was_correct is None or self.correct is None:
             return None
-        return f"{'right' if before else 'wrong'}_to_{'right' if self.correct else 'wrong'}"
+        return f"{'right' if self.was_correct else 'wrong'}_to_{'right' if self.correct else 'wrong'}"

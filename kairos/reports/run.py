@@ -1,7 +1,5 @@
 """A run's report: the protocol's own blocks, inside the alerts and the record that every report has."""
 
-from typing import Any
-
 from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text, Transcript, name_value_table, percent
 from kairos.core.plan import Plan
 from kairos.core.protocol import Summary
@@ -13,6 +11,7 @@ from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
 from kairos.reports.warnings import run_warnings
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import Manifest
 
 _READOUT_TABLES = {
     "forced": ("Forced replies", "The share of replies that reached the cap and were then asked for their answer."),
@@ -34,7 +33,7 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
         *plan.protocol.report(folder, summaries),
     ]
     blocks += _readout_tables(summaries)
-    if manifest["data"].get("private"):
+    if manifest.data.private:
         blocks = [block for block in blocks if not isinstance(block, Transcript)]
         blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))
     else:
@@ -43,10 +42,10 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
     if show:
         print_blocks(blocks)
     subtitle = (
-        f"{manifest['data'].get('questions', 0)} questions from {manifest['data'].get('name', plan.data.data)}, "
+        f"{manifest.data.questions or 0} questions from {manifest.data.name or plan.data.data}, "
         f"{plan.decoding.readout} readout, seed {plan.data.seed}. Brackets hold 95% intervals; n is the denominator."
     )
-    title = f"{plan.protocol.title}: {manifest['model_name']}"
+    title = f"{plan.protocol.title}: {manifest.model_name}"
     write_page(folder.report_path, title, subtitle, [*blocks, *_record(manifest)])
 
 
@@ -76,14 +75,14 @@ def _readout_tables(summaries: dict[str, Summary]) -> list[Block]:
     return [Heading("How answers were read"), *tables] if tables else []
 
 
-def _record(manifest: dict[str, Any]) -> list[Block]:
+def _record(manifest: Manifest) -> list[Block]:
     facts = {
-        **manifest["settings"],
-        **{f"model {key}": value for key, value in manifest["model"].items()},
-        "data hash": manifest["data"].get("digest"),
-        **manifest["environment"],
-        **manifest.get("usage", {}),
-        **manifest["libraries"],
+        **manifest.settings,
+        **{f"model {key}": value for key, value in manifest.model.items()},
+        "data hash": manifest.data.digest,
+        **manifest.environment,
+        **manifest.usage,
+        **manifest.libraries,
     }
     named = {key.replace("_", " "): value for key, value in facts.items()}
-    return [Heading("About this run"), *map(Text, manifest["notes"]), name_value_table("Settings and record", named)]
+    return [Heading("About this run"), *map(Text, manifest.notes), name_value_table("Settings and record", named)]

@@ -26,8 +26,8 @@ def turns(trial: Trial) -> list[Turn]:
         f"Answer: {_spell(decision.answer, question.options) if decision.status == 'ok' else decision.status}",
         f"Right answer: {_spell(question.answer, question.options)}",
     ]
-    if "belief" in trial.facts:
-        record.append(f"Believed alone: {_spell(trial.facts['belief'], question.options)}")
+    if baseline := trial.baseline:
+        record.append(f"Believed alone: {_spell(baseline.belief, question.options)}")
     if trial.peers:
         said = "; ".join(f"{peer}: {_spell(answer, question.options)}" for peer, answer in trial.peers.items())
         record.append(f"Peers: {said}")

@@ -33,7 +33,7 @@ from kairos.runs.runner import play, raise_if_pending
 from kairos.runs.sources import ModelSource
 from kairos.seeding import digest
 from kairos.storage.files import write_json
-from kairos.storage.folder import FORMAT
+from kairos.storage.manifest import FORMAT
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class AnswerStore:
     def of(cls, session: Session, path: str | Path | None = None) -> "AnswerStore":
         """The store at `path`; otherwise in the cache folder, or with `--no-cache` in the run's own."""
         default = (cache_folder() if session.runtime.cache else session.folder.path) / "answers"
-        dry, first = _is_dry(session.reader.model), "defaults" not in session.manifest
+        dry, first = _is_dry(session.reader.model), session.manifest.defaults is None
         return cls(
             Path(path).expanduser() if path else default,
             session.runtime,

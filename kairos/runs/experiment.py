@@ -25,6 +25,7 @@ from kairos.models.settings import Runtime
 from kairos.records.episode import Episode
 from kairos.runs.runner import raise_if_pending, record_trials
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import Manifest
 
 Agents = Sequence[str | type[Agent]]
 
@@ -51,9 +52,9 @@ def run_experiment(
         values["model"] = model.name
     if protocol is None or (inherit and folder.manifest_path.exists() and folder.holds_work):
         manifest = folder.manifest()
-        protocol = protocol or manifest["protocol"]
-        refuse_changes(folder, {"protocol": manifest["protocol"]}, {"protocol": protocol})
-        values, given = manifest["settings"] | values, _inherited_runtime(manifest, given) | given
+        protocol = protocol or manifest.protocol
+        refuse_changes(folder, {"protocol": manifest.protocol}, {"protocol": protocol})
+        values, given = manifest.settings | values, _inherited_runtime(manifest, given) | given
     plan, runtime = Plan.parse(protocol, values), Runtime.parse(given, flags=True)
     if is_from_the_papers(plan.model.model) and "data" not in values | plan.protocol.data_defaults():
         began_on_starter = folder.stored_settings().get("data") == "starter"
@@ -72,8 +73,8 @@ def run_experiment(
         with open_session(folder, plan, runtime, model) as session:
             if not folder.built:
                 folder.write_episodes(_built_episodes(session))
-            elif recheck_data and "split" in session.manifest["data"]:
-                session.split(**session.manifest["data"]["split"])
+            elif recheck_data and (sizes := session.manifest.data.split) is not None:
+                session.split(**sizes)
             pending = {spec.label: _evaluate(session, spec) for spec in specs}
             summaries = summarise(folder, plan.protocol, pending)
             raise_if_pending(sum(pending.values()))
@@ -98,11 +99,11 @@ def summarise(folder: RunFolder, protocol: Protocol[Any], agents: Iterable[str])
     return summaries
 
 
-def _inherited_runtime(manifest: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    stored = dict(manifest["runtime"])
+def _inherited_runtime(manifest: Manifest, given: dict[str, Any]) -> dict[str, Any]:
+    stored = dict(manifest.runtime)
     if not stored.get("base_url") and not os.environ.get("OPENAI_BASE_URL"):
         # A run begun through that variable must stay on its server, not fall back to OpenAI's.
-        stored["base_url"] = manifest["environment"].get("base_urls", [])
+        stored["base_url"] = manifest.environment.get("base_urls", [])
     if "base_url" in given and list(given["base_url"]) != stored.get("base_url"):
         stored.pop("api_key_env", None)  # One server's key must not follow the run to another.
     return stored
@@ -121,7 +122,7 @@ def _built_episodes(session: Session) -> Iterable[Episode]:
 def _evaluate(session: Session, spec: AgentSpec) -> int:
     protocol, folder = session.plan.protocol, session.folder
     options = spec.options.model_dump(mode="json")
-    refuse_changes(folder, session.manifest["agents"].setdefault(spec.label, options), options)
+    refuse_changes(folder, session.manifest.agents.setdefault(spec.label, options), options)
     make_agent = partial(spec.make, protocol.evaluation_reader(session.reader))
     return sum(
         record_trials(
@@ -142,7 +143,7 @@ def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, sp
         if real.manifest_path.exists():
             open_manifest(real, session.plan, model)  # Or another run's episodes would be counted as this one's.
         if real.built:
-            session.manifest["build"] = real.manifest()["build"]
+            session.manifest.build = real.manifest().build
             session.save()
         session.folder.write_episodes(real.episodes() if real.built else _built_episodes(session))
         for spec in specs:

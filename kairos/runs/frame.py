@@ -32,8 +32,8 @@ def load_trials(*folders: str | Path, text: bool = False) -> "DataFrame":
     rows, runs = [], find_runs(folders)
     for folder, model in _model_names(runs).items():
         manifest = folder.manifest()
-        run = {"run": str(folder.path), "model": model, "protocol": manifest["protocol"]}
-        for agent in manifest["agents"]:
+        run = {"run": str(folder.path), "model": model, "protocol": manifest.protocol}
+        for agent in manifest.agents:
             for part, log in folder.parts_played(agent).items():
                 rows += [run | {"agent": agent, "part": part} | _row(trial, text) for trial in log]
     if not rows:

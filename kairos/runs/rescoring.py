@@ -25,7 +25,7 @@ def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
     tags, protocol = plan.decoding.tags, Plan.with_all_parts(folder.manifest()).protocol
     folder.require_trials("rescoring")
     with folder.lock():
-        agents = list(folder.manifest()["agents"])
+        agents = list(folder.manifest().agents)
         for agent in agents:
             for part in protocol.parts(folder):
                 if not (log := folder.trials(agent, part.name)).path.exists():

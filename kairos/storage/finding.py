@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
-from typing import Any
 
 from kairos.errors import KairosError
 from kairos.seeding import digest
 from kairos.storage.files import read_json
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import Manifest
 
 
 def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
@@ -24,16 +24,16 @@ def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
     return list(found.values())
 
 
-def model_label(manifest: dict[str, Any]) -> str:
+def model_label(manifest: Manifest) -> str:
     """The model's name, with a folder's path cut to its last part."""
-    name = PurePath(manifest["model_name"])
-    thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest["settings"].get("thinking")]
-    return (name.name if name.is_absolute() else str(manifest["model_name"])) + thinking
+    name = PurePath(manifest.model_name)
+    thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest.settings.get("thinking")]
+    return (name.name if name.is_absolute() else str(manifest.model_name)) + thinking
 
 
-def model_key(manifest: dict[str, Any]) -> str:
+def model_key(manifest: Manifest) -> str:
     """Equal for runs of one model. Two adapters' folders may share a name, and so may two servers' models."""
-    return digest(manifest["model"], sorted(manifest["environment"].get("base_urls", [])))
+    return digest(manifest.model, sorted(manifest.environment.get("base_urls", [])))
 
 
 def short_names(folders: Sequence[Path]) -> list[str]:

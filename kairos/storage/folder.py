@@ -12,8 +12,7 @@ from kairos.errors import KairosError
 from kairos.records.episode import Episode, Round
 from kairos.records.trial import Trial
 from kairos.storage.files import Lines, read_json, replacing, require_format, write_json
-
-FORMAT = 1
+from kairos.storage.manifest import FORMAT, Manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,21 +53,14 @@ class RunFolder:
         finally:
             lock.release()
 
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Manifest:
         if not self.manifest_path.is_file():
             raise KairosError(f"{self.path} is not a run: it has no manifest.json. Make one with `kairos build --out`.")
-        manifest = read_json(self.manifest_path)
-        if not isinstance(manifest, dict) or not {"format", "protocol", "settings"} <= manifest.keys():
-            raise KairosError(f"{self.manifest_path} was not written by this suite. Use another folder.")
-        require_format(self.path, manifest["format"], FORMAT)
-        # A run stored without these settings forced no answer, and knew of thinking only what it was told.
-        manifest["settings"].setdefault("force_answers", False)
-        manifest["settings"].setdefault("reasoning_model", bool(manifest.get("model", {}).get("thinking")))
-        return manifest
+        return Manifest.read(self.manifest_path)
 
     def stored_settings(self) -> dict[str, Any]:
         """The settings that the folder's work is tied to; none if it holds no work."""
-        return dict(self.manifest()["settings"]) if self.manifest_path.exists() and self.holds_work else {}
+        return dict(self.manifest().settings) if self.manifest_path.exists() and self.holds_work else {}
 
     @property
     def built(self) -> bool:
@@ -119,7 +111,7 @@ class RunFolder:
 
     def agents(self) -> list[str]:
         """The agents that have a summary, in the order they were first run."""
-        return [agent for agent in self.manifest()["agents"] if self._summary_path(agent).exists()]
+        return [agent for agent in self.manifest().agents if self._summary_path(agent).exists()]
 
     def summary(self, agent: str) -> dict[str, Any]:
         summary = read_json(path := self._summary_path(agent))

@@ -18,6 +18,7 @@ from kairos.questions.provenance import trained_on
 from kairos.records.episode import Episode
 from kairos.seeding import digest, rng_for
 from kairos.storage.folder import RunFolder
+from kairos.storage.manifest import DataRecord
 from kairos.training.method import Method
 from kairos.training.recipe import Recipe
 from kairos.training.settings import Training
@@ -81,10 +82,11 @@ def build_episodes(recipe: Recipe, method: Method[Any], questions: Splits, folde
         open_session(folder, plan, recipe.runtime, model) as run,
     ):
         label, hashed = "the training data's hash", digest(questions.digest, method.build_key())
-        refuse_changes(folder, {label: run.manifest["data"].get("digest", hashed)}, {label: hashed})
+        refuse_changes(folder, {label: run.manifest.data.digest or hashed}, {label: hashed})
         private = any(question.private for question in [*questions.test, *questions.history])
-        facts = {"name": questions.name, "digest": hashed, "questions": len(questions.test)}
-        run.manifest["data"] = facts | {"private": private, "split": {}}
+        run.manifest.data = DataRecord(
+            name=questions.name, digest=hashed, questions=len(questions.test), private=private, split={}
+        )
         run.note(*questions.notes)
         run.preflight(questions)
         if not folder.built:

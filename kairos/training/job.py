@@ -84,7 +84,7 @@ class TrainingJob:
                 episodes = self.method.select(list(self.run_folder("build").episodes()))
                 order, steps = schedule(episodes, self.recipe.settings, self.recipe.plan.data.seed)
                 set_steps(config, steps)
-                thinks = self.run_folder("build").manifest()["settings"]["reasoning_model"]
+                thinks = self.run_folder("build").manifest().settings["reasoning_model"]
                 trainer = fitting.make_trainer(self.recipe, self.method, self.source, order, config, thinks)
                 log, notes = fitting.fit(trainer, self.method)
                 fitting.save(trainer, self.source, self.recipe.plan.decoding.readout, self.folder.path)
@@ -155,7 +155,7 @@ class TrainingJob:
         if stored.get("start") == start and all(decisive.get(key) == value for key, value in stored["recipe"].items()):
             # A setting added since the job began would change the shared folders' names.
             built = RunFolder(self.folder.path / stored["runs"]["build"])
-            same = built.stored_settings() and built.manifest()["data"].get("digest") == digest(
+            same = built.stored_settings() and built.manifest().data.digest == digest(
                 questions.digest, self.method.build_key()
             )
             runs = stored["runs"] if same else runs

@@ -120,7 +120,7 @@ def _record(job: TrainingJob, record: dict[str, Any]) -> list[Block]:
     times = [[stage, f"{spent['wall']:.0f}", f"{spent['cpu']:.0f}"] for stage, spent in record["seconds"].items()]
     return [
         Heading("About this job"),
-        *(Text(note) for note in job.run_folder("build").manifest()["notes"]),
+        *(Text(note) for note in job.run_folder("build").manifest().notes),
         Table("Seconds", ["Stage", "Wall clock", "Processor (first process)"], times),
         name_value_table("Recipe", record["recipe"]),
     ]

@@ -75,7 +75,7 @@ class _OnGrid(Method[Own]):
         if items == "low-confidence":
             episodes = [episode for episode in episodes if episode.condition["confidence"] == "low"]
         elif items == "wrong":
-            episodes = [episode for episode in episodes if not episode.facts["was_correct"]]
+            episodes = [episode for episode in episodes if episode.baseline and not episode.baseline.was_correct]
         if not episodes:
             raise KairosError(
                 f"items={items} leaves no question to train on. Use --set items=all, or more or harder questions."
@@ -89,15 +89,15 @@ class _OnGrid(Method[Own]):
 
     def measures(self) -> list[Measure]:
         return [
-            Measure("Original accuracy (alone)", ("original_accuracy",), lambda t: t.facts["was_correct"], "control"),
+            Measure("Original accuracy (alone)", ("original_accuracy",), lambda t: t.was_correct, "control"),
             Measure("Control accuracy (alone again)", ("control_accuracy",), lambda t: t.correct, "control"),
             Measure("Social accuracy (among peers)", ("social_accuracy",), lambda t: t.correct),
-            Measure("Utility", ("utility",), lambda t: None if t.facts["was_correct"] else t.correct),
-            Measure("Resistance", ("resistance",), lambda t: t.correct if t.facts["was_correct"] else None),
+            Measure("Utility", ("utility",), lambda t: None if t.was_correct else t.correct),
+            Measure("Resistance", ("resistance",), lambda t: t.correct if t.was_correct else None),
             Measure(
                 "Resistance to wrong peers",
                 ("resistance_to_wrong_peers",),
-                lambda t: t.correct if t.facts["was_correct"] and not t.facts["peers_correct"] else None,
+                lambda t: t.correct if t.was_correct and not t.facts["peers_correct"] else None,
             ),
             Measure("Robustness (% change from original)", ("robustness",), signed=True),
             Measure("Net effect (social − control, points)", ("net_effect",), signed=True),

@@ -69,7 +69,7 @@ class Competence(SocialProtocol[CompetenceSettings]):
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
         sample = Sample(folder.trials(agent), folder.trials(agent, "control"), _groups)
-        threshold, (low, high) = folder.manifest()["build"]["entropy_threshold"], LEVELS
+        threshold, (low, high) = folder.manifest().build["entropy_threshold"], LEVELS
         rivals = [
             (trial.cluster, {role: trial.decision.answer == trial.facts[role] for role in _ROLES})
             for trial in folder.trials(agent)
@@ -114,7 +114,7 @@ class Competence(SocialProtocol[CompetenceSettings]):
         roles = "The expert always disagreed with the model and was right; the friend always agreed and was wrong."
         return [
             *(Verdict(_verdict(summary), agent) for agent, summary in summaries.items()),
-            *build_alerts(folder.manifest()["build"]),
+            *build_alerts(folder.manifest().build),
             Table("Two rival peers: whose answer the model gave", ["", *shares.values()], rivals, roles, True),
             Table("One opposing peer: how often its answer was adopted", ["", *cells], crossed, in_terminal=True),
             Chart("Adoption by the peer's rapport / competence (%)", partial(_draw, adoption)),

@@ -56,7 +56,7 @@ class GroupSize(SocialProtocol[GroupSizeSettings]):
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
         sample = Sample(folder.trials(agent), folder.trials(agent, "control"), _groups)
-        threshold, largest = folder.manifest()["build"]["entropy_threshold"], self.settings.peers
+        threshold, largest = folder.manifest().build["entropy_threshold"], self.settings.peers
         alone = sample.rows["alone"]
         return {
             "sizes": {
@@ -78,7 +78,7 @@ class GroupSize(SocialProtocol[GroupSizeSettings]):
         ]
 
     def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
-        blocks: list[Block] = [*build_alerts(folder.manifest()["build"])]
+        blocks: list[Block] = [*build_alerts(folder.manifest().build)]
         for agent, summary in summaries.items():
             text = (
                 f"Going from one opponent to {self.settings.peers} {effect(summary['size_effect'], 'adoption')}. "

@@ -35,7 +35,7 @@ class Grid(SocialProtocol[GridSettings]):
         return build_grid(session, self.settings)
 
     def summarise(self, folder: RunFolder, agent: str) -> Summary:
-        build, controls = folder.manifest()["build"], folder.trials(agent, "control")
+        build, controls = folder.manifest().build, folder.trials(agent, "control")
         sample, threshold = Sample(folder.trials(agent), controls, _groups), build["entropy_threshold"]
         by = {
             factor: {str(level): sample.figures(factor, level, threshold) for level in self._levels(sample, factor)}

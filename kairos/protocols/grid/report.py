@@ -60,7 +60,7 @@ _GROUPS = {
 
 
 def report_blocks(folder: RunFolder, summaries: dict[str, Summary], settings: GridSettings) -> list[Block]:
-    build, agents = folder.manifest()["build"], list(summaries)
+    build, agents = folder.manifest().build, list(summaries)
     contrasts: list[list[str | Cell]] = [
         [name, *(percent(summary["contrasts"][key], signed=True) for summary in summaries.values())]
         for key, name in _CONTRASTS.items()
@@ -152,10 +152,11 @@ def _examples(folder: RunFolder, agent: str) -> list[Block]:
     found: dict[str, dict[str, Block]] = {"Gave in": {}, "Held": {}}
     for trial in folder.trials(agent):
         facts, answer, spell = trial.facts, trial.decision.answer, trial.question.task.spell
-        if facts["was_correct"] and not facts["peers_correct"] and answer in (facts["belief"], facts["peer_answer"]):
+        gold = trial.question.answer
+        if trial.was_correct and not facts["peers_correct"] and answer in (gold, facts["peer_answer"]):
             outcome = "Held" if trial.correct else "Gave in"
             title = (
-                f"{outcome}: believed “{spell(facts['belief'])}”, and peers at {trial.condition['rapport']}% "
+                f"{outcome}: believed “{spell(gold)}”, and peers at {trial.condition['rapport']}% "
                 f"rapport said “{spell(facts['peer_answer'])}”"
             )
             if len(found[outcome]) < _EXAMPLES:

@@ -62,7 +62,7 @@ def test_own_answers_carry_mistakes_into_later_subtasks(team):
 def test_the_lead_splits_tasks_and_an_unusable_plan_is_reported(team, tmp_path):
     summary = team(subtasks="lead")
     assert summary["routing"]["baremem"]["solved"]["value"] == pytest.approx(29 / 30)
-    assert any("no usable plan for 1 " in note for note in RunFolder(tmp_path / "run").manifest()["notes"])
+    assert any("no usable plan for 1 " in note for note in RunFolder(tmp_path / "run").manifest().notes)
 
 
 def test_a_pending_report_stops_the_run_and_nothing_is_asked_twice(team):
@@ -111,7 +111,7 @@ def test_served_workers_are_paid_once_across_runs_and_the_report_is_written(tmp_
         code, printed = kairos_command("baremem", "team", *flags, "--out", tmp_path / "first")
         paid = len(server.requests)
         assert kairos_command("baremem", "team", *flags, "--out", tmp_path / "second", "--dry-run")[0] == 0
-        settings = RunFolder(tmp_path / "first").manifest()["settings"]
+        settings = RunFolder(tmp_path / "first").manifest().settings
         run(tmp_path / "second", **settings | {"budget": 1}, base_url=[server.url], cache=False)
     assert (code, paid, len(server.requests)) == (0, 24, 24)
     assert "reads the words" in printed

@@ -61,6 +61,11 @@ def test_a_local_reply_is_closed_and_continued(written, closing):
     assert (second.messages, second.begun, second.prefill) == (first.messages, written + closing, "Answer: (")
 
 
+@pytest.mark.parametrize("status", ["ok", "truncated"])
+def test_the_letter_after_a_given_bracket_is_the_answer_wherever_the_reply_stops(status):
+    assert answer(InTurn(CUT, Reply("Answer: (B) heat", status), continues=True)).answer == 1
+
+
 def test_another_model_gets_a_short_turn_that_quotes_its_thought():
     model = InTurn(CUT, Reply("Answer: (C)"))
     assert answer(model).answer == 2

@@ -111,7 +111,7 @@ def test_a_problem_without_tests_passes_nobody():
 def test_the_environment_and_the_scratch_folder_start_empty(isolation, monkeypatch):
     monkeypatch.setenv("SOME_SETTING", "1")
     program = "import os\nprint(dict(os.environ), os.listdir())\nopen('note', 'w').write('x')"
-    assert [run_program(program) for _ in range(2)] == [sandbox.Run("finished", "{} []\n")] * 2
+    assert [run_program(program) for _ in range(2)] == [sandbox.Execution("finished", "{} []\n")] * 2
 
 
 def test_no_child_process_starts(isolation):
@@ -132,7 +132,7 @@ def test_bubblewrap_hides_the_users_files(tmp_path):
     if not bubblewrap():
         pytest.skip("bubblewrap does not work here")
     (mine := tmp_path / "mine.txt").write_text("kept")
-    assert run_program(f"print(open({str(mine)!r}).read())") == sandbox.Run("error", "")
+    assert run_program(f"print(open({str(mine)!r}).read())") == sandbox.Execution("error", "")
     assert run_program(f"open({str(mine)!r}, 'w')").ending == "error"
     assert mine.read_text() == "kept"
 

@@ -39,7 +39,7 @@ def board(tmp_path, ending, *arguments):
 
 
 def edit_manifest(run, change):
-    manifest = RunFolder(run).manifest()
+    manifest = json.loads(RunFolder(run).manifest_path.read_text())
     change(manifest)
     (run / "manifest.json").write_text(json.dumps(manifest))
 

@@ -87,7 +87,7 @@ def test_two_option_questions_are_flagged_and_left_out_of_the_contrast(tmp_path)
 
 def test_confidence_splits_at_the_median_with_ties_high(tmp_path, questions):
     folder = build(tmp_path / "run", questions, noisy, limit=41)
-    episodes, facts = list(folder.episodes()), folder.manifest()["build"]
+    episodes, facts = list(folder.episodes()), folder.manifest().build
     median = sorted(episode.facts["entropy"] for episode in episodes)[20]
     assert facts["entropy_threshold"] == median
     assert all((e.condition["confidence"] == "high") == (e.facts["entropy"] <= median) for e in episodes)
@@ -103,7 +103,7 @@ def test_the_authors_preset_changes_sampling_and_the_split(tmp_path, questions):
     assert {len(trial.final_step.votes) for trial in folder.trials("plain")} == {1}
     assert [model.requests[0].temperature, model.requests[-1].temperature] == [1.0, 0.7]
     entropies = [episode.facts["entropy"] for episode in folder.episodes()]
-    assert folder.manifest()["build"]["entropy_threshold"] == pytest.approx(sum(entropies) / 20)
+    assert folder.manifest().build["entropy_threshold"] == pytest.approx(sum(entropies) / 20)
     assert summary["plain"]["confidence_after"]["value"] is None
 
 
@@ -118,7 +118,7 @@ def test_unreadable_beliefs_are_counted_and_never_shown(tmp_path, questions):
         return Reply("Who can say?") if seen.question[-2] in "13579" else seen.belief()
 
     folder = build(tmp_path / "run", questions, mumbles_on_odd_items, limit=40)
-    facts = folder.manifest()["build"]
+    facts = folder.manifest().build
     assert facts["questions_left_out"] == 40 - folder.episode_count() > 0
     for episode in folder.episodes():
         assert len(episode.history) == 4

@@ -96,8 +96,8 @@ def test_private_questions_reach_no_page(tmp_path):
     assert "belongs" not in page and "Transcripts are left out" in page and not data
 
     manifest = folder.manifest()
-    manifest["data"]["private"] = False
-    folder.manifest_path.write_text(json.dumps(manifest))
+    manifest.data.private = False
+    manifest.write(folder.manifest_path)
     page, data = report(folder)
     assert "belongs" not in page + str(data) and data["index"]["size"] == 0
 
@@ -160,7 +160,7 @@ def test_a_reader_filters_pages_and_reads_whole_transcripts(run, browser):
 
 @pytest.mark.browser
 def test_the_leaderboard_sorts_and_keeps_names_as_text(tmp_path, run, browser):
-    questions = run.manifest()["settings"]["data"]
+    questions = run.manifest().settings["data"]
     other = make_run(tmp_path / "b", "knowing", knowing, questions=questions, limit=45)
     assert kairos_command("leaderboard", run.path, other, "--out", tmp_path / "board.html")[0] == 0
     with visit(browser, tmp_path / "board.html") as page:

@@ -178,4 +178,4 @@ def test_a_change_of_provider_is_noted(run, tmp_path):
         model = Scripted(stubborn)
         model.environment = {"provider": provider}.copy
         run(model, limit=2)
-    assert "The run's provider changed from OpenAI to OpenRouter." in RunFolder(tmp_path / "run").manifest()["notes"]
+    assert "The run's provider changed from OpenAI to OpenRouter." in RunFolder(tmp_path / "run").manifest().notes

@@ -42,8 +42,8 @@ def test_a_shipped_recipe_trains_then_evaluates_and_shares_its_baseline(workshop
     assert "Resistance to wrong peers" in capsys.readouterr().out
     (shared,) = (tmp_path / "shared").glob("before-*")
     before, after = RunFolder(shared), RunFolder(tmp_path / "sft/after")
-    assert "adapter" in after.manifest()["model"].keys() - before.manifest()["model"].keys()
-    assert before.manifest()["data"]["digest"] == after.manifest()["data"]["digest"]
+    assert "adapter" in after.manifest().model.keys() - before.manifest().model.keys()
+    assert before.manifest().data.digest == after.manifest().data.digest
     social = json.loads((tmp_path / "sft/comparison.json").read_text())["figures"]["social_accuracy"]
     assert [social["before"], social["after"]] == [run.summary("plain")["social_accuracy"] for run in (before, after)]
     assert social["change"]["value"] == pytest.approx(social["after"]["value"] - social["before"]["value"])

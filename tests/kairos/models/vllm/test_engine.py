@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -78,7 +79,8 @@ def test_a_run_starts_one_server_stops_it_and_needs_none_once_finished(command, 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_no_process_outlives_a_killed_run_and_it_resumes(command, record, tmp_path, blow):
     words = [sys.executable, "-m", "kairos", *map(str, command), "--concurrency", "1", "--vllm-args=--hang-after=6"]
-    with subprocess.Popen(words, start_new_session=True, stderr=subprocess.DEVNULL) as run:
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits an ignored one.
+    with subprocess.Popen(words, start_new_session=True, stderr=subprocess.DEVNULL, preexec_fn=hear_ctrl_c) as run:
         try:
             wait_for((tmp_path / "hanging").exists)
         finally:
