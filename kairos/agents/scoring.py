@@ -15,7 +15,7 @@ from kairos.records.questions import LETTERS
 from kairos.records.requests import GenerateRequest, Reply, ScoreRequest
 
 _LETTER_TOKENS = 16
-"""Room for a server's model to write the cue and the letter itself."""
+"""Room for a server's model to reach the letter."""
 
 
 def score_options(model: Model, layout: Layout, steps: Sequence[Step]) -> list[Step]:

@@ -42,10 +42,12 @@ class Mixture(Settings):
 
 def read_mixture(path: Path) -> Mixture:
     try:
-        values = load_yaml(decode(path, read_bytes(path))[0])
+        text, notes = decode(path, read_bytes(path))
+        values = load_yaml(text)
         if not isinstance(values, dict):
             raise KairosError("It needs a key 'sources' with a list of {data, count}.")
-        return Mixture.parse(values)
+        mixture = Mixture.parse(values)
+        return mixture.model_copy(update={"note": " ".join(filter(None, [mixture.note, *notes]))}) if notes else mixture
     except (KairosError, yaml.YAMLError, OSError) as error:
         raise KairosError(f"{path} is not a valid mixture. {error}") from None
 
