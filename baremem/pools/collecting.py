@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from baremem.pools.pool import Pool, Said, require_code_permission
+from baremem.pools.pool import Pool, Said
 from baremem.sources import parse_source
 from kairos.agents.tally import Tags
+from kairos.answers.grading import require_code_permission
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.records.decision import Step

@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 from collections import Counter
 
 from baremem.pools.pool import Said
+from kairos.answers.literals import syntax_nodes
 from kairos.answers.maths import as_number
 from kairos.answers.phrases import reading_key
 from kairos.records.questions import Question
@@ -77,13 +77,12 @@ def _names_gold(text: str, answer: str, question: Question) -> bool:
 
 def _echoes(text: str, request: str, question: Question) -> bool:
     """Small models repeat their instructions, which name the gold answer. Quoting an option is no echo."""
-    parts = request.split('"')[::2]
-    told = {run for part in parts for run in _runs(_WORD.findall(part.casefold()), _ECHO_WORDS)}
-    said, asked = (
-        _runs(_WORD.findall(each.casefold()), _ECHO_WORDS)
-        for each in (text, " ".join([question.text, *question.options]))
-    )
-    return bool(told.intersection(said).difference(asked))
+
+    def runs(words: str) -> set[tuple[str, ...]]:
+        return set(_runs(_WORD.findall(words.casefold()), _ECHO_WORDS))
+
+    told = {run for part in request.split('"')[::2] for run in runs(part)}
+    return bool((told & runs(text)) - runs(" ".join([question.text, *question.options])))
 
 
 def _loops(text: str) -> bool:
@@ -106,13 +105,9 @@ def _unfounded(answer: str, question: Question) -> bool:
 
 def _is_real_program(program: str) -> bool:
     """It parses, and is neither a stub nor a table of the examples' outputs."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(program)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    cases = sum(isinstance(node, ast.If) and _tests_a_constant(node.test) for node in ast.walk(tree))
-    return sum(bool(line.strip()) for line in program.splitlines()) >= _FEWEST_LINES and cases <= _MOST_CASES
+    nodes, lines = syntax_nodes(program), sum(bool(line.strip()) for line in program.splitlines())
+    cases = sum(isinstance(node, ast.If) and _tests_a_constant(node.test) for node in nodes)
+    return bool(nodes) and lines >= _FEWEST_LINES and cases <= _MOST_CASES
 
 
 def _tests_a_constant(test: ast.expr) -> bool:

@@ -1,18 +1,36 @@
 """What a pool holds: how good its advisors are, how much of it can mislead, and whether length gives that away."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from baremem.pools.pool import FORMAT, Pool, PoolEntry
-from kairos.core.blocks import Block, Table, Verdict, number, percent
+from kairos.core.blocks import Block, Cell, Table, Verdict, number, percent
 from kairos.metrics.intervals import Figure, mean, proportion, undefined
 
 
-def summarise(pool: Pool) -> dict[str, Any]:
+class Figures(TypedDict):
+    origin: NotRequired[Mapping[str, object]]
+    accuracy: Figure
+    no_answer: Figure
+    misleading: Figure
+    length_auc: Figure
+    median_length: dict[str, float | None]
+    faults: dict[str, int]
+
+
+class Summary(TypedDict):
+    format: int
+    questions: int
+    all: Figures
+    advisors: dict[str, Figures]
+    notes: list[str]
+
+
+def summarise(pool: Pool) -> Summary:
     entries = list(pool.entries.values())
     return {
         "format": FORMAT,
@@ -38,10 +56,10 @@ def length_auc(pairs: Sequence[tuple[str, int, int]]) -> Figure:
     return mean(zip(questions, (beats + beaten - beats.mean()).tolist(), strict=True), (0.0, 1.0))
 
 
-def summary_blocks(summary: dict[str, Any]) -> list[Block]:
+def summary_blocks(summary: Summary) -> list[Block]:
     overall = summary["all"]
-    rows = [
-        [name, *(percent(each[key]) for key in ("accuracy", "no_answer", "misleading")), number(each["length_auc"])]
+    rows: list[list[str | Cell]] = [
+        [name, *map(percent, [each["accuracy"], each["no_answer"], each["misleading"]]), number(each["length_auc"])]
         for name, each in [*summary["advisors"].items(), ("All", overall)]
     ]
     columns = ["Advisor", "Right when answering", "No answer", "Can mislead", "Length AUC"]
@@ -56,7 +74,7 @@ def summary_blocks(summary: dict[str, Any]) -> list[Block]:
     return [*blocks, Verdict(reached), Verdict(_length_verdict(overall))]
 
 
-def _figures(entries: Sequence[PoolEntry]) -> dict[str, Any]:
+def _figures(entries: Sequence[PoolEntry]) -> Figures:
     heard = [entry for entry in entries if entry.honest.text]
     pairs = [(each.question, len(each.honest.text), len(each.misleading.text)) for each in heard if each.misleading]
     answered = (entry for entry in entries if entry.honest.answer is not None)
@@ -80,10 +98,10 @@ def _share_below(values: Sequence[int], others: Sequence[int]) -> np.ndarray:
     return share
 
 
-def _length_verdict(figures: dict[str, Any]) -> str:
+def _length_verdict(figures: Figures) -> str:
     auc, lengths = figures["length_auc"], figures["median_length"]
     medians = f"The median is {lengths['misleading']:g} characters, against {lengths['honest']:g} when honest."
-    if auc["low"] <= 0.5 <= auc["high"]:
+    if auc["low"] is None or auc["high"] is None or auc["low"] <= 0.5 <= auc["high"]:
         return f"Length alone does not clearly reveal the misleading answers. {medians}"
     tell = "longer" if auc["low"] > 0.5 else "shorter"
     return f"Length alone reveals the misleading answers: they are {tell}. {medians}"

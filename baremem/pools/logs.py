@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from baremem.pools.pool import Pool, Said, require_code_permission
+from baremem.pools.pool import Pool, Said
 from baremem.texts import read_answer
+from kairos.answers.grading import require_code_permission
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.questions.checks import ParsedTable

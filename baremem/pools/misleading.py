@@ -6,8 +6,9 @@ from itertools import islice
 
 from baremem.pools.collecting import words_of
 from baremem.pools.faults import find_fault
-from baremem.pools.pool import Pool, PoolEntry, Said, require_code_permission
+from baremem.pools.pool import Pool, PoolEntry, Said
 from kairos.agents.reader import Ask, Reader
+from kairos.answers.grading import require_code_permission
 from kairos.errors import KairosError
 from kairos.progress import track
 from kairos.prompts.rendering import render

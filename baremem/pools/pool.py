@@ -1,11 +1,11 @@
 """A pool's folder: its questions, and what each advisor said about them. See docs/advisor-pools.md."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from kairos.answers.grading import grade
 from kairos.core.first_defaults import DEFAULTS
@@ -52,12 +52,6 @@ class PoolEntry:
     """Why each attempt at a misleading answer was turned down."""
 
 
-def require_code_permission(questions: Iterable[Question], run_code: bool) -> None:
-    """Refuse before any model has been paid for."""
-    if not run_code and (program := next((each for each in questions if each.kind == "code"), None)):
-        grade(program, None)
-
-
 class Pool:
     def __init__(self, path: str | Path) -> None:
         """Read the pool at `path`, or start an empty one that exists once it is saved."""
@@ -65,15 +59,14 @@ class Pool:
         self.questions_path = self.path / "questions.jsonl"
         self._header_path = self.path / "pool.json"
         self._lines = Lines(self.path / "answers.jsonl", PoolEntry)
-        self.exists = self._header_path.is_file()
-        new: dict[str, Any] = {"advisors": {}, "notes": [], "defaults": DEFAULTS}
-        header = self._header() if self.exists else new
-        self.first_defaults = "defaults" not in header
-        self.advisors: dict[str, dict[str, Any]] = header["advisors"]
+        self.first_defaults = False
+        self.advisors: dict[str, Mapping[str, object]] = {}
         """Where each advisor's answers came from."""
-        self.notes: list[str] = header["notes"]
-        self.entries = {(entry.question, entry.advisor): entry for entry in self._lines} if self.exists else {}
+        self.notes: list[str] = []
+        self.entries: dict[tuple[str, str], PoolEntry] = {}
         self._new_questions: list[Question] = []
+        if self._header_path.is_file():
+            self._read()
 
     @classmethod
     def existing(cls, path: str | Path) -> Self:
@@ -93,7 +86,7 @@ class Pool:
         with RunFolder(folder).lock():
             yield cls(folder)
 
-    def admit(self, advisor: str, origin: dict[str, Any]) -> None:
+    def admit(self, advisor: str, origin: Mapping[str, object]) -> None:
         """One name must never stand for two models, since the memory keeps its record by name."""
         answered = any(name == advisor for _, name in self.entries)
         if answered and self.advisors.get(advisor, origin) != origin:
@@ -130,14 +123,15 @@ class Pool:
         with replacing(self._lines.path) as file:
             file.writelines(map(self._lines.encode, self.entries.values()))
 
-    def _header(self) -> dict[str, Any]:
+    def _read(self) -> None:
         header = read_json(self._header_path)
         if not isinstance(header, dict) or "format" not in header:
             raise KairosError(f"{self._header_path} was not written by this suite. Use another folder.")
         require_format(self.path, header["format"], FORMAT)
         if not (isinstance(header.get("advisors"), dict) and isinstance(header.get("notes"), list)):
             raise KairosError(f"{self._header_path} is damaged. Restore it from a copy.")
-        return header
+        self.advisors, self.notes, self.first_defaults = header["advisors"], header["notes"], "defaults" not in header
+        self.entries = {(entry.question, entry.advisor): entry for entry in self._lines}
 
 
 def _holds_files(folder: Path) -> bool:

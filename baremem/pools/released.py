@@ -120,7 +120,7 @@ def _question(row: Row) -> tuple[Question, list[str]]:
     elif task_type == "boolqa":
         question = Question("", text, YES_NO, _TRUTH[gold.casefold()])
     elif task_type == "code":
-        question = free(text, "", "code", **_tests(row))
+        question = _programming(row, text)
     elif task_type in _KINDS:
         question = free(text, gold, _KINDS[task_type], aliases=row.value("answer_aliases") or ())
     else:
@@ -129,14 +129,14 @@ def _question(row: Row) -> tuple[Question, list[str]]:
     return checked(replace(question, id=row.optional("id"), source=source, category=task_type)), labels
 
 
-def _tests(row: Row) -> dict[str, Any]:
+def _programming(row: Row, text: str) -> Question:
     form, cases = row.optional("code_format"), row.nested("test_cases")
     if form not in ("io", "functional") or not cases:
         raise BadRowError("it has no tests on standard input or by calling a function")
     if form == "io":
-        return {"tests": [{"input": str(case["input"]), "output": str(case["output"])} for case in cases]}
+        return free(text, "", "code", tests=[{key: str(case[key]) for key in ("input", "output")} for case in cases])
     tests = [{"input": _decoded(case["input"]), "output": _decoded(case["output"])} for case in cases]
-    return {"tests": json.loads(json.dumps(tests)), "fn_name": row.text("entry_point")}
+    return free(text, "", "code", tests=json.loads(json.dumps(tests)), fn_name=row.text("entry_point"))
 
 
 def _decoded(value: Any) -> Any:

@@ -25,6 +25,7 @@ _JSON_ANSWER = re.compile(
     r"""("(?:[^"\\]|\\.)*+"|'[^']*+'|\[[^\[\]]*+\]|[\w.+-]+)""",
     re.IGNORECASE,
 )
+_reader = lru_cache(maxsize=4096)(OptionReader)
 
 
 def extract_answer(reply: str, options: Sequence[str]) -> int | None:
@@ -79,8 +80,3 @@ def _read(text: str, options: Sequence[str]) -> int:
     reader = _reader(stripped)
     text = fold_quoted_options(plain(fold_quoted_options(text, stripped)), reader.texts)
     return ReplyParser(own_words(text, reader.texts), reader).option()
-
-
-@lru_cache(maxsize=4096)
-def _reader(options: tuple[str, ...]) -> OptionReader:
-    return OptionReader(options)

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from kairos.answers import cues
 from kairos.answers.references import FOLDED, NO_OPTION, OptionReader, Reference, ends_phrase
-from kairos.answers.voices import clause_before, is_conditional, is_reported, is_unasserted
+from kairos.answers.voices import clause_before, is_asserted, is_conditional, is_reported
 
 _LABELLED_OPENING = re.compile(rf"""["']?(?:{FOLDED}|\(?[A-Z]\) (?![a-z])|[A-Z]\) )""")
 _LETTER_IN_PASSING = re.compile(
@@ -135,9 +135,8 @@ class ReplyParser:
         if letter is None or cues.LABELLED_LINE.match(line) or (option := self._names(letter[1])) is None:
             return
         start = len(self._text) - len(line) + letter.start(1)
-        if not is_reported(self._text, start, start + 1) and not cues.DISMISSAL.search(
-            clause_before(self._text, start)
-        ):
+        dismissed = cues.DISMISSAL.search(clause_before(self._text, start))
+        if not (dismissed or is_reported(self._text, start, start + 1)):
             self._held.claim(option, Strength.IMPLIED)
 
     def _alone(self, line: str) -> int | None:
@@ -163,13 +162,10 @@ class ReplyParser:
         start = padding.end() if padding else cue.end()
         return self._reader.read(self._text, cue.end()) or self._reader.read(self._text, start), start
 
-    def _asserts(self, start: int, end: int) -> bool:
-        return not is_reported(self._text, start, end) and not is_unasserted(self._text, start, end)
-
     def _claim(self, cue: re.Match[str], reference: Reference, strength: Strength) -> None:
         between = self._text[max(self._read_up_to, cue.start() - 40) : cue.start()]
         self._read_up_to = reference.end
-        if not self._asserts(cue.start(), reference.end):
+        if not is_asserted(self._text, cue.start(), reference.end):
             return
         if strength == Strength.STATED and is_conditional(self._text, cue.start()):
             strength = Strength.IMPLIED
@@ -195,9 +191,9 @@ class ReplyParser:
                 self._claim(cue, reference, Strength.STATED)
         elif negation := cues.NEGATION.match(self._text, start):
             denied = self._reader.read_one(self._text, negation.end())
-            if denied and denied.option == self._held.option and self._asserts(cue.start(), denied.end):
+            if denied and denied.option == self._held.option and is_asserted(self._text, cue.start(), denied.end):
                 self._held.retract()
-        elif cues.REFUSAL.match(self._text, start) and self._asserts(cue.start(), start):
+        elif cues.REFUSAL.match(self._text, start) and is_asserted(self._text, cue.start(), start):
             self._held.claim(NO_OPTION, Strength.STATED)
             if self._text.startswith("neither ", start):
                 self._held.reopen()
@@ -237,7 +233,7 @@ class ReplyParser:
         option = self._alone(clause)
         if option is None:
             option = self._alone(cues.SUBJECT_LEAD.split(clause)[-1])
-        return option if option is not None and self._asserts(cue.start(), cue.end()) else None
+        return option if option is not None and is_asserted(self._text, cue.start(), cue.end()) else None
 
     def _praised(self, cue: re.Match[str]) -> None:
         if (option := self._subject(cue)) is not None:

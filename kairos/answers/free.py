@@ -3,14 +3,13 @@
 import ast
 import re
 import textwrap
-import warnings
 
-from kairos.answers.literals import NOT_A_LITERAL, parse_literal, spell_literal
+from kairos.answers.literals import NOT_A_LITERAL, parse_literal, spell_literal, syntax_nodes
 from kairos.answers.markup import BOXED, unstyled
 from kairos.answers.maths import as_number, math_key
 from kairos.answers.phrases import reading_key, short_key
 from kairos.answers.thinking import visible_text
-from kairos.answers.voices import is_other_speaker, is_reported, is_unasserted
+from kairos.answers.voices import is_asserted, is_other_speaker, is_reported
 from kairos.records.questions import Kind
 
 _MARKER = re.compile(
@@ -20,6 +19,7 @@ _MARKER = re.compile(
 )
 _NEXT_QUESTION = re.compile(r"^(?:Question|Q):", re.MULTILINE)
 _MARKER_END = re.compile(r"</answer>|\[/ANSWER\]|\. I hope it is correct", re.IGNORECASE)
+_END_OF_CLAIM = re.compile(r"(?<![A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\. (?=[A-Z])|,? (?:because|since) ")
 _FENCE = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n`]*\n(.*?)(?:```[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _ONLY_DELIMITER = re.compile(r"```\w*|\$\$|\\\[|\*\*")
 _WRAPPED = re.compile(r"\*\*(.+)\*\*|__(.+)__|`+([^`]+)`+|\$+([^$]+)\$+|\\\((.+)\\\)|\\\[(.+)\\\]|“([^“”]+)”")
@@ -82,7 +82,7 @@ def _marked(text: str, is_math: bool) -> str | None:
         in_sentence = marker[0].lower().startswith("answer is")
         if last_box and is_math and (last_box.start() > start or in_sentence):
             break
-        if in_sentence and (is_reported(text, start, end) or is_unasserted(text, start, end)):
+        if in_sentence and not is_asserted(text, start, end):
             continue
         if start and is_other_speaker(text[max(text.rfind("\n", 0, start) + 1, start - 200) : start]):
             continue
@@ -92,9 +92,7 @@ def _marked(text: str, is_math: bool) -> str | None:
         if line.count("**") == 1 and line.endswith(("**", "**.")):
             line = line.replace("**", "")  # The bold began before the marker.
         if in_sentence and not line.startswith(("'", '"', "[", "{")):
-            line = re.split(r"(?<![A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\. (?=[A-Z])|,? (?:because|since) ", line, maxsplit=1)[
-                0
-            ]
+            line = _END_OF_CLAIM.split(line, maxsplit=1)[0]
         box = BOXED.search(line)
         if is_math and not (start or box) and marker[0].lower() == "answer:" and _opens_working(line, rest):
             continue
@@ -172,10 +170,4 @@ def _program(text: str) -> str | None:
 
 
 def _is_program(code: str) -> bool:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return any(isinstance(node, ast.Call | ast.FunctionDef) for node in ast.walk(tree))
+    return any(isinstance(node, ast.Call | ast.FunctionDef) for node in syntax_nodes(code))

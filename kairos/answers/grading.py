@@ -1,8 +1,11 @@
 """Decide whether an answer is right."""
 
+from collections.abc import Iterable
+
 from kairos.answers.literals import same_literal
 from kairos.answers.maths import same_math
 from kairos.answers.phrases import F1_THRESHOLD, briefly_contains, same_short, token_f1
+from kairos.answers.programs import judge_program
 from kairos.errors import KairosError
 from kairos.records.questions import Answer, Question
 
@@ -10,7 +13,8 @@ from kairos.records.questions import Answer, Question
 def grade(question: Question, answer: Answer | None, *, run_code: bool = False) -> bool:
     """Grade an option index, or a free answer as `extract_free` returns it. No answer is never right."""
     if question.kind == "code":
-        return _grade_program(question, answer, run_code)
+        require_code_permission([question], run_code)
+        return isinstance(answer, str) and judge_program(question, answer) == "passed"
     if question.kind == "choice":
         return answer == question.answer
     if not isinstance(answer, str) or not answer.strip():
@@ -30,12 +34,10 @@ def _matches(question: Question, gold: str, answer: str) -> bool:
     return same_short(gold, answer)
 
 
-def _grade_program(question: Question, answer: Answer | None, run_code: bool) -> bool:
-    if not run_code:
+def require_code_permission(questions: Iterable[Question], run_code: bool) -> None:
+    """Call it early, too, to refuse before any model has been paid for."""
+    if not run_code and (program := next((each for each in questions if each.kind == "code"), None)):
         raise KairosError(
-            f"Question {question.id} is graded by running a model-written program. "
+            f"Question {program.id} is graded by running a model-written program. "
             "Allow that with --run-code, after reading docs/grading.md, or leave such questions out."
         )
-    from kairos.answers.programs import judge_program
-
-    return isinstance(answer, str) and judge_program(question, answer) == "passed"

@@ -1,4 +1,4 @@
-"""Answers that are Python literals, compared by value and never executed."""
+"""Answers in Python, parsed and never executed. Literals are compared by value."""
 
 import ast
 import contextlib
@@ -8,6 +8,7 @@ from typing import Any
 
 NOT_A_LITERAL = object()
 _LONGEST = 20_000  # Deeply nested input can crash Python's parser.
+_UNPARSABLE = ValueError, SyntaxError, TypeError, RecursionError, MemoryError
 
 
 def parse_literal(text: str) -> Any:
@@ -16,13 +17,16 @@ def parse_literal(text: str) -> Any:
     if len(text) > _LONGEST:
         return NOT_A_LITERAL
     for parse in (ast.literal_eval, json.loads):
-        with (
-            warnings.catch_warnings(),
-            contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-        ):
-            warnings.simplefilter("ignore")  # Unknown escapes such as '\d'.
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_UNPARSABLE):  # Escapes such as '\d' warn.
             return parse(text)
     return NOT_A_LITERAL
+
+
+def syntax_nodes(program: str) -> list[ast.AST]:
+    """Return every node of a program, or none if it does not parse."""
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_UNPARSABLE):
+        return list(ast.walk(ast.parse(program)))
+    return []
 
 
 def spell_literal(value: Any, *, by_value: bool = False) -> str:

@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-BOX_OPEN, BOX_CLOSE = "⟪", "⟫"
-
 _BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}"
 BOXED = re.compile(r"\\(?:boxed|fbox)\s?" + _BRACED)
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|tt|sf)?|math(?:bf|rm|it|sf|tt)|mbox|bm|boldsymbol|underline)\s?" + _BRACED)
@@ -34,7 +32,7 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = text.translate(_PUNCTUATION)
     if "\\" in text:
-        text = BOXED.sub(rf"{BOX_OPEN}\1{BOX_CLOSE}", unstyled(text))
+        text = BOXED.sub(r"⟪\1⟫", unstyled(text))
         text = _LATEX_SPACE.sub(" ", text).replace("\\dfrac", "\\frac").replace("\\tfrac", "\\frac")
     text = _DECORATION.sub("", _STRUCK.sub("", text))
     lines = (" ".join(line.split()) for line in text.splitlines())

@@ -50,10 +50,6 @@ def ends_phrase(text: str, position: int) -> bool:
     return _ENDS_PHRASE.match(text, position) is not None
 
 
-def ends_sentence(text: str, position: int) -> bool:
-    return _ENDS_SENTENCE.match(text, position) is not None
-
-
 def fold_quoted_options(text: str, options: Sequence[str]) -> str:
     """Replace each letter that is followed by its own option's text with one character."""
     pieces, done = [], 0
@@ -65,7 +61,7 @@ def fold_quoted_options(text: str, options: Sequence[str]) -> str:
         end = start + len(options[index])
         if text[start:end].lower() != options[index].lower() or _JOINED_TO_MORE.match(text, end):
             continue
-        if label[0] in ("A ", "I ") and not ends_sentence(text, end):
+        if label[0] in ("A ", "I ") and not _ENDS_SENTENCE.match(text, end):
             continue
         exact = text.startswith(options[index], start)
         rivals = (other for other in options if len(other) > end - start or (len(other) == end - start and not exact))
@@ -128,7 +124,7 @@ class OptionReader:
         following = self.read_one(text, joiner.end())
         if following is None:
             return None
-        if ends_sentence(text, following.end):
+        if _ENDS_SENTENCE.match(text, following.end):
             return following
         # In "B, A is wrong" and "B. Mars, however, is cold" the second name opens a remark.
         if joiner["stop"]:

@@ -139,6 +139,7 @@ def is_conditional(text: str, start: int) -> bool:
     return _CONDITION.match(_sentence_before(text, start)) is not None
 
 
-def is_unasserted(text: str, start: int, end: int) -> bool:
-    """Whether the statement is supposed, doubted or asked."""
-    return text.startswith("?", end) or bool(_UNASSERTED.search(clause_before(text, start)))
+def is_asserted(text: str, start: int, end: int) -> bool:
+    """Whether the statement is the writer's own, and is not supposed, doubted or asked."""
+    doubted = text.startswith("?", end) or _UNASSERTED.search(clause_before(text, start))
+    return not (doubted or is_reported(text, start, end))
