@@ -1,15 +1,16 @@
 """BaRe-Mem, its ablation and its control, as agents under any protocol."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from functools import partial
+from typing import ClassVar
 
-from baremem.history import verified_rounds
 from baremem.memory import OWN, Event, Memory
 from baremem.rule import ConsultRule, attention_bias, reversed_by_rank
 from baremem.settings import ConsultSettings, MemorySettings, SteeringSettings
 from baremem.states import Candidates, States, read_states
+from baremem.texts import is_right
 from kairos.agents.base import Agent
 from kairos.agents.reader import Ask, Reader
 from kairos.agents.tally import heaviest
@@ -18,11 +19,14 @@ from kairos.records.decision import Decision, Step
 from kairos.records.episode import Feedback, Round, Situation
 from kairos.records.questions import Answer, Task
 from kairos.records.requests import Prompt
-from kairos.seeding import rng_for
+from kairos.seeding import digest, rng_for
 from kairos.settings import Settings
 
 _KEPT_HISTORIES = 256
 _DECIMALS = 4
+
+Outcomes = Sequence[bool | None]
+"""Whether each piece of advice was right, and last the own answer."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Experience:
     """All that the agent has learned from one stream, or from one history."""
 
     memory: Memory
-    rules: defaultdict[str, ConsultRule]
+    rules: defaultdict[str, ConsultRule] = field(default_factory=lambda: defaultdict(ConsultRule))
     """One for each kind of task."""
     awaiting: dict[str, Prediction] = field(default_factory=dict)
     """By the situation's key."""
@@ -60,20 +64,23 @@ class BareMem(Agent[ConsultSettings]):
     options_type: ClassVar[type[Settings]] = ConsultSettings
     falls_back: ClassVar[bool] = True
     """Where only one of the two calls gives an answer, it takes that one."""
+    shadows_history: ClassVar[bool] = True
+    """In a history's rounds, it runs every declined consultation."""
+    learns_outside_streams: ClassVar[bool] = True
 
     def __init__(self, reader: Reader, options: ConsultSettings | None = None) -> None:
         super().__init__(reader, options)
-        self.experience = self._new_experience(self.options)
+        self.experience = self.new_experience(self.options)
         self._in_stream = False
         self._from_history: dict[tuple[Round, ...], Experience] = {}
         self._prepared: dict[tuple[str, Task], Step] = {}
         self._states: dict[Candidates, States] = {}
 
-    def new_memory(self, settings: MemorySettings) -> Memory:
-        return Memory(settings, self.reader.seed)
+    def new_experience(self, settings: MemorySettings) -> Experience:
+        return Experience(Memory(settings, self.reader.seed))
 
-    def new_rule(self) -> ConsultRule:
-        return ConsultRule()
+    def wants_letter_logprobs(self) -> bool:
+        return False
 
     def consultation(self, situation: Situation, reliabilities: Sequence[float]) -> Prompt:
         bias = attention_bias(reliabilities, self.options.gamma)
@@ -99,72 +106,69 @@ class BareMem(Agent[ConsultSettings]):
         histories = [() if self._in_stream else situation.history for situation in situations]
         learned = self._learn_histories([history for history in dict.fromkeys(histories) if history])
         experiences = [learned[history] if history else self.experience for history in histories]
-        live = [not history for history in histories]
-        decisions = self._decide(situations, [each or self.experience for each in experiences], live)
+        live = [not history and (self._in_stream or self.learns_outside_streams) for history in histories]
+        decisions = self._decide(situations, [each or self.experience for each in experiences], live, shadow=False)
         return [
             decision if experience else Decision(None, "pending")
             for decision, experience in zip(decisions, experiences, strict=True)
         ]
 
     def observe(self, feedback: Feedback) -> None:
-        self.learn(self.experience, feedback)
+        self._learn(self.experience, feedback.situation, feedback.correct)
 
-    def learn(self, experience: Experience, feedback: Feedback) -> None:
-        """Write one verified question to the memory and the rule. An unreadable answer was not a right one."""
-        situation, verdicts = feedback.situation, feedback.verdicts
+    def describe(self, situation: Situation, own: Step, states: States | None) -> Event:
+        """What the memory reads of a situation's candidates, the own answer last."""
+        return _event(situation, states)
+
+    def remember(self, experience: Experience, situation: Situation, event: Event, reading: Prediction) -> None:
+        experience.awaiting[situation.key] = reading
+
+    def write(self, experience: Experience, situation: Situation, outcomes: Outcomes, advised: bool | None) -> None:
+        """Write one verified question to the memory and the rule. `advised` is the consultation's outcome."""
+        reading = experience.awaiting[situation.key]
+        (states,) = self._states_of([(situation, reading.own, experience)])
+        experience.memory.write(_event(situation, states), outcomes)
+        if advised is not None:
+            experience.rules[situation.task.kind].learn(max(reading.reliabilities), reading.kappa, advised)
+
+    def _learn(self, experience: Experience, situation: Situation, judge: Callable[[Answer], bool]) -> None:
         if (reading := experience.awaiting.get(situation.key)) is None:
             return
 
         def right(answer: Answer | None) -> bool:
-            return answer is not None and verdicts[answer]
+            """An unreadable answer was not a right one."""
+            return answer is not None and judge(answer)
 
-        outcomes = [
-            *(right(each.answer) for each in situation.advice),
-            right(reading.own) if reading.own_counts else None,
-        ]
-        (event,) = self.events([(situation, reading.own, experience)])
+        own = right(reading.own) if reading.own_counts else None
+        advised = right(reading.advised) if reading.advised_counts else None
+        self.write(experience, situation, [*(right(each.answer) for each in situation.advice), own], advised)
         del experience.awaiting[situation.key]
-        experience.memory.write(event, outcomes)
-        if reading.advised_counts:
-            rule = experience.rules[situation.task.kind]
-            rule.learn(max(reading.reliabilities), reading.kappa, right(reading.advised))
 
-    def events(self, cases: Sequence[tuple[Situation, Answer | None, Experience]]) -> list[Event]:
-        """Describe each situation's candidates, the own answer last."""
+    def _states_of(self, cases: Sequence[tuple[Situation, Answer | None, Experience]]) -> list[States | None]:
         wanted = [_candidates(seen, own) if experience.memory.dims else None for seen, own, experience in cases]
         missing = [each for each in wanted if each and each not in self._states]
         fresh = dict(zip(missing, read_states(self.reader, missing), strict=True))
-        return [
-            Event((*(advice.peer for advice in seen.advice), OWN), each and (fresh.get(each) or self._states[each]))
-            for (seen, _, _), each in zip(cases, wanted, strict=True)
-        ]
-
-    def _new_experience(self, settings: MemorySettings) -> Experience:
-        return Experience(self.new_memory(settings), defaultdict(self.new_rule))
+        return [each and (fresh.get(each) or self._states[each]) for each in wanted]
 
     def _alone(self, situations: Sequence[Situation]) -> list[Step]:
         missing = [seen for seen in situations if (seen.key, seen.task) not in self._prepared]
         asks = [Ask(seen.key, seen.task, self.reader.layout.prompt(seen.task)) for seen in missing]
-        fresh = dict(zip(missing, self.reader.ask(asks), strict=True))
-        return [fresh.get(seen) or self._prepared[seen.key, seen.task] for seen in situations]
+        fresh = iter(self.reader.ask(asks, letter_logprobs=self.wants_letter_logprobs()))
+        return [self._prepared.get((seen.key, seen.task)) or next(fresh) for seen in situations]
 
     def _decide(
-        self,
-        situations: Sequence[Situation],
-        experiences: Sequence[Experience],
-        live: Sequence[bool],
-        *,
-        always_shadow: bool = False,
+        self, situations: Sequence[Situation], experiences: Sequence[Experience], live: Sequence[bool], shadow: bool
     ) -> list[Decision]:
         """Only a `live` situation may get feedback. The others leave their experience untouched."""
         alone = self._alone(situations)
-        events = self.events(list(zip(situations, (own.answer for own in alone), experiences, strict=True)))
+        states = self._states_of(list(zip(situations, (own.answer for own in alone), experiences, strict=True)))
+        events = list(map(self.describe, situations, alone, states))
         readings, asks = [], {}
         for index, (seen, own, experience) in enumerate(zip(situations, alone, experiences, strict=True)):
             if live[index]:
                 experience.memory.notice(events[index])
             readings.append(reading := _read(seen, own, events[index], experience))
-            shadowed = live[index] and (always_shadow or self.shadows(seen))
+            shadowed = live[index] and (shadow or self.shadows(seen))
             if seen.advice and (shadowed or own.answer is None or self.consults(reading)):
                 asks[index] = Ask(seen.key, seen.task, self.consultation(seen, reading.reliabilities))
         advised = dict(zip(asks, self.reader.ask(list(asks.values())), strict=True))
@@ -173,7 +177,7 @@ class BareMem(Agent[ConsultSettings]):
             if step := advised.get(index):
                 reading = replace(reading, advised=step.answer, advised_counts=_counts(step))
             if live[index]:
-                experiences[index].awaiting[seen.key] = reading
+                self.remember(experiences[index], seen, events[index], reading)
             decisions.append(self._decision(seen, reading, own, step))
         return decisions
 
@@ -185,26 +189,27 @@ class BareMem(Agent[ConsultSettings]):
             steps = [own, replace(advised, stage="consultation" if consulted or own.answer is None else "shadow")]
             if self.falls_back and (own.answer is None) != (advised.answer is None):
                 consulted = own.answer is None
-        details: dict[str, Any] = {"consulted": consulted, "kappa": reading.kappa}
+        decision = Decision.of(*steps, final=int(consulted), consulted=consulted, kappa=reading.kappa)
         if situation.advice:
             named = {each.peer: p for each, p in zip(situation.advice, reading.reliabilities, strict=True)}
             trusted = heaviest(dict(named.items()), (self.reader.seed, situation.key))
-            details |= {"reliabilities": named, "trusted": trusted, "gain": reading.gain}
-        return Decision.of(*steps, final=int(consulted), **details)
+            decision.details.update(reliabilities=named, trusted=trusted, gain=reading.gain)
+        return decision
 
     def _learn_histories(self, histories: Sequence[tuple[Round, ...]]) -> dict[tuple[Round, ...], Experience | None]:
         """Live through each history's verified rounds, side by side. None where a reply is still pending."""
-        rounds = {history: verified_rounds(history) for history in histories if history not in self._from_history}
-        fresh = {history: self._new_experience(self._settings_for(len(past))) for history, past in rounds.items()}
+        rounds = {history: _verified(history) for history in histories if history not in self._from_history}
+        fresh = {history: self.new_experience(self._settings_for(len(past))) for history, past in rounds.items()}
         for number in range(max(map(len, rounds.values()), default=0)):
             going = [history for history in fresh if number < len(rounds[history])]
-            seen = [rounds[history][number].situation for history in going]
-            decisions = self._decide(seen, [fresh[each] for each in going], [True] * len(going), always_shadow=True)
+            seen = [rounds[history][number][0] for history in going]
+            decisions = self._decide(seen, [fresh[each] for each in going], [True] * len(going), self.shadows_history)
             for history, decision in zip(going, decisions, strict=True):
+                situation, outcome = rounds[history][number]
                 if decision.pending:
                     del fresh[history]
                 else:
-                    self.learn(fresh[history], rounds[history][number].feedback(decision))
+                    self._learn(fresh[history], situation, partial(is_right, situation.task, outcome))
         known = self._from_history | fresh
         self._from_history = dict(list(known.items())[-_KEPT_HISTORIES:])
         return {history: known.get(history) for history in histories}
@@ -238,6 +243,19 @@ class ReversedBareMem(BareMem):
 
 def _candidates(situation: Situation, own: Answer | None) -> Candidates:
     return situation.task, (*(advice.answer for advice in situation.advice), own)
+
+
+def _event(situation: Situation, states: States | None) -> Event:
+    return Event((*(advice.peer for advice in situation.advice), OWN), states)
+
+
+def _verified(history: tuple[Round, ...]) -> list[tuple[Situation, Answer]]:
+    """The rounds that have an outcome, as a short stream, for protocols that give no feedback of their own."""
+    return [
+        (Situation(digest("round", past.task.text), past.task, past.advice), past.outcome)
+        for past in history
+        if past.outcome is not None
+    ]
 
 
 def _counts(step: Step) -> bool:

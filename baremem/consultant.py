@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, SupportsIndex, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
 from baremem.agents import BareMem
-from baremem.history import VerifiedRound
-from baremem.posterior import is_outcome
+from baremem.posterior import checked_outcome
 from baremem.settings import ConsultSettings, MemorySettings
 from baremem.storage import SavedMemory, portable_identity, write_memory
-from baremem.texts import checked_question, read_answer
+from baremem.texts import checked_question, is_right, read_answer
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.errors import KairosError, unknown_name
@@ -33,14 +33,11 @@ _GROUPS: tuple[type[Settings], ...] = ConsultSettings, ModelSettings, Decoding, 
 class _Facts:
     """What a saved file holds beside the agent's experience."""
 
-    identity: dict[str, Any]
-    settings: dict[str, Any]
+    identity: dict[str, object]
+    settings: dict[str, object]
     seed: int
     answered: int
     awaiting: dict[str, Situation]
-
-
-_FACTS = TypeAdapter(_Facts)
 
 
 @dataclass(frozen=True)
@@ -125,7 +122,7 @@ class Consultant:
                 f"Here the id {key!r} belongs to another question. That answer came from another agent, or was "
                 "given after the save that this one was loaded from. Ask the question again."
             )
-        judge = _judge(situation, right)
+        judge = _judge(situation.task, right)
         answers = dict.fromkeys([*(each.answer for each in situation.advice), reading.own, reading.advised])
         self._agent.observe(Feedback(situation, {each: judge(each) for each in answers if each is not None}))
         del self._awaiting[key]
@@ -135,14 +132,14 @@ class Consultant:
         groups = self._agent.options, self._model_settings, self._agent.reader.decoding
         settings = {key: value for group in groups for key, value in group.model_dump(mode="json").items()}
         facts = _Facts(portable_identity(self.model), settings, self._agent.reader.seed, self._answered, self._awaiting)
-        write_memory(Path(path), self._agent.experience, _FACTS.dump_python(facts, mode="json"))
+        write_memory(Path(path), self._agent.experience, TypeAdapter(_Facts).dump_python(facts, mode="json"))
 
     @classmethod
     def load(cls, path: str | Path, model: str | Path | Model | None = None, **settings: Any) -> Self:
         """Go on from a saved memory, with the model and settings it was made with unless others are given."""
         saved = SavedMemory(Path(path))
         try:
-            facts = _FACTS.validate_python(saved.facts)
+            facts = TypeAdapter(_Facts).validate_python(saved.facts)
             before = dict(facts.settings)
             name, fixed = before.pop("model"), {key: before[key] for key in (*MemorySettings.model_fields, "readout")}
         except (ValidationError, KeyError):
@@ -154,7 +151,7 @@ class Consultant:
         for key, value in fixed.items():
             if settings.get(key, value) != value:
                 raise KairosError(f"{path} was made with {key}={value!r}. Keep that, or start a new memory.")
-        agent = cls(model or name, **{"seed": facts.seed} | before | settings)
+        agent = cls(model or str(name), **{"seed": facts.seed, **before, **settings})
         if portable_identity(agent.model) != facts.identity:
             raise KairosError(
                 f"{path} was made with another model, or another revision of it ({name}), whose hidden states "
@@ -165,7 +162,7 @@ class Consultant:
         return agent
 
 
-def _pick(group: type[Settings], values: dict[str, Any]) -> Any:
+def _pick(group: type[Settings], values: Mapping[str, object]) -> Any:
     return group.parse({key: values[key] for key in group.model_fields if key in values})
 
 
@@ -198,10 +195,9 @@ def _refuse_half_characters(*texts: str) -> None:
             ) from None
 
 
-def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable[[Answer], bool]:
-    task = situation.task
+def _judge(task: Task, right: str | Callable[[str], bool]) -> Callable[[Answer], bool]:
     if callable(right):
-        return lambda answer: _verdict(right(task.spell(answer)))
+        return lambda answer: checked_outcome(right(task.spell(answer)), "A judge's verdict")
     if task.kind == "code":
         raise KairosError("Programs cannot be compared as text. Give feedback a function that tests one.")
     if not isinstance(right, str) or not right.strip():
@@ -209,10 +205,4 @@ def _judge(situation: Situation, right: str | Callable[[str], bool]) -> Callable
     outcome = read_answer(task, right) if task.options else right
     if outcome is None:
         raise KairosError(f"{right!r} is not one of that question's options: {', '.join(task.options)}.")
-    return VerifiedRound(situation, outcome).is_right
-
-
-def _verdict(value: object) -> bool:
-    if not is_outcome(value):
-        raise KairosError(f"A judge must return True or False, not {value!r}. Nothing was learned.")
-    return bool(value)
+    return partial(is_right, task, outcome)

@@ -7,9 +7,8 @@ from math import sqrt
 import numpy as np
 
 from baremem.posterior import SourcedPosterior
-from baremem.projection import Projection
 from baremem.settings import MemorySettings
-from baremem.states import States
+from baremem.states import Projection, States
 
 Source = str | None
 OWN: Source = None

@@ -1,6 +1,8 @@
 """Bayesian linear regression on outcomes of +1 and -1, updated exactly, one observation at a time, in float64."""
 
+from collections import defaultdict
 from collections.abc import Hashable
+from functools import partial
 from math import erfc, isfinite, sqrt
 from typing import Any, SupportsFloat
 
@@ -18,16 +20,19 @@ def probit(mean: float, variance: float) -> float:
     return erfc(-mean / sqrt(2 * (1 + variance))) / 2
 
 
-def is_outcome(value: Any) -> bool:
+def checked_outcome(value: object, called: str = "An outcome") -> bool:
     """True or False, also as NumPy's or torch's, or as 1 or 0."""
-    return getattr(value, "ndim", 0) == 0 and value in (True, False)
+    if getattr(value, "ndim", 0) != 0 or value not in (True, False):
+        raise KairosError(f"{called} must be True or False, not {value!r}. Nothing was learned.")
+    return bool(value)
 
 
 class Regression:
     """A Gaussian posterior over weights, under unit noise. Several `outputs` share one covariance."""
 
-    def __init__(self, dim: int, prior_precision: float, outputs: int | None = None) -> None:
-        self.mean = np.zeros(dim if outputs is None else (dim, outputs))
+    def __init__(self, dim: int, prior_precision: float, outputs: int | None = None, prior: ArrayLike = 0.0) -> None:
+        self._prior, self._prior_precision = np.asarray(prior), prior_precision
+        self.mean = np.full(dim if outputs is None else (dim, outputs), self._prior, dtype=np.float64)
         self.covariance = np.eye(dim) / prior_precision
 
     def predict(self, x: np.ndarray) -> tuple[Any, float]:
@@ -43,6 +48,12 @@ class Regression:
         spread /= sqrt(1 + variance)
         self.covariance -= np.outer(spread, spread)
         return error, variance
+
+    def relax(self, kept: float) -> None:
+        """Let the weights wander back towards their prior, in time quadratic in their number."""
+        self.mean += (1 - kept**0.5) * (self._prior - self.mean)
+        self.covariance *= kept
+        self.covariance.flat[:: len(self.covariance) + 1] += (1 - kept) / self._prior_precision
 
 
 class Posterior(Regression):
@@ -62,9 +73,7 @@ class Posterior(Regression):
 
     def update(self, x: ArrayLike, correct: bool) -> float:
         """Learn one verified outcome. Return the gain: the share of the surprise that moved the score of `x`."""
-        if not is_outcome(correct):
-            raise KairosError(f"An outcome is True or False, not {correct!r}.")
-        _, variance = self.observe(self._checked(x), 1.0 if correct else -1.0)
+        _, variance = self.observe(self._checked(x), 1.0 if checked_outcome(correct) else -1.0)
         return variance / (1 + variance)
 
     def _checked(self, x: ArrayLike) -> np.ndarray:
@@ -90,9 +99,9 @@ class SourcedPosterior:
 
     def __init__(self, private_dim: int, shared_dim: int, prior_precision: float) -> None:
         self.shared = Regression(shared_dim, prior_precision)
-        self.sources: dict[Hashable, Regression] = {}
-        self._shape = private_dim, prior_precision, 1 + shared_dim
-        self._stranger = Regression(*self._shape)
+        new_source = partial(Regression, private_dim, prior_precision, 1 + shared_dim)
+        self.sources: defaultdict[Hashable, Regression] = defaultdict(new_source)
+        self._stranger = new_source()
 
     def predict(self, source: Hashable, private: np.ndarray, shared: np.ndarray) -> tuple[float, float]:
         explained, private_variance = self.sources.get(source, self._stranger).predict(private)
@@ -104,12 +113,6 @@ class SourcedPosterior:
 
     def update(self, source: Hashable, private: np.ndarray, shared: np.ndarray, correct: bool) -> None:
         targets = np.concatenate([[1.0 if correct else -1.0], shared])
-        unexplained, variance = self.block(source).observe(private, targets)
+        unexplained, variance = self.sources[source].observe(private, targets)
         unexplained /= sqrt(1 + variance)
         self.shared.observe(unexplained[1:], unexplained[0])
-
-    def block(self, source: Hashable) -> Regression:
-        """Return a source's own regression, starting it at the prior if the source is new."""
-        if source not in self.sources:
-            self.sources[source] = Regression(*self._shape)
-        return self.sources[source]

@@ -8,7 +8,6 @@ import numpy as np
 from baremem.posterior import Regression
 
 _FLOOR = 1e-3
-_PRIOR = 0.5, 0.0
 
 
 def attention_bias(reliabilities: Sequence[float], gamma: float) -> tuple[float, ...]:
@@ -30,9 +29,10 @@ class ConsultRule:
     T is `trust`, the highest reliability among the advisors. κ is `own`, that of the model's own answer.
     """
 
+    prior, precision = (0.5, 0.0), 1.0
+
     def __init__(self) -> None:
-        self.regression = Regression(2, prior_precision=1.0)
-        self.regression.mean[:] = _PRIOR
+        self.regression = Regression(2, self.precision, prior=self.prior)
 
     @property
     def rho(self) -> float:

@@ -1,4 +1,4 @@
-"""The central model's hidden states on a question and on each candidate answer to it."""
+"""The central model's hidden states on a question and on each candidate answer, and their reduction to features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from kairos.agents.reader import Reader
 from kairos.records.questions import Answer, Task
 from kairos.records.requests import EmbedRequest
+from kairos.seeding import seed_for
 
 Candidates = tuple[Task, tuple[Answer | None, ...]]
 
@@ -45,3 +46,40 @@ def _request(reader: Reader, task: Task, answers: tuple[Answer, ...]) -> EmbedRe
     prompt = reader.layout.prompt(task)
     replies = (reader.layout.reply(task, answer) if isinstance(answer, int) else answer for answer in answers)
     return EmbedRequest(prompt, tuple(reply.removeprefix(prompt.prefill) for reply in replies))
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Reduces a state to a few features of about unit size, without looking at any later question."""
+
+    centre: np.ndarray
+    matrix: np.ndarray
+
+    def __call__(self, state: np.ndarray) -> np.ndarray:
+        features: np.ndarray = (_tamed(state) - self.centre) @ self.matrix
+        return features
+
+    @classmethod
+    def random(cls, width: int, dims: int, seed: object) -> "Projection":
+        rng = np.random.default_rng(seed_for("projection", seed))
+        return cls(np.zeros(width), rng.standard_normal((width, dims)) / np.sqrt(width))
+
+    @classmethod
+    def fit(cls, states: np.ndarray, dims: int) -> "Projection":
+        """Take the principal components of these rows. Those that too few rows cannot give stay at zero."""
+        rows = _tamed(states)
+        centre = rows.mean(axis=0)
+        _, sizes, directions = np.linalg.svd(rows - centre, full_matrices=False)
+        kept = min(dims, int((sizes > 1e-6).sum()))
+        matrix = np.zeros((len(centre), dims))
+        if kept:
+            matrix[:, :kept] = directions[:kept].T / np.sqrt((sizes[:kept] ** 2).mean() / len(rows))
+        return cls(centre, matrix)
+
+
+def _tamed(states: np.ndarray) -> np.ndarray:
+    """Scale each state to unit size, after a square root: a few activations are hundreds of times the rest."""
+    wide = states.astype(np.float64)
+    size = np.maximum(np.abs(wide).mean(axis=-1, keepdims=True), 1e-12)
+    tamed: np.ndarray = np.sign(wide) * np.sqrt(np.abs(wide) / size)
+    return tamed

@@ -13,8 +13,7 @@ from safetensors.numpy import save
 from baremem.agents import Experience, Prediction
 from baremem.memory import Event
 from baremem.posterior import Regression
-from baremem.projection import Projection
-from baremem.states import States
+from baremem.states import Projection, States
 from kairos.errors import KairosError
 from kairos.models.base import Model
 from kairos.storage.files import replacing, require_format
@@ -26,12 +25,12 @@ _READINGS = TypeAdapter(dict[str, Prediction])
 Arrays = dict[str, np.ndarray]
 
 
-def portable_identity(model: Model) -> dict[str, Any]:
+def portable_identity(model: Model) -> dict[str, object]:
     """Without the precision, so that a memory can move between a GPU and a CPU."""
     return {key: value for key, value in model.identity().items() if key != "dtype"}
 
 
-def write_memory(path: Path, experience: Experience, facts: dict[str, Any]) -> None:
+def write_memory(path: Path, experience: Experience, facts: object) -> None:
     """Replace `path` whole. `facts` are the owner's JSON values, such as the model's identity."""
     if path.is_dir():
         raise KairosError(f"{path} is a folder. Name a file, such as {path / 'memory.safetensors'}.")
@@ -83,7 +82,7 @@ class SavedMemory:
                 self._described = json.loads(metadata[_HEADER])
                 self._arrays: Arrays = {name: np.array(file.get_tensor(name)) for name in file.keys()}  # noqa: SIM118
             require_format(path, self._described["format"], FORMAT)
-            self.facts: dict[str, Any] = self._described["facts"]
+            self.facts: object = self._described["facts"]
         except (SafetensorError, KeyError, TypeError, ValueError):
             raise self._damaged() from None
         intact = metadata.get(_CHECKSUM) == _checksum(metadata[_HEADER], self._arrays)
@@ -96,7 +95,7 @@ class SavedMemory:
         try:
             self._fill(memory.posterior.shared, saved["shared"])
             for source, names in saved["sources"]:
-                self._fill(memory.posterior.block(source), names)
+                self._fill(memory.posterior.sources[source], names)
             for kind, names in saved["rules"].items():
                 self._fill(experience.rules[kind].regression, names)
             if saved["projections"]:

@@ -1,4 +1,4 @@
-"""BaRe-Mem's memory, made to forget.
+"""BaRe-Mem's memory and consult rule, made to forget.
 
 How reliable a peer is just now comes from `Trust`. The regression on hidden states says only how this question
 differs from the usual one, which takes many outcomes to learn and so must be forgotten slowly.
@@ -12,10 +12,12 @@ import numpy as np
 from baremem.adaptive.settings import AdaptiveSettings
 from baremem.adaptive.trust import RoundAnswers, Trust
 from baremem.memory import Event, Memory
-from baremem.posterior import Regression
+from baremem.rule import ConsultRule
 
 _KEPT = 0.99
 """The share of what a source's regression has learned that outlasts each of its outcomes."""
+_RULE_KEPT = 0.95
+"""The same for the rule, and each round."""
 _LOG_ODDS_PER_SCORE = 2.0
 """Near even odds, a score is 2p - 1 and the log-odds are 4p - 2."""
 
@@ -23,13 +25,6 @@ _LOG_ODDS_PER_SCORE = 2.0
 @dataclass(frozen=True, kw_only=True)
 class Heard(Event):
     round_answers: RoundAnswers
-
-
-def relax(regression: Regression, kept: float, prior_precision: float, prior_mean: np.ndarray | float = 0.0) -> None:
-    """Let the weights wander back towards their prior, in time quadratic in their number."""
-    regression.mean += (1 - kept**0.5) * (prior_mean - regression.mean)
-    regression.covariance *= kept
-    regression.covariance.flat[:: len(regression.covariance) + 1] += (1 - kept) / prior_precision
 
 
 class AdaptiveMemory(Memory):
@@ -44,7 +39,7 @@ class AdaptiveMemory(Memory):
     def write(self, event: Event, outcomes: Sequence[bool | None]) -> None:
         if self.dims:
             for source in filter(self.posterior.sources.__contains__, event.sources):
-                relax(self.posterior.sources[source], _KEPT, self.settings.prior_precision)
+                self.posterior.sources[source].relax(_KEPT)
             super().write(event, outcomes)
 
     def _shifts(self, event: Event) -> list[float]:
@@ -56,3 +51,25 @@ class AdaptiveMemory(Memory):
             private[0] = shared[-1] = 0.0
             shifts.append(_LOG_ODDS_PER_SCORE * self.posterior.predict(source, private, shared)[0])
         return shifts
+
+
+class AdaptiveRule(ConsultRule):
+    """Predicts the gain from consulting as ρ(T − κ) − δ, where T and κ are the chances that the leading advice and
+    the own answer are right. It learns how much of that margin the model really turns into right answers."""
+
+    prior, precision = (1.0, 0.02), 20.0
+    """It starts out asking only when the advice looks better than the own answer."""
+
+    def gain(self, trust: float, own: float) -> float:
+        margin = trust - own
+        predicted = self.rho * margin - self.delta
+        return predicted if margin > 0 else min(predicted, 0.0)
+
+    def age(self) -> None:
+        """Call once a round. A rule that has stopped consulting gets no outcomes, so only time can change its mind."""
+        self.regression.relax(_RULE_KEPT)
+
+    def learn_gain(self, trust: float, own: float, gain: int) -> None:
+        """Learn whether the consultation mended the own answer (1), spoiled it (-1) or neither (0)."""
+        if trust > own:
+            self.regression.observe(np.array([trust - own, -1.0]), gain)

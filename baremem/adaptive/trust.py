@@ -53,9 +53,8 @@ class Trust:
         self.witnessed: defaultdict[str, Track] = defaultdict(lambda: Track(settings.hazard, settings.caution))
         self.agreement: dict[tuple[str, str], float] = {}
         """How often each pair has lately given the same answer."""
-        self.calibration = Regression(2, _OWN_PRECISION)
+        self.calibration = Regression(2, _OWN_PRECISION, prior=2 * np.array(_OWN_PRIOR))
         """From the model's confidence to its accuracy. Both are doubled, so that an outcome has about unit noise."""
-        self.calibration.mean[:] = 2 * np.array(_OWN_PRIOR)
 
     def reliability(self, peer: str) -> float:
         return min(self.witnessed[peer].reliability(), self.anchored[peer].reliability() + _VOUCHING)

@@ -1,10 +1,9 @@
 """Routing as a library: rank workers for a question, call them in turn, and learn the outcomes whenever known."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,25 +11,23 @@ import numpy as np
 
 from baremem.agents import Experience
 from baremem.memory import Memory
-from baremem.posterior import is_outcome
-from baremem.rule import ConsultRule
+from baremem.posterior import checked_outcome
 from baremem.settings import MemorySettings
 from baremem.storage import SavedMemory, portable_identity, write_memory
 from baremem.team.features import describe
-from baremem.team.ranking import MemoryRanker, call_in_turn
+from baremem.team.ranking import MemoryRanker
 from baremem.team.settings import RoutingSettings
 from baremem.team.workers import Reporter, assignment
-from baremem.texts import checked_question
+from baremem.texts import checked_question, is_right
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
-from kairos.answers.grading import grade
 from kairos.answers.maths import as_number
 from kairos.errors import IncompleteError, KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import Runtime
 from kairos.records.episode import Situation
-from kairos.records.questions import Kind, Question, Task
+from kairos.records.questions import Kind, Task
 from kairos.runs.sources import ModelSource
 from kairos.seeding import rng_for
 
@@ -100,9 +97,8 @@ class Router:
 
     def reliabilities(self, question: str) -> dict[str, float]:
         """Each worker's estimated chance of being right."""
-        return dict(
-            zip(self._ranker.workers, self._ranker.reliabilities(self._state(checked_question(question))), strict=True)
-        )
+        state = self._state(checked_question(question))
+        return dict(zip(self._ranker.workers, self._ranker.reliabilities(state), strict=True))
 
     def rank(self, question: str) -> list[str]:
         """The order to call them in: by reliability, with the benefit of the doubt for little-known workers."""
@@ -112,9 +108,8 @@ class Router:
         """Learn one verified outcome."""
         if worker not in self._ranker.workers:
             raise unknown_name("worker", str(worker), self._ranker.workers)
-        if not is_outcome(correct):
-            raise KairosError(f"An outcome is True or False, not {correct!r}.")
-        self._ranker.learn(self._state(checked_question(question)), {worker: correct})
+        outcome = checked_outcome(correct)
+        self._ranker.learn(self._state(checked_question(question)), {worker: outcome})
 
     def delegate(self, question: str, accept: Callable[[str], bool] | None = None, budget: int = 2) -> Delegation:
         """Call workers in order until `accept` takes an answer; without it, until one gives any."""
@@ -123,24 +118,21 @@ class Router:
         if budget < 1:
             raise KairosError(f"The budget is at least one call, not {budget}.")
         reports: dict[str, str | None] = {}
-        failed, verdicts = [], []
-
-        def accepted(name: str) -> bool:
+        failed = []
+        for name in self.rank(question)[:budget]:
             answer, reached = _call(self._workers[name], question)
             reports[name] = answer
             if not reached:
                 failed.append(name)
-            verdicts.append(answer is not None and (accept is None or bool(accept(answer))))
-            return verdicts[-1]
-
-        call_in_turn(self.rank(question), budget, accepted)
-        return Delegation(question, reports, tuple(failed), verdicts[-1])
+            if answer is not None and (accept is None or accept(answer)):
+                return Delegation(question, reports, tuple(failed), accepted=True)
+        return Delegation(question, reports, tuple(failed), accepted=False)
 
     def feedback(self, delegation: Delegation, right: str | Callable[[str], bool]) -> None:
         """Learn how every called worker did, from the right answer or from a function that judges an answer."""
         if not (callable(right) or (isinstance(right, str) and right.strip())):
             raise KairosError(f"Feedback takes the right answer's text, or a function that judges one, not {right!r}.")
-        judge = right if callable(right) else _judge(delegation.question, right)
+        judge = right if callable(right) else partial(_matches, delegation.question, right)
         reached = {name: answer for name, answer in delegation.reports.items() if name not in delegation.failed}
         outcomes = {name: answer is not None and bool(judge(answer)) for name, answer in reached.items()}
         for name, correct in outcomes.items():
@@ -148,7 +140,7 @@ class Router:
 
     def save(self, path: str | Path) -> None:
         """Write what has been learned. The workers themselves, with their addresses, are left out."""
-        write_memory(Path(path), Experience(self._ranker.memory, defaultdict(ConsultRule)), self._facts())
+        write_memory(Path(path), Experience(self._ranker.memory), self._facts())
 
     def restore(self, path: str | Path) -> None:
         """Replace the memory by a saved one. Workers may have come or gone; the model and settings may not."""
@@ -157,7 +149,7 @@ class Router:
             raise KairosError(
                 f"{path} was not saved by a router with this model and these settings. Match them, or start anew."
             )
-        experience = Experience(Memory(memory.settings, memory.seed), defaultdict(ConsultRule))
+        experience = Experience(Memory(memory.settings, memory.seed))
         saved.restore(experience)
         self._ranker.memory = experience.memory
         self._state.cache_clear()  # The restored memory has not noticed those questions.
@@ -182,19 +174,15 @@ class Router:
         self._ranker.notice(state)
         return state
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, object]:
         identity = self._reader and portable_identity(self._reader.model)
         return {"router": self._ranker.memory.settings.model_dump(mode="json"), "identity": identity}
 
 
-def _judge(question: str, right: str) -> Callable[[str], bool]:
+def _matches(question: str, right: str, answer: str) -> bool:
     """Word overlap ignores signs and decimal points, so two numbers are compared as numbers."""
-
-    def judge(answer: str) -> bool:
-        kind: Kind = "reading" if None in (as_number(right), as_number(answer)) else "math"
-        return grade(Question("", question, (), right, kind), answer)
-
-    return judge
+    kind: Kind = "reading" if None in (as_number(right), as_number(answer)) else "math"
+    return is_right(Task(question, kind=kind), right, answer)
 
 
 def _call(worker: _ModelWorker | Work, question: str) -> tuple[str | None, bool]:

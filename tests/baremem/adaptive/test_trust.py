@@ -3,8 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from baremem.adaptive.memory import AdaptiveMemory, Heard, relax
-from baremem.adaptive.rule import AdaptiveRule
+from baremem.adaptive.memory import AdaptiveMemory, AdaptiveRule, Heard
 from baremem.adaptive.settings import AdaptiveSettings
 from baremem.adaptive.track import HORIZON, LEVELS, Track
 from baremem.adaptive.trust import RoundAnswers, Trust
@@ -104,7 +103,7 @@ def test_relaxing_leads_back_to_the_prior():
     regression = Regression(3, 4.0)
     regression.observe(np.array([1.0, 2.0, 3.0]), 5.0)
     for _ in range(200):
-        relax(regression, 0.8, 4.0)
+        regression.relax(0.8)
     assert regression.mean == pytest.approx(np.zeros(3), abs=1e-6)
     assert regression.covariance == pytest.approx(np.eye(3) / 4)
 
