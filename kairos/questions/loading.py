@@ -8,13 +8,13 @@ from pathlib import Path
 
 from kairos.errors import KairosError
 from kairos.questions.dataset import Dataset, Splits
+from kairos.questions.generators.supply import Generated
 from kairos.questions.local import holds_data, load_from_root, load_path
 from kairos.questions.sampling import split_dataset
 from kairos.questions.settings import DataSettings
 from kairos.questions.sources.catalog import SOURCES, Selection, parse_name, select
 from kairos.questions.sources.hub import download_file, load_from_hub
 from kairos.questions.starter import load_starter
-from kairos.questions.synthetic import Generated
 from kairos.resources import bundled
 
 _STARTER_NOTE = "The starter questions are model-written, and are not the KAIROS paper's set."
@@ -76,7 +76,7 @@ def _load(settings: DataSettings, depth: int) -> Dataset:
 
 
 def _generated(settings: DataSettings) -> Generated | None:
-    return Generated.parse(settings.data, settings.seed) if parse_name(settings.data)[0] == "generated" else None
+    return Generated(settings.data, settings.seed) if parse_name(settings.data)[0] == "generated" else None
 
 
 def _load_named(selection: Selection, settings: DataSettings) -> Dataset:

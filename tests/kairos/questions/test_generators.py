@@ -8,7 +8,12 @@ import pytest
 
 from kairos.errors import KairosError
 from kairos.questions.content import overlapping
-from kairos.questions.generators import FAMILIES, LEVELS, generate
+from tests.support.question_files import load
+
+
+def generate(split, count, seed, families=(), level=None):
+    parts = [*families, f"split={split}", f"count={count}", f"level={level}" if level else ""]
+    return load(f"generated:{','.join(parts)}", seed=seed).questions
 
 
 def numbers(text):
@@ -106,8 +111,8 @@ def held_out():
     return generate("test", 30_000, seed=1)
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("level", [1, 2, 3])
+@pytest.mark.parametrize("family", ["arithmetic", "logic", "code"])
 def test_the_gold_is_the_only_solution(family, level):
     questions = generate("test", 200 if family == "logic" else 1200, 3, [family], level)
     assert len({question.extra["form"] for question in questions}) == 4
@@ -148,7 +153,6 @@ def test_position_rank_and_length_do_not_reveal_the_gold(held_out, form):
 
 
 def test_a_larger_count_extends_a_smaller(train):
-    assert generate("train", 0, 0) == []
     assert generate("train", 101, 0) == train[:101]
 
 
@@ -165,11 +169,13 @@ def test_an_exhausted_selection_says_how_many_there_are():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"split": "dev"}, "Unknown split 'dev'"),
-        ({"count": -1}, "count of 0 or more"),
+        ({"split": "dev"}, "Write it like.*split=train"),
+        ({"count": -1}, "Write it like.*count=500"),
+        ({"count": 0}, "Write it like.*count=500"),
+        ({"count": 1_000_001}, "the limit is 1,000,000"),
         ({"level": 4}, "no difficulty level 4"),
         ({"families": ["logik"]}, "Did you mean 'logic'"),
-        ({"families": []}, "No question family"),
+        ({"families": ["family="]}, "Unknown question family"),
     ],
 )
 def test_bad_arguments_name_the_fix(change, message):
