@@ -12,18 +12,11 @@ from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.questions.checks import ParsedTable
 from kairos.questions.dataset import counted
+from kairos.questions.files.grids import HeaderRule
 from kairos.questions.files.reading import read_tables
-from kairos.questions.files.tables import Row, Table, plain_name
+from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, quoted
 from kairos.records.questions import Question
-
-
-class _Header:
-    def recognises(self, names: Sequence[str]) -> bool:
-        return {"advisor", "reply"} <= set(map(plain_name, names))
-
-    def implied(self, path: Path, width: int) -> None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,7 @@ class Logged:
 def read_table(path: Path) -> Table:
     if not path.is_file():
         raise KairosError(f"There is no file {path}.")
-    first, *others = read_tables(path, _Header())
+    first, *others = read_tables(path, HeaderRule("advisor", "reply"))
     if others:
         raise KairosError(f"{path} has several sheets. Save the one that holds the answers as a file of its own.")
     return first

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from pydantic import Field
@@ -13,7 +13,13 @@ from kairos.cli.flags import from_flags, with_flags
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.questions.dataset import counted
+from kairos.progress import track
+from kairos.questions.convert.assembly import convert_with
+from kairos.questions.convert.blind import TOLERATED_LEAD, try_blind_rules
+from kairos.questions.convert.review import apply_marks
+from kairos.questions.convert.sheet import read_marks, write_sheet
+from kairos.questions.convert.storage import check_replaceable, read_converted, write_converted
+from kairos.questions.dataset import counted, listed
 from kairos.questions.loading import load_questions
 from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.records.questions import LETTERS, Question
@@ -22,7 +28,6 @@ from kairos.settings import flag
 
 app = new_app(group=True)
 
-_IDS_SHOWN = 10
 ConvertedFile = Annotated[Path, typer.Argument(help="A file written by `kairos data convert`.")]
 
 
@@ -36,7 +41,7 @@ class Proposing(ModelSettings):
 @app.command()
 @with_flags(ReadingSettings, Proposing, Runtime)
 def convert(
-    given: dict[str, Any],
+    given: dict[str, object],
     out: Annotated[Path, typer.Option(help="The JSON Lines file to write.")],
     source: Annotated[str | None, typer.Argument(help="A source by name, a file or a folder.")] = None,
     data: Annotated[str | None, typer.Option(help="The same as SOURCE.")] = None,
@@ -45,10 +50,6 @@ def convert(
     seed: Annotated[int, typer.Option(help="Decides every random choice.")] = 0,
 ) -> None:
     """Give open-ended questions options, and report whether their form gives the answers away."""
-    from kairos.progress import track
-    from kairos.questions.convert import convert_with
-    from kairos.questions.convert.storage import check_replaceable, write_converted
-
     if bool(source) == bool(data):
         raise KairosError("Name the questions once, as in `kairos data convert math500 --out math.jsonl`.")
     if out.suffix != ".jsonl":
@@ -72,23 +73,20 @@ def convert(
         for each in track(questions, "Converting", len(questions))
     ]
     kept = [each for each in results if each]
-    left_out = [each.id for each, result in zip(questions, results, strict=True) if result is None]
+    left_out = [repr(each.id) for each, result in zip(questions, results, strict=True) if result is None]
     hint = "Try more --samples or fewer --options." if proposing.model else "Let a model propose them with --model."
     if len(left_out) == sum(each.kind != "choice" for each in questions):
         raise KairosError(f"No question of {dataset.name} got enough distractors. {hint}")
     write_converted(out, kept)
     print(f"Wrote {counted(len(kept), 'question')} of {len(questions):,} to {out}.")
     if left_out:
-        print(f"Left out for want of distractors: {_listed(left_out)}. {hint}")
+        print(f"Left out for want of distractors: {listed(left_out, 10)}. {hint}")
     _describe(kept)
 
 
 @app.command("review-export")
 def review_export(file: ConvertedFile, out: Annotated[Path, typer.Option(help="A .csv or .xlsx file.")]) -> None:
     """Write a sheet on which people mark each distractor: accept, reject or edit."""
-    from kairos.questions.convert.sheet import write_sheet
-    from kairos.questions.convert.storage import read_converted
-
     questions = read_converted(file)
     print(f"Wrote {counted(write_sheet(out, questions), 'distractor')} to {out}.")
     print("Under 'mark' write accept, reject or edit; with edit, put the new text under 'replacement'.")
@@ -104,10 +102,6 @@ def review_import(
     seed: Annotated[int, typer.Option(help="Decides the replacements of rejected distractors.")] = 0,
 ) -> None:
     """Read a sheet's marks back, and record which questions are reviewed."""
-    from kairos.questions.convert.review import apply_marks
-    from kairos.questions.convert.sheet import read_marks
-    from kairos.questions.convert.storage import check_replaceable, read_converted, write_converted
-
     questions, marks = read_converted(file), read_marks(sheet)
     if not marks:
         raise KairosError(f"{sheet} has no marks. Write accept, reject or edit in its 'mark' column, and save it.")
@@ -119,7 +113,7 @@ def review_import(
     write_converted(out or file, review.questions)
     print(f"Wrote {counted(len(review.questions), 'question')} to {out or file}. Marks: {_tallied(review.marks)}.")
     if review.dropped:
-        print(f"Left out, with every distractor rejected: {_listed(review.dropped)}.")
+        print(f"Left out, with every distractor rejected: {listed([repr(name) for name in review.dropped], 10)}.")
     if review.marks["reject"]:
         print("Where a rule could replace a rejected distractor, the new one awaits review: export the sheet again.")
     _describe(review.questions)
@@ -132,7 +126,6 @@ def _proposals(
     from kairos.agents.reader import Reader
     from kairos.models.journaled import JournaledModel
     from kairos.models.loading import open_model
-    from kairos.progress import track
     from kairos.runs.distractors import sample_answers
     from kairos.storage.folder import RunFolder
 
@@ -156,8 +149,6 @@ def _proposals(
 
 
 def _describe(questions: list[Question]) -> None:
-    from kairos.questions.convert.blind import TOLERATED_LEAD, try_blind_rules
-
     converted = [each for each in questions if "conversion" in each.extra]
     origins = Counter(one["origin"] for each in converted for one in each.extra["conversion"]["distractors"])
     reviewed = sum(bool(each.extra["reviewed"]) for each in converted)
@@ -175,8 +166,3 @@ def _describe(questions: list[Question]) -> None:
 
 def _tallied(counts: Counter[str]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
-
-
-def _listed(ids: list[str]) -> str:
-    more = f" and {len(ids) - _IDS_SHOWN:,} more" if ids[_IDS_SHOWN:] else ""
-    return ", ".join(map(repr, ids[:_IDS_SHOWN])) + more

@@ -1,18 +1,17 @@
 """`kairos data`: list the sources, and show what is read from one."""
 
 import json
-import os
 import re
 import sys
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from kairos.cli import convert
-from kairos.cli.flags import with_flags
+from kairos.cli.flags import with_settings
 from kairos.cli.main import new_app
-from kairos.questions.dataset import Dataset, counted
+from kairos.questions.dataset import Dataset, counted, listed
 from kairos.questions.loading import load_questions, shipped_mixtures
 from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.questions.sources.base import Source
@@ -60,33 +59,29 @@ def list_sources(as_json: Annotated[bool, typer.Option("--json", help="One JSON 
     console.print("Use one with --data NAME, or look at it with `kairos data show NAME`.")
 
 
-def _origin(source: Source) -> dict[str, Any]:
+def _origin(source: Source) -> dict[str, object]:
     return {"hub": sorted({part.repo for part in source.hub}), "url": source.url, "subsets": source.subsets}
 
 
 @app.command()
-@with_flags(ReadingSettings)
+@with_settings
 def show(
     source: Annotated[str, typer.Argument(help="A source or mixture by name, a file or a folder.")],
-    given: dict[str, Any],
+    reading: ReadingSettings,
     as_json: Annotated[bool, typer.Option("--json", help="Every question, one JSON object a line.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="Show only the first so many.")] = None,
     seed: Annotated[int, typer.Option(help="Decides the generated questions.")] = 0,
 ) -> None:
     """Print the questions as they were read: in file order, with the options unshuffled."""
-    dataset = load_questions(DataSettings.parse({"data": source, "seed": seed, **given}, flags=True))
+    dataset = load_questions(DataSettings(data=source, seed=seed, **reading.model_dump()))
     for note in dataset.notes:
         print(_harmless(f"Note: {note}"), file=sys.stderr)
-    try:
-        if as_json:
-            for each in dataset.questions[:limit]:
-                record = {"id": each.id, "question": each.text, "options": each.options, "answer": each.answer}
-                print(json.dumps(record))
-        else:
-            print(_harmless(_described(dataset, limit or _SHOWN)))
-        sys.stdout.flush()
-    except BrokenPipeError:  # As with `| head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if as_json:
+        for each in dataset.questions[:limit]:
+            print(json.dumps({"id": each.id, "question": each.text, "options": each.options, "answer": each.answer}))
+    else:
+        print(_harmless(_described(dataset, limit or _SHOWN)))
+    sys.stdout.flush()  # Here Typer ends quietly on a closed pipe, as with `| head`.
 
 
 app.add_typer(convert.app)
@@ -100,9 +95,8 @@ def _described(dataset: Dataset, count: int) -> str:
         ("Sources", [question.source for question in questions]),
         ("Kinds", [f"{len(each.options)} options" if each.options else each.kind for each in questions]),
     ):
-        counts = Counter(values).most_common()
-        listed = ", ".join(f"{value} ({number:,})" for value, number in counts[:30])
-        lines.append(f"{heading}: {listed}{' and more' if counts[30:] else ''}")
+        counts = [f"{value} ({number:,})" for value, number in Counter(values).most_common()]
+        lines.append(f"{heading}: {listed(counts, 30)}")
     lines += [f"\n{_question(question)}" for question in questions[:count]]
     if len(questions) > count:
         lines.append(f"\n{len(questions) - count:,} more. See them with --limit N, or all of them with --json.")

@@ -6,15 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from kairos.errors import KairosError
 from kairos.questions.content import separate_copies
-from kairos.questions.dataset import counted
+from kairos.questions.dataset import counted, listed
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, quoted
 from kairos.questions.limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
 from kairos.records.questions import LETTERS, Question
 from kairos.seeding import digest
-
-_NAMED_IN_ERROR = 10
-_NAMED_IN_NOTE = 5
 
 
 def check_options(options: tuple[str, ...]) -> None:
@@ -52,54 +49,42 @@ class ParsedTable:
 
     table: Table
     questions: list[Question] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
+    numbers: dict[int, int] = field(default_factory=dict)
+    """Each question's row, by the question's identity, since copies are equal."""
     faults: list[tuple[int, str]] = field(default_factory=list)
 
     def add(self, row: Row, parse: Callable[[Row], Question]) -> None:
         try:
-            if row.fault:
-                raise BadRowError(row.fault)
             self.questions.append(checked(parse(row)))
-            self.numbers.append(row.number)
+            self.numbers[id(self.questions[-1])] = row.number
         except BadRowError as error:
             self.faults.append((row.number, str(error)))
 
     def refusal(self) -> KairosError:
-        listed = "".join(f"\n  {self._name(*fault)}" for fault in self.faults[:_NAMED_IN_ERROR])
-        more = f"\n  and {len(self.faults) - _NAMED_IN_ERROR:,} more" if self.faults[_NAMED_IN_ERROR:] else ""
+        named = listed(self._named_faults(), 10, "\n  ")
         fix = "Mend the file, or pass --skip-bad-rows to go on with the rest." if self.questions else "No row is left."
-        return KairosError(f"{self.table.label} has {counted(len(self.faults), 'bad row')}:{listed}{more}\n{fix}")
+        return KairosError(f"{self.table.label} has {counted(len(self.faults), 'bad row')}:\n  {named}\n{fix}")
 
     def notes(self) -> list[str]:
         notes = [*self.table.notes]
         if self.faults:
-            listed = _listed([self._name(*fault) for fault in self.faults])
-            notes.append(f"{self.table.label}: skipped {counted(len(self.faults), 'malformed row')} ({listed}).")
-        number = {id(question): number for question, number in zip(self.questions, self.numbers, strict=True)}
+            named = listed(self._named_faults(), 5, "; ")
+            notes.append(f"{self.table.label}: skipped {counted(len(self.faults), 'malformed row')} ({named}).")
         distinct, copies = separate_copies(self.questions)
         if copies:
-            listed = _listed([self._repeat(copy, first, number) for copy, first in copies])
-            notes.append(f"{self.table.label}: {counted(len(copies), 'duplicate')} ({listed}). Runs use the first.")
+            named = listed([self._repeat(copy, first) for copy, first in copies], 5, "; ")
+            notes.append(f"{self.table.label}: {counted(len(copies), 'duplicate')} ({named}). Runs use the first.")
         uses = Counter(question.id for question in distinct)
         if repeated := [quoted(name) for name, count in uses.items() if count > 1]:
-            notes.append(f"{self.table.label}: repeated ids ({_listed(repeated)}) were numbered, as in id#2.")
+            notes.append(f"{self.table.label}: repeated ids ({listed(repeated, 5, '; ')}) were numbered, as in id#2.")
         return notes
 
-    def _repeat(self, copy: Question, first: Question, number: dict[int, int]) -> str:
-        later, earlier = (f"{self.table.unit} {number[id(each)]}" for each in (copy, first))
+    def _repeat(self, copy: Question, first: Question) -> str:
+        later, earlier = (f"{self.table.unit} {self.numbers[id(each)]}" for each in (copy, first))
         if later == earlier:  # One row may hold many questions.
             later, earlier = f"in {later}, {quoted(copy.id)}", quoted(first.id)
-        return f"{later} repeats {earlier}{_disagreement(copy, first)}"
+        agree = copy.task.spell(copy.answer).casefold() == first.task.spell(first.answer).casefold()
+        return f"{later} repeats {earlier}{'' if agree else ' with another answer'}"
 
-    def _name(self, number: int, reason: str) -> str:
-        return f"{self.table.unit} {number}: {reason}"
-
-
-def _disagreement(copy: Question, first: Question) -> str:
-    same = copy.task.spell(copy.answer).casefold() == first.task.spell(first.answer).casefold()
-    return "" if same else " with another answer"
-
-
-def _listed(items: list[str]) -> str:
-    more = f"; and {len(items) - _NAMED_IN_NOTE:,} more" if items[_NAMED_IN_NOTE:] else ""
-    return "; ".join(items[:_NAMED_IN_NOTE]) + more
+    def _named_faults(self) -> list[str]:
+        return [f"{self.table.unit} {number}: {reason}" for number, reason in self.faults]

@@ -1,6 +1,7 @@
 """Loaded questions, and the three disjoint parts that a run takes from them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
@@ -62,3 +63,9 @@ def side_by_side(parts: list[list[Question]]) -> list[Question]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """Name the first items in a message, and count the rest."""
+    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return separator.join([*items[:most], *more])

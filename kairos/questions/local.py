@@ -9,7 +9,8 @@ from pathlib import Path
 from kairos.errors import KairosError
 from kairos.questions.checks import ParsedTable
 from kairos.questions.content import overlapping
-from kairos.questions.dataset import Dataset, counted, side_by_side, with_unique_ids
+from kairos.questions.dataset import Dataset, counted, listed, side_by_side, with_unique_ids
+from kairos.questions.files.grids import HeaderRule
 from kairos.questions.files.reading import children, find_tables, read_tables, stem
 from kairos.questions.files.tables import NoQuestionsError, Table, plain_name
 from kairos.questions.own.columns import Mapping, is_header, parse_mapping
@@ -30,7 +31,7 @@ class MissingSourceError(KairosError):
 
 
 @dataclass(frozen=True)
-class _Headers:
+class _Headers(HeaderRule):
     mapping: Mapping
 
     def recognises(self, names: Sequence[str]) -> bool:
@@ -89,7 +90,7 @@ def load_path(path: Path, settings: DataSettings) -> Dataset:
         questions = [question for reading in readings for question in _with_privacy(reading)]
         notes += [note for reading in readings for note in reading.notes()]
         if len(files := list(dict.fromkeys(reading.table.path.name for reading in readings))) > 1:
-            notes.append(f"{path}: read {', '.join(files[:10])}{' and more' if files[10:] else ''} as one set.")
+            notes.append(f"{path}: read {listed(files, 10)} as one set.")
         parts.append(Dataset(path.name, with_unique_ids(questions)))
     if not parts:
         raise KairosError(" ".join([f"{path} holds no questions in CSV, TSV, xlsx, JSON or Parquet.", *notes[:3]]))
@@ -200,7 +201,7 @@ def _chosen_split(tables: list[Table], top: Path, asked: str | None, usual: str,
     kept = {best} if best == "train" else {best, None}
     chosen = [table for table, split in zip(tables, splits, strict=True) if split in kept and best != "none"]
     if chosen and (len(chosen) < len(tables) or (asked and best not in (asked, None))):
-        names = ", ".join(str(table.path) for table in chosen[:3]) + (" and more" if chosen[3:] else "")
+        names = listed([str(table.path) for table in chosen], 3)
         notes.append(f"Read one split only, {best or 'unnamed'}: {names}.")
     return chosen
 

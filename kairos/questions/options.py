@@ -1,8 +1,8 @@
 """The many ways in which a row lists its options."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from kairos.questions.files.tables import plain_name
 from kairos.questions.files.values import BadRowError, as_text, structured
@@ -25,15 +25,15 @@ class Options:
     """The options as they stood, if letters were taken off their fronts."""
 
 
-def read_options(value: Any) -> Options:
+def read_options(value: object) -> Options:
     """Read a list, `{label: text}`, `{text: [...], label: [...]}`, `[{text, label}]` or `one | two | three`."""
     value = structured(value)
     if isinstance(value, list) and value and all(_is_pair(item) for item in value):
         value = dict(value)  # How Arrow gives a map.
     if isinstance(value, dict):
         named = _by_plain_name(value)
-        if isinstance(named.get("text"), list):
-            return _labelled(named["text"], named.get("label") or [])
+        if isinstance(texts := named.get("text"), list):
+            return _labelled(texts, named.get("label"))
         # Programs that sort or hash keys reorder them; the letters still say which option is which.
         labels = sorted(value) if all(isinstance(label, str) and len(label) == 1 for label in value) else list(value)
         return _labelled([value[label] for label in labels], labels)
@@ -49,7 +49,7 @@ def read_options(value: Any) -> Options:
     return from_cells(text.split(separator))
 
 
-def from_cells(cells: list[Any]) -> Options:
+def from_cells(cells: Sequence[object]) -> Options:
     """Drop unused cells at the end, and the letters from `A) yes`, `B) no`, which shuffling would falsify."""
     texts = _texts(cells)
     matches = [match for text in texts if (match := LABELLED.fullmatch(text))]
@@ -78,18 +78,18 @@ def without_heading(stem: str) -> str:
     return _LIST_HEADING.sub("", stem).strip()
 
 
-def _is_pair(item: Any) -> bool:
+def _is_pair(item: object) -> bool:
     return isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
 
 
-def _texts(cells: list[Any]) -> tuple[str, ...]:
+def _texts(cells: Sequence[object]) -> tuple[str, ...]:
     texts = [as_text(cell) for cell in cells]
     while texts and not texts[-1]:
         texts.pop()
     return tuple(texts)
 
 
-def _labelled(cells: list[Any], labels: Any) -> Options:
+def _labelled(cells: Sequence[object], labels: object) -> Options:
     if not labels:
         return from_cells(cells)
     if not isinstance(labels, list) or len(labels) != len(cells):
@@ -101,5 +101,5 @@ def _labelled(cells: list[Any], labels: Any) -> Options:
     return Options(texts, names[: len(texts)])
 
 
-def _by_plain_name(value: dict[Any, Any]) -> dict[str, Any]:
+def _by_plain_name(value: dict[object, object]) -> dict[str, object]:
     return {plain_name(str(name)): item for name, item in value.items()}

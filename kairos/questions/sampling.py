@@ -11,6 +11,7 @@ from itertools import islice
 
 from kairos.errors import KairosError
 from kairos.questions.content import family_key, overlap_keys, separate_copies
+from kairos.questions.convert.assembly import convert_by_rule
 from kairos.questions.dataset import Dataset, Splits, counted
 from kairos.questions.shuffling import shuffle_options
 from kairos.records.questions import Question
@@ -134,11 +135,7 @@ class _Sampler:
             return question
         if question.id in self.dropped:
             return None
-        converted = None
-        if "choice" in self._kinds:
-            from kairos.questions.convert import convert_by_rule
-
-            converted = convert_by_rule(question, self._seed)
+        converted = convert_by_rule(question, self._seed) if "choice" in self._kinds else None
         if converted is None:
             self.dropped[question.id] = question.source
         return converted

@@ -9,12 +9,11 @@ from typing import Literal, TypedDict
 
 from kairos.answers.literals import NOT_A_LITERAL, parse_literal, spell_literal
 from kairos.answers.markup import unstyled
-from kairos.errors import KairosError
 from kairos.questions.convert.checks import fault, gives_itself_away, is_literal
 from kairos.questions.convert.formulas import braced, formula_near_misses, in_style_of, is_lone_number
 from kairos.questions.convert.values import value_near_misses
 from kairos.questions.convert.words import word_near_misses
-from kairos.records.questions import LETTERS, Question
+from kairos.records.questions import Question
 from kairos.seeding import rng_for
 
 _QUOTED_LITERAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w\])])\[[^\[\]\n]*\]|\{[^{}\n]*\}""")
@@ -33,8 +32,6 @@ def convert_by_rule(question: Question, seed: int, options: int = 4) -> Question
 
 def convert_with(question: Question, proposals: Sequence[str], seed: int, options: int = 4) -> Question | None:
     """Use the most frequent fit proposals, and fill in by rule. A question that has options is returned as it is."""
-    if not 2 <= options <= len(LETTERS):
-        raise KairosError(f"A question needs from 2 to {len(LETTERS)} options, not {options}.")
     if question.kind == "choice":
         return question
     if question.kind == "code" or not str(question.answer).strip():

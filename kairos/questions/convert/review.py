@@ -8,10 +8,9 @@ from kairos.errors import KairosError
 from kairos.questions.convert.assembly import Distractor, fill_by_rule, open_form, restyled, with_options
 from kairos.questions.convert.checks import fault, form, is_literal
 from kairos.questions.convert.sheet import MARKS, Mark, row_key
+from kairos.questions.dataset import listed
 from kairos.records.questions import Question
 from kairos.seeding import rng_for
-
-_FAULTS_SHOWN = 20
 
 
 @dataclass
@@ -39,9 +38,8 @@ def apply_marks(questions: Sequence[Question], marks: Sequence[Mark], seed: int 
             review.dropped.append(question.id)
     review.faults += [(mark.row, "its key matches no distractor in this file") for mark in by_key.values()]
     if review.faults:
-        lines = [f"  row {row}: {problem}" for row, problem in sorted(review.faults)[:_FAULTS_SHOWN]]
-        more = f"\n  and {len(review.faults) - len(lines):,} more" if len(review.faults) > len(lines) else ""
-        raise KairosError("No mark was applied. Mend the sheet and import it again:\n" + "\n".join(lines) + more)
+        rows = listed([f"row {row}: {problem}" for row, problem in sorted(review.faults)], 20, "\n  ")
+        raise KairosError(f"No mark was applied. Mend the sheet and import it again:\n  {rows}")
     return review
 
 

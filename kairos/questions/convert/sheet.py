@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kairos.errors import KairosError
+from kairos.questions.files.grids import HeaderRule
 from kairos.questions.files.reading import read_tables
-from kairos.questions.files.tables import plain_name
 from kairos.questions.files.values import BadRowError
 from kairos.records.questions import Question
 from kairos.seeding import digest
@@ -28,6 +28,7 @@ _WIDTHS = {
     "replacement": 26,
     "key": 20,
 }
+_HEADER = HeaderRule("mark", "key")
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST_CELL = 32_767  # Excel's limit.
 
@@ -67,28 +68,18 @@ def write_sheet(path: Path, questions: Sequence[Question]) -> int:
 
 def read_marks(path: Path) -> list[Mark]:
     """Return every row that has a mark or a replacement."""
-    tables = [table for table in read_tables(path, _SheetHeader()) if _SheetHeader().recognises(table.columns)]
+    tables = [table for table in read_tables(path, _HEADER) if _HEADER.recognises(table.columns)]
     if not tables:
         raise KairosError(f"{path} lacks the columns 'mark' and 'key'. Start from `kairos data review-export`.")
     marks = []
     for row in (row for table in tables for row in table.rows):
         try:
-            if row.fault:
-                raise BadRowError(row.fault)
             mark, replacement = row.optional("mark").casefold(), row.optional("replacement")
             if mark or replacement:
                 marks.append(Mark(row.number, row.optional("key"), mark, _unguarded(replacement)))
         except BadRowError as error:
             raise KairosError(f"Row {row.number} of {path} cannot be read: {error}. Mend it and try again.") from None
     return marks
-
-
-class _SheetHeader:
-    def recognises(self, names: Sequence[str]) -> bool:
-        return {"mark", "key"} <= set(map(plain_name, names))
-
-    def implied(self, path: Path, width: int) -> None:
-        return None
 
 
 def _unguarded(cell: str) -> str:

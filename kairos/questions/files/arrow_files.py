@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +47,7 @@ def _table_of_arrow(path: Path, arrow: Any) -> Table:
         for short, text, wide in (steps, map(pyarrow.list_, steps)):
             if column.type == short:
                 arrow = arrow.set_column(position, column.name, arrow.column(position).cast(text).cast(wide))
-    table = table_of_records(path, arrow.to_pylist())
-    table.classes = classes
-    return table
+    return replace(table_of_records(path, arrow.to_pylist()), classes=classes)
 
 
 def _classes(schema: Any) -> dict[str, list[str]]:

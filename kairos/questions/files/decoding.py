@@ -1,6 +1,7 @@
 """From bytes on disk to text: gzip and encodings."""
 
 import gzip
+import io
 import re
 import zlib
 from pathlib import Path
@@ -9,10 +10,10 @@ import chardet
 
 from kairos.errors import KairosError
 from kairos.questions.files.tables import NoQuestionsError
-from kairos.questions.limits import check_size
+from kairos.questions.limits import MAX_FILE_BYTES, check_size
 
 _GZIP = b"\x1f\x8b"
-_CHUNK = 1 << 24
+_LARGE = 1 << 24
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # What Windows programs write. Rarer ones win wrongly on short files: CP949, unlike EUC-KR, takes "°C" for a syllable.
 _CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030", "big5", "euc-kr")
@@ -20,21 +21,16 @@ _CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030",
 
 def read_bytes(path: Path) -> bytes:
     check_size(path, path.stat().st_size)
-    with path.open("rb") as file:
-        head = file.read(len(_GZIP))
-        if head != _GZIP:
-            return head + file.read()
-        file.seek(max(0, path.stat().st_size - 4))
-        claimed = int.from_bytes(file.read(), "little")
+    data = path.read_bytes()
+    if not data.startswith(_GZIP):
+        return data
     try:
-        with gzip.open(path) as stream:
-            # Measure before holding anything in memory: the size in the trailer wraps at 4 GB.
-            size = 0
-            while chunk := stream.read(_CHUNK):
-                size += len(chunk)
-                check_size(path, max(size, claimed) if size >= _CHUNK else size)
-            stream.seek(0)
-            return stream.read()
+        with gzip.open(io.BytesIO(data)) as stream:
+            # The trailer's size refuses a large file quickly. It is noise in a cut file, and wraps at 4 GB.
+            if stream.seek(_LARGE) == _LARGE:
+                check_size(path, int.from_bytes(data[-4:], "little"))
+            check_size(path, stream.seek(MAX_FILE_BYTES + 1))
+        return gzip.decompress(data)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise KairosError(f"{path} is a damaged gzip file ({error}). Download or compress it again.") from None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
 from kairos.questions.dataset import counted
 from kairos.questions.files.tables import Row, Table, plain_name
@@ -13,12 +12,18 @@ Line = list[Cell] | Unreadable
 HEADER_WITHIN = 100
 
 
-class HeaderRule(Protocol):
+class HeaderRule:
+    """Knows a header by the columns that it must have."""
+
+    def __init__(self, *required: str) -> None:
+        self._required = set(required)
+
     def recognises(self, names: Sequence[str]) -> bool:
-        """Tell whether these cells are the names of columns that hold questions."""
+        return self._required <= set(map(plain_name, names))
 
     def implied(self, path: Path, width: int) -> list[str] | None:
         """Name the columns of a file that is known to have no header."""
+        return None
 
 
 def find_header(lines: Sequence[Line], rule: HeaderRule) -> int | None:

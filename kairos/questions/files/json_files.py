@@ -4,10 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from kairos.errors import KairosError
-from kairos.questions.files.tables import NoQuestionsError, Row, Table
+from kairos.questions.files.tables import NoQuestionsError, Table, table_of_records
 from kairos.questions.files.values import JSON, Unreadable, quoted
 from kairos.questions.limits import check_row_count
 
@@ -24,23 +23,14 @@ def looks_like_json(text: str, *, named_so: bool) -> bool:
 
 
 def read_json(path: Path, text: str) -> Table:
-    values = list(_values(path, text))
-    unit = "line"
-    if len(values) == 1 and (records := _unwrapped(path, values[0][1])) is not None:
-        values, unit = list(enumerate(records, 1)), "row"
-        check_row_count(path, len(values))
-    columns: dict[str, None] = {}
-    rows = []
-    for number, value in values:
-        if isinstance(value, dict):
-            columns.update(dict.fromkeys(value))
-            rows.append(Row.of(number, value.items()))
-        else:
-            rows.append(Row(number, {}, value.reason if isinstance(value, Unreadable) else "it is not a JSON object"))
-    return Table(path, list(columns), rows, unit)
+    found = list(_values(path, text))
+    if len(found) == 1 and (records := _unwrapped(path, found[0][1])) is not None:
+        check_row_count(path, len(records))
+        return table_of_records(path, records)
+    return table_of_records(path, [value for _, value in found], [line for line, _ in found])
 
 
-def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+def _values(path: Path, text: str) -> Iterator[tuple[int, object]]:
     """Yield each top-level value with the line on which it starts. A value may span lines."""
     start = end = count = 0
     line = 1
@@ -61,7 +51,7 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _decode(text: str, start: int, line_end: int) -> tuple[Any, int]:
+def _decode(text: str, start: int, line_end: int) -> tuple[object, int]:
     # Decoding a slice keeps an error's cost, which includes counting lines, independent of the file's size.
     try:
         value, length = JSON.raw_decode(text[start:line_end])
@@ -73,7 +63,7 @@ def _decode(text: str, start: int, line_end: int) -> tuple[Any, int]:
     return value, start + length
 
 
-def _unwrapped(path: Path, value: Any) -> list[Any] | None:
+def _unwrapped(path: Path, value: object) -> list[object] | None:
     """Find the records in a whole-file value: a list, a list under one key, or pandas' layouts."""
     if isinstance(value, list):
         return value

@@ -1,6 +1,7 @@
 """Read any supported file into tables. The content decides the format, since endings often lie."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from kairos.errors import KairosError
@@ -100,21 +101,17 @@ def _read_problem_folders(folder: Path) -> Table:
         notes.extend(said)
         return content
 
-    table = table_of_records(
-        folder,
-        (
-            {
-                "problem_id": f"{problem.resolve().parent.name}-{problem.name}",
-                "question": text(problem / "question.txt"),
-                "input_output": text(problem / "input_output.json"),
-                "starter_code": text(problem / "starter_code.py"),
-                "metadata": text(problem / "metadata.json"),
-            }
-            for problem in _problem_folders(folder)
-        ),
-    )
-    table.notes += notes
-    return table
+    records = [
+        {
+            "problem_id": f"{problem.resolve().parent.name}-{problem.name}",
+            "question": text(problem / "question.txt"),
+            "input_output": text(problem / "input_output.json"),
+            "starter_code": text(problem / "starter_code.py"),
+            "metadata": text(problem / "metadata.json"),
+        }
+        for problem in _problem_folders(folder)
+    ]
+    return replace(table_of_records(folder, records), notes=notes)
 
 
 def _with_labels(table: Table) -> Table:
@@ -131,4 +128,4 @@ def _with_labels(table: Table) -> Table:
         )
     for row, label in zip(table.rows, labels, strict=True):
         row.cells["label"] = label
-    return Table(table.path, [*table.columns, "label"], table.rows, table.unit, table.sheet, table.notes + notes)
+    return replace(table, columns=[*table.columns, "label"], notes=table.notes + notes)

@@ -1,7 +1,7 @@
 """Rows as every format gives them, with column names that ignore case, spaces and punctuation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -24,13 +24,13 @@ def plain_name(name: str) -> str:
 @dataclass(slots=True)
 class Row:
     number: int
-    cells: dict[str, Any]
+    cells: dict[str, object]
     fault: str | None = None
-    """Why the row could not even be split into cells."""
+    """Why the row could not even be split into cells. Asking for any value raises it."""
 
     @classmethod
-    def of(cls, number: int, pairs: Iterable[tuple[str, Any]]) -> "Row":
-        cells: dict[str, Any] = {}
+    def of(cls, number: int, pairs: Iterable[tuple[str, object]]) -> "Row":
+        cells: dict[str, object] = {}
         for name, value in pairs:
             key = plain_name(name)
             clash = key in cells and cells[key] != value
@@ -41,6 +41,8 @@ class Row:
         return self.cells.get(plain_name(name)) not in (None, "")
 
     def value(self, name: str) -> Any:
+        if self.fault:
+            raise BadRowError(self.fault)
         value = self.cells.get(plain_name(name))
         if isinstance(value, Unreadable):
             raise BadRowError(value.reason)
@@ -90,11 +92,11 @@ class Table:
         """Put each class's name in place of its number, which need not be the index of an option."""
         if not self.classes:
             return self
-        named = {plain_name(column): dict(enumerate(names)) for column, names in self.classes.items()}
-        rows = [
-            replace(row, cells=row.cells | {name: names.get(row.cells[name]) for name, names in named.items()})
-            for row in self.rows
-        ]
+        rows = [replace(row, cells=dict(row.cells)) for row in self.rows]
+        for column, names in self.classes.items():
+            name_of: dict[object, str] = dict(enumerate(names))
+            for row in rows:
+                row.cells[plain_name(column)] = name_of.get(row.cells[plain_name(column)])
         return replace(self, rows=rows, classes={})
 
     def sample(self, name: str) -> list[str]:
@@ -103,13 +105,17 @@ class Table:
         return [text for value in values if isinstance(value, str | int | float) and (text := str(value).strip())]
 
 
-def table_of_records(path: Path, records: Iterable[dict[str, Any]]) -> Table:
+def table_of_records(path: Path, records: Sequence[object], lines: Sequence[int] = ()) -> Table:
+    """Number the records from 1, or by the `lines` on which they start."""
     columns: dict[str, None] = {}
     rows = []
-    for number, record in enumerate(records, 1):
-        columns.update(dict.fromkeys(record))
-        rows.append(Row.of(number, record.items()))
-    return Table(path, list(columns), rows)
+    for number, record in zip(lines or range(1, len(records) + 1), records, strict=True):
+        if isinstance(record, dict):
+            columns.update(dict.fromkeys(record))
+            rows.append(Row.of(number, record.items()))
+        else:
+            rows.append(Row(number, {}, record.reason if isinstance(record, Unreadable) else "it is not a JSON object"))
+    return Table(path, list(columns), rows, "line" if lines else "row")
 
 
 def _words(text: str) -> str:

@@ -29,19 +29,14 @@ class Unreadable:
     reason: str
 
 
-class TypedFloat(float):
+class _TypedFloat(float):
     """A JSON number that remembers its spelling, so that the option 1.50 does not become 1.5."""
 
-    spelling: str
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
 
 
-def _typed_float(spelling: str) -> float:
-    number = TypedFloat(spelling)
-    number.spelling = spelling
-    return number
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     found = dict(pairs)
     if len(found) < len(pairs):
         for name in {name for name, value in pairs if found[name] != value}:
@@ -49,10 +44,10 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-JSON = json.JSONDecoder(parse_float=_typed_float, object_pairs_hook=_object, strict=False)
+JSON = json.JSONDecoder(parse_float=_TypedFloat, object_pairs_hook=_object, strict=False)
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, str):
         if not value.isascii():
             value = unicodedata.normalize("NFC", value).replace("\xa0", " ")
@@ -63,7 +58,7 @@ def as_text(value: Any) -> str:
         raise BadRowError(value.reason)
     if isinstance(value, list | dict | tuple | set | bytes):
         raise BadRowError("it has a list or an object where text belongs")
-    if isinstance(value, TypedFloat):
+    if isinstance(value, _TypedFloat):
         return value.spelling
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kairos.errors import KairosError
+from kairos.questions.dataset import listed
 from kairos.questions.files.grids import Cell, HeaderRule, Line, find_header, table_of_grid
 from kairos.questions.files.tables import Table
 from kairos.questions.files.values import Unreadable
@@ -33,7 +34,7 @@ def read_workbook(path: Path, data: bytes, rule: HeaderRule) -> list[Table]:
         table.sheet = sheet.title if len(sheets) > 1 else None
         if dates := [cell.coordinate for cell in _filled(sheet) if cell.is_date]:
             table.notes.append(
-                f"{table.label}: Excel holds {', '.join(dates[:5])}{' and more' if dates[5:] else ''} as dates or "
+                f"{table.label}: Excel holds {listed(dates, 5)} as dates or "
                 "times, which are read as 2024-01-31 or 09:30. To keep what was typed, format the cells as text."
             )
         tables.append(table)

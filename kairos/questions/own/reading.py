@@ -6,7 +6,9 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast, get_args
+from typing import cast, get_args
+
+from pydantic import JsonValue
 
 from kairos.errors import KairosError
 from kairos.questions.checks import ParsedTable, check_options
@@ -209,7 +211,7 @@ def _in_full(answer: str) -> str:
     return _INITIALS.get(answer.upper(), answer.capitalize())
 
 
-def _extra(row: Row) -> dict[str, Any]:
+def _extra(row: Row) -> dict[str, JsonValue]:
     extra = structured(row.value("extra"))
     try:
         return json.loads(json.dumps(extra)) if isinstance(extra, dict) else {}

@@ -1,6 +1,6 @@
 """What declares a source."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -43,7 +43,7 @@ class Source:
     """Where the authors publish the file, if the Hub has no copy."""
     confirm: Callable[[Table], bool] | None = None
     """Tells this source from other files, where its column names are too common to."""
-    unnest: Callable[[Row], Iterable[dict[str, Any]]] | None = None
+    unnest: Callable[[Row], Iterable[Mapping[str, object]]] | None = None
     """Splits a row that holds many questions."""
     aliases: tuple[str, ...] = ()
     private: bool = False
@@ -59,7 +59,7 @@ class Source:
         return self.has_columns(table.names) and (self.confirm is None or self.confirm(table))
 
 
-def choice(text: str, options: Sequence[Any], answer: int, id: str = "", **extra: Any) -> Question:
+def choice(text: str, options: Sequence[object], answer: int, id: str = "", **extra: Any) -> Question:
     return Question(id, text, tuple(map(as_text, options)), answer, extra=extra)
 
 

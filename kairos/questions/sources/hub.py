@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from kairos.errors import KairosError, unknown_name
 from kairos.questions.dataset import Dataset, with_unique_ids
@@ -13,6 +12,7 @@ from kairos.questions.sources.base import Hub, Source
 from kairos.questions.sources.catalog import Selection
 from kairos.questions.sources.reading import keep_topics, read_source_table
 from kairos.records.questions import Question
+from kairos.storage.files import replacing
 
 _SECONDS_TO_ANSWER = 5
 _LOCAL_FIX = (
@@ -61,9 +61,8 @@ def download_file(source: Source) -> Path:
                 f"{source.name} is not on the Hub, and {url} did not answer ({_brief(error)}). "
                 f"Check the connection. {_LOCAL_FIX.format(source.name)}"
             ) from None
-        partial = path.with_suffix(".partial")
-        partial.write_bytes(response.content)
-        partial.replace(path)
+        with replacing(path) as file:
+            file.write(response.content)
     return path
 
 
@@ -91,13 +90,13 @@ def _obstacle(part: Hub) -> str | None:
     return None
 
 
-def _download(source: Source, part: Hub, split: str, obstacle: str | None) -> list[dict[str, Any]]:
+def _download(source: Source, part: Hub, split: str, obstacle: str | None) -> list[object]:
     """Despite an obstacle, a copy cached by an earlier run may serve."""
     reason = obstacle
     if obstacle is None or _may_be_cached(part):
         import datasets
 
-        arguments: dict[str, Any] = {"split": split, "revision": part.revision}
+        arguments: dict[str, object] = {"split": split, "revision": part.revision}
         if part.files:
             arguments |= {"data_files": {split: part.files.format(split=split)}, "verification_mode": "no_checks"}
         try:

@@ -1,7 +1,6 @@
 """Free-answer questions about passages."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from kairos.questions.files.tables import Row
 from kairos.questions.files.values import BadRowError, as_text
@@ -9,7 +8,7 @@ from kairos.questions.sources.base import Hub, Source, free
 from kairos.records.questions import Question
 
 
-def _squad_questions(row: Row) -> Iterator[dict[str, Any]]:
+def _squad_questions(row: Row) -> Iterator[dict[str, object]]:
     if not row.has("paragraphs"):
         yield row.cells
         return

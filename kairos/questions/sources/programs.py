@@ -2,14 +2,17 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, TypedDict
 
 from kairos.questions.files.tables import Row
 from kairos.questions.files.values import BadRowError, as_text, literal, structured
 from kairos.questions.sources.base import Hub, Source, free, wording
 from kairos.records.questions import Question
 
-_NOT_A_LITERAL = object()
+
+class _Test(TypedDict):
+    input: object
+    output: object
 
 
 def _cruxeval(row: Row) -> Question:
@@ -57,7 +60,7 @@ def _apps(row: Row) -> Question:
     )
 
 
-def _original_tests(cases: dict[str, Any]) -> tuple[str | None, list[dict[str, Any]]]:
+def _original_tests(cases: dict[str, Any]) -> tuple[str | None, list[_Test]]:
     function = cases.get("fn_name") or None
     pairs = zip(cases.get("inputs", ()), cases.get("outputs", ()), strict=True)
     if function:
@@ -65,7 +68,7 @@ def _original_tests(cases: dict[str, Any]) -> tuple[str | None, list[dict[str, A
     return None, [{"input": _stream(given), "output": _stream(wanted)} for given, wanted in pairs]
 
 
-def _mirrored_tests(cases: list[dict[str, Any]], starter: str, problem: str) -> tuple[str | None, list[dict[str, Any]]]:
+def _mirrored_tests(cases: list[dict[str, str]], starter: str, problem: str) -> tuple[str | None, list[_Test]]:
     """Undo a mirror that dropped `fn_name` and printed each argument on a line, without quotes."""
     signature = re.search(r"^\s*def (\w+)\((?:self,?)?(.*)\)", starter, re.MULTILINE)
     if not signature:
@@ -85,16 +88,16 @@ def _mirrored_tests(cases: list[dict[str, Any]], starter: str, problem: str) -> 
     ]
 
 
-def _example_arguments(problem: str, function: str) -> list[Any]:
+def _example_arguments(problem: str, function: str) -> list[object]:
     calls = (literal(f"[{arguments}]", []) for arguments in re.findall(rf"\b{function}\(([^()]+)\)", problem))
     return next(filter(None, calls), [])
 
 
 def _is_json_literal(text: str) -> bool:
-    return isinstance(literal(text, _NOT_A_LITERAL), int | float | list | dict | None)
+    return isinstance(literal(text, text), int | float | list | dict | None)
 
 
-def _stream(value: Any) -> str:
+def _stream(value: object) -> str:
     return "\n".join(map(str, value)) if isinstance(value, list) else str(value)
 
 

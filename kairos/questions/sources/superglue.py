@@ -54,7 +54,7 @@ def _copa(row: Row) -> Question:
     return choice(text, [row.text("choice1"), row.text("choice2")], index(row, "label"), row.optional("idx"))
 
 
-def _multirc_answers(row: Row) -> Iterator[dict[str, Any]]:
+def _multirc_answers(row: Row) -> Iterator[dict[str, object]]:
     """Several answers to a question may be true, so each is judged alone, as on the Hub."""
     if row.has("paragraph"):
         yield row.cells

@@ -155,6 +155,7 @@ def test_every_bad_mark_is_named_and_nothing_changes(data, tmp_path):
         ("convert open.jsonl --out new.csv", ".jsonl"),
         ("convert --out new.jsonl", "Name the questions"),
         ("convert open.jsonl --out new.jsonl --samples 3", "--samples has no effect"),
+        ("convert open.jsonl --out new.jsonl --options 1", "Invalid value for '--options'"),
         ("convert mc.jsonl --out new.jsonl", "nothing to convert"),
         ("review-export open.jsonl --out new.csv", "no converted questions"),
         ("review-export missing.jsonl --out new.csv", "There is no file"),

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos.answers.grading import grade
-from kairos.errors import KairosError
-from kairos.questions.convert import convert_by_rule, convert_with
+from kairos.questions.convert.assembly import convert_by_rule, convert_with
 from kairos.questions.convert.blind import try_blind_rules
 from kairos.questions.convert.checks import fault
 from kairos.questions.loading import load_questions
@@ -126,8 +125,6 @@ def test_what_rules_cannot_convert():
     assert convert_by_rule(Question("q", "?", (), "", "code"), 0) is None
     choice = Question("q", "?", ("x", "y"), 1)
     assert convert_by_rule(choice, 0) is choice
-    with pytest.raises(KairosError, match="from 2 to 26"):
-        convert_by_rule(formula("3"), 0, options=1)
 
 
 @pytest.mark.parametrize(
