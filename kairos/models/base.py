@@ -1,8 +1,8 @@
 """What every model backend implements: batches of requests in, batches of results out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, TypeVar
 
 from kairos.errors import KairosError
 from kairos.records.requests import (
@@ -30,8 +30,22 @@ OnDone = Callable[[Sequence[tuple[int, Result]]], None]
 """Receives (position in the batch, result) pairs. A backend calls it as soon as they exist, before taking new work."""
 
 
-def ignore(_: Sequence[tuple[int, Any]]) -> None:
+def ignore(_: Sequence[tuple[int, object]]) -> None:
     """The `OnDone` of a caller who only wants the returned list."""
+
+
+def fold_system(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """For a model with no system role, move each system message's text to the start of the next user message."""
+    folded, carried = [], list[str]()
+    for message in messages:
+        if message.role == "system":
+            carried.append(message.content)
+        elif message.role == "user":
+            folded.append(Message("user", "\n\n".join([*carried, message.content])))
+            carried = []
+        else:
+            folded.append(message)
+    return (*folded, Message("user", "\n\n".join(carried))) if carried else tuple(folded)
 
 
 _PURPOSES: dict[Capability, str] = {
@@ -57,13 +71,13 @@ class Model(ABC):
     """False for a deterministic simulation, whose replies are quicker to make again than to store."""
 
     @abstractmethod
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Mapping[str, object]:
         """JSON values that decide the replies (revision, adapter, template). A run refuses a change in them."""
 
-    def resume(self, identity: dict[str, Any]) -> None:  # noqa: B027 (optional)
+    def resume(self, identity: Mapping[str, object]) -> None:  # noqa: B027 (optional)
         """Take from a stored identity whatever was left to this machine to choose, such as the precision."""
 
-    def environment(self) -> dict[str, Any]:
+    def environment(self) -> Mapping[str, object]:
         """JSON values worth recording that may change between resumes, such as the device."""
         return {}
 

@@ -3,6 +3,7 @@
 from kairos.errors import KairosError
 from kairos.models.aliases import HUB_IDS, served_name
 from kairos.models.base import Model
+from kairos.models.served.endpoints import read_url
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.registry import registry
 from kairos.settings import flag
@@ -24,9 +25,9 @@ def open_model(settings: ModelSettings, runtime: Runtime) -> Model:
         model: Model = registry().load("models", scheme)(settings, runtime)
         return model
     if name := served_name(settings.model):
-        from kairos.models.served import open_served
+        from kairos.models.served.model import ServedModel
 
-        return open_served(name, settings, runtime)
+        return ServedModel(name, settings, runtime)
     from kairos.models.local import open_local
 
     return open_local(settings, runtime)
@@ -37,14 +38,10 @@ def check_servers(settings: ModelSettings, runtime: Runtime, *, serve_others: bo
     for key in _VLLM_ONLY if settings.engine != "vllm" and not serve_others else ():
         if getattr(runtime, key) != getattr(Runtime(), key):
             raise KairosError(f"{flag(key)} is for vLLM, and would be ignored. Add --engine vllm, or leave it out.")
-    if not runtime.base_url:
-        return
-    from kairos.models.served.endpoints import read_url
-
     for url in runtime.base_url:
         read_url(url)
     name = settings.model
-    if not (serve_others or served_name(name) or name.partition(":")[0] in registry().models):
+    if runtime.base_url and not (serve_others or served_name(name) or name.partition(":")[0] in registry().models):
         raise KairosError(
             f"--model {name} runs on this machine, so --base-url would be ignored. Leave it out, or give the "
             f"server's name for the model, as in --model openai:{HUB_IDS.get(name.lower(), name)}."

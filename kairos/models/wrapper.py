@@ -1,6 +1,6 @@
 """The base of models that stand in front of another."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from kairos.models.base import Capability, Model
 from kairos.records.requests import Prompt
@@ -18,13 +18,13 @@ class ModelWrapper(Model):
         self.default_max_tokens = inner.default_max_tokens
         self.thinks = inner.thinks
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Mapping[str, object]:
         return self.inner.identity()
 
-    def resume(self, identity: dict[str, Any]) -> None:
+    def resume(self, identity: Mapping[str, object]) -> None:
         self.inner.resume(identity)
 
-    def environment(self) -> dict[str, Any]:
+    def environment(self) -> Mapping[str, object]:
         return self.inner.environment()
 
     def notes(self) -> list[str]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -107,9 +108,7 @@ class TreePass(Pass):
         self._batches = plan_tiles(runs, costs)
 
     def _plan(self, like: torch.Tensor, group: int, window: int | None) -> Plan:
-        def put(array: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(array).to(like.device)
-
+        put = partial(torch.as_tensor, device=like.device)
         batches: list[tuple[torch.Tensor, torch.Tensor | slice, torch.Tensor]] = []
         for batch in self._batches:
             at, key_at = put(self.positions[batch.rows])[:, :, None], put(batch.key_positions)[:, None, :]

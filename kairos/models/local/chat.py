@@ -13,6 +13,7 @@ from jinja2 import TemplateError
 
 from kairos.answers.thinking import FINAL_CHANNEL, THINK_TAGS
 from kairos.errors import KairosError
+from kairos.models.base import fold_system
 from kairos.models.local.tokens import Branches, Tokens, common_length
 from kairos.records.requests import Bias, Message, Prompt
 from kairos.seeding import digest
@@ -68,7 +69,7 @@ class ChatEncoder:
 
     def accepted(self, prompt: Prompt) -> tuple[Message, ...]:
         """The messages in roles that the template keeps."""
-        return tuple(_fold(prompt.messages)) if self.folds_system else prompt.messages
+        return fold_system(prompt.messages) if self.folds_system else prompt.messages
 
     def text(self, prompt: Prompt, *, answer_now: bool = False) -> str:
         """Render a prompt. With `answer_now` or a prefill, a thinking model's turn opens after an empty thought."""
@@ -180,20 +181,6 @@ class ChatEncoder:
         if text.rstrip().endswith("<think>"):
             return "\n</think>\n\n"
         return FINAL_CHANNEL if FINAL_CHANNEL in self.template and text.endswith("<|start|>assistant") else ""
-
-
-def _fold(messages: Sequence[Message]) -> list[Message]:
-    """Move each system message's text to the start of the next user message."""
-    folded, carried = [], list[str]()
-    for message in messages:
-        if message.role == "system":
-            carried.append(message.content)
-        elif message.role == "user":
-            folded.append(Message("user", "\n\n".join([*carried, message.content])))
-            carried = []
-        else:
-            folded.append(message)
-    return [*folded, Message("user", "\n\n".join(carried))] if carried else folded
 
 
 def _checked(bias: Bias, prompt: Prompt) -> Bias:

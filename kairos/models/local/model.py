@@ -1,8 +1,8 @@
 """The Model interface on a transformers network."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any, TypeVar, get_args
 
 import torch
@@ -12,7 +12,6 @@ from kairos.models.base import Capability, Model, OnDone, Result, ignore
 from kairos.models.local.architectures import context_limit, packing_limit, why_unpackable
 from kairos.models.local.attention import TREE_ATTENTION
 from kairos.models.local.chat import ChatEncoder
-from kairos.models.local.engine import Engine
 from kairos.models.local.hardware import choose_devices, choose_dtype, is_out_of_memory
 from kairos.models.local.packer import Packer
 from kairos.models.local.plain_engine import PlainEngine
@@ -25,6 +24,7 @@ from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Prompt, Reply, ScoreRequest, Scores
 from kairos.seeding import digest, seed_for
 
+Engine = TreeEngine | PlainEngine
 Job = TypeVar("Job", Branches, Draw)
 Raw = TypeVar("Raw")
 
@@ -40,6 +40,7 @@ class LocalModel(Model):
         self._source = source or resolve_model(
             settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code
         )
+        self._fingerprint = cache(self._source.fingerprint)
         self._config = self._source.load_config()
         self._unpackable = why_unpackable(self._config)
         self._adapter_is_idle = False
@@ -51,22 +52,22 @@ class LocalModel(Model):
         self.default_readout = self._source.readout
         self.thinks = self.encoder.thinks or (False if self.encoder.can_switch_thinking else None)
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, object]:
         return {
-            **self._fingerprint,
+            **self._fingerprint(),
             "template": digest(self.encoder.template),
             "dtype": str(self._dtype).removeprefix("torch."),
             "thinking": self.encoder.thinks,
             "sampling": SAMPLING,
         }
 
-    def resume(self, identity: dict[str, Any]) -> None:
+    def resume(self, identity: Mapping[str, object]) -> None:
         if self._dtype_is_ours and identity.get("dtype") in ("float32", "bfloat16", "float16"):
-            if (dtype := getattr(torch, identity["dtype"])) != self._dtype:
+            if (dtype := getattr(torch, str(identity["dtype"]))) != self._dtype:
                 self.close()
             self._dtype = dtype
 
-    def environment(self) -> dict[str, Any]:
+    def environment(self) -> dict[str, object]:
         return {
             "devices": [
                 f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else str(device)
@@ -102,9 +103,9 @@ class LocalModel(Model):
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
         encoded: dict[tuple[Prompt, bool], Tokens] = {}
-        jobs: list[Draw] = []
-        places: list[tuple[int, int]] = []  # Each job's position, and the prompt tokens that are counted on it.
-        replies: dict[int, Reply] = {}
+        jobs: dict[int, Draw] = {}
+        counted: dict[int, int] = {}  # A prompt's tokens are counted on the first sample that has it.
+        failed: list[tuple[int, Reply]] = []
         for position, request in enumerate(requests):
             if request.max_tokens < 1 or not request.temperature >= 0:
                 raise KairosError("A request needs max_tokens of at least 1 and a temperature of at least 0.")
@@ -114,27 +115,22 @@ class LocalModel(Model):
             # A steered reply stops where steering does, which under LongRoPE is before the context's end.
             limit = (packing_limit if any(tokens.bias) else context_limit)(self._config)
             if request.answer_now and len(tokens) + min(request.max_tokens, _LEAST_ROOM) > limit:
-                replies[position] = Reply("", "failed", error="The context has no room for the answer.")
+                failed.append((position, Reply("", "failed", error="The context has no room for the answer.")))
                 continue
             self._check_length(len(tokens) + 1)
-            seed = seed_for(request.seed, request.sample)
-            jobs.append(Draw(tokens, max(1, min(request.max_tokens, limit - len(tokens))), request.temperature, seed))
-            places.append((position, len(tokens) * is_new))
+            cap = max(1, min(request.max_tokens, limit - len(tokens)))
+            jobs[position] = Draw(tokens, cap, request.temperature, seed_for(request.seed, request.sample))
+            counted[position] = len(tokens) * is_new
 
-        def result(index: int, ids: tuple[int, ...]) -> Reply:
-            (position, read), stopped = places[index], ids[-1] in self.stop_ids
+        def result(position: int, ids: tuple[int, ...]) -> Reply:
+            read, stopped = counted[position], ids[-1] in self.stop_ids
             opening = requests[position].prompt.prefill if requests[position].answer_now else ""
             text = opening + self.encoder.decode(ids[:-1] if stopped else ids)
             return Reply(text, "ok" if stopped else "truncated", prompt_tokens=read, completion_tokens=len(ids))
 
-        def report(finished: Sequence[tuple[int, Reply]]) -> None:
-            replies.update(placed := [(places[index][0], reply) for index, reply in finished])
-            done(placed)
-
-        if replies:
-            done(list(replies.items()))
-        self._run(jobs, lambda engine: engine.generate, result, report)
-        return [replies[position] for position in range(len(requests))]
+        if failed:
+            done(failed)
+        return self._run(jobs, lambda engine: engine.generate, result, done, failed)
 
     def close(self) -> None:
         if self.__dict__.pop("network", None) is not None:
@@ -161,14 +157,10 @@ class LocalModel(Model):
         with torch.inference_mode():
             return Packer(self.network, self.batch_tokens)
 
-    @cached_property
-    def _fingerprint(self) -> dict[str, Any]:
-        return self._source.fingerprint()
-
-    def _branches(self, requests: Sequence[ScoreRequest | EmbedRequest]) -> list[Branches]:
+    def _branches(self, requests: Sequence[ScoreRequest | EmbedRequest]) -> dict[int, Branches]:
         jobs = [self.encoder.branch(request.prompt, request.continuations) for request in requests]
         self._check_length(max((job.length for job in jobs), default=0))
-        return jobs
+        return dict(enumerate(jobs))
 
     def _check_length(self, length: int) -> None:
         if length > (limit := context_limit(self._config)):
@@ -179,20 +171,21 @@ class LocalModel(Model):
 
     def _run(
         self,
-        jobs: Sequence[Job],
+        jobs: Mapping[int, Job],
         method: Callable[[Engine], Callable[[Sequence[Job]], Iterator[list[tuple[int, Raw]]]]],
         result: Callable[[int, Raw], Result],
         done: OnDone[Result],
+        settled: Sequence[tuple[int, Result]] = (),
     ) -> list[Result]:
         limit = 0 if self._unpackable else packing_limit(self._config)
-        if any(job.length > limit and any(job.prompt.bias) for job in jobs):
+        if any(job.length > limit and any(job.prompt.bias) for job in jobs.values()):
             self.require(["steer"], "This request")
             raise KairosError(
                 f"{self.name} can be steered only within {limit:,} tokens. Use a shorter prompt or reply."
             )
-        results: dict[int, Result] = {}
+        results = dict(settled)
         for packed in (True, False):
-            while left := [i for i, job in enumerate(jobs) if i not in results and (job.length <= limit) == packed]:
+            while left := [i for i, job in jobs.items() if i not in results and (job.length <= limit) == packed]:
                 try:
                     groups = method(self._engine(packed))([jobs[index] for index in left])
                     while group := torch.inference_mode()(next)(groups, None):
@@ -207,7 +200,7 @@ class LocalModel(Model):
                     if not is_out_of_memory(error):
                         raise
                 self._halve()
-        return [results[index] for index in range(len(jobs))]
+        return [results[index] for index in sorted(results)]
 
     def _engine(self, packed: bool) -> Engine:
         if packed:

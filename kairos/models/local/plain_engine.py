@@ -8,13 +8,14 @@ import torch
 from transformers import GenerationConfig
 
 from kairos.models.local.architectures import feature_layers
-from kairos.models.local.engine import embedding
-from kairos.models.local.sampling import Sampler, checked, choose
+from kairos.models.local.sampling import Sampler, checked, choose, embedding
 from kairos.models.local.tokens import Branches, Draw
 from kairos.records.requests import Embedding
 
 
 class PlainEngine:
+    """Its methods yield what those of `TreeEngine` do."""
+
     def __init__(self, network: Any, stop_ids: frozenset[int], batch_tokens: int) -> None:
         self._network = network
         self._stop_ids = stop_ids

@@ -1,4 +1,4 @@
-"""Choose tokens by temperature alone, each sample from its own random stream."""
+"""Turn a network's output into embeddings, and into tokens: by temperature alone, each sample from its own stream."""
 
 from collections.abc import Sequence
 from math import isqrt
@@ -9,6 +9,7 @@ from torch.nn.functional import pad
 
 from kairos.errors import KairosError
 from kairos.models.local.tokens import Draw
+from kairos.records.requests import Embedding
 
 SAMPLING = {"top_k": None, "top_p": 1.0, "min_p": 0.0, "repetition_penalty": 1.0}
 """The values in force, whatever the checkpoint's generation config says."""
@@ -48,6 +49,14 @@ def choose(samplers: Sequence[Sampler], logits: torch.Tensor) -> list[int]:
     if -1 in tokens:
         raise KairosError(_NOT_A_NUMBER)
     return tokens
+
+
+def embedding(prompt: torch.Tensor, ends: Sequence[torch.Tensor]) -> Embedding:
+    """Take the prompt's (token, layer, width) states and each continuation's last (layer, width) state."""
+    largest = torch.finfo(torch.float16).max
+    states = checked(torch.stack([prompt.mean(dim=0, dtype=torch.float32), *(end.float() for end in ends)]))
+    mean, *rest = (row.tobytes() for row in states.clamp(-largest, largest).half().cpu().numpy())
+    return Embedding(mean, tuple(rest), prompt_tokens=len(prompt))
 
 
 def checked(values: torch.Tensor) -> torch.Tensor:

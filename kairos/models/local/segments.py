@@ -6,6 +6,7 @@ steps. A step then writes one key for each sample and takes a slightly longer vi
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -103,9 +104,7 @@ class _Step(Pass):
         super().__init__(tokens, segment.lengths[samples] + self._taken, store)
 
     def _plan(self, like: torch.Tensor, group: int, window: int | None) -> Plan:
-        def put(array: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(array).to(like.device)
-
+        put = partial(torch.as_tensor, device=like.device)
         segment = self._segment
         row_of = np.full(len(segment.lengths), -1)
         row_of[self._samples] = np.arange(len(self._samples))

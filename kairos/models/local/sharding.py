@@ -30,7 +30,7 @@ _joined = False
 class _Batch:
     settings: ModelSettings
     runtime: Runtime
-    identity: dict[str, Any]
+    identity: dict[str, object]
     method: str
     requests: Sequence[Request]
 
@@ -46,7 +46,7 @@ class ShardedModel(LocalModel):
         self.batch_size *= process_count()
         self._opening = settings, runtime
 
-    def environment(self) -> dict[str, Any]:
+    def environment(self) -> dict[str, object]:
         return {**super().environment(), "processes": process_count()}
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:

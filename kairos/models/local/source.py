@@ -1,7 +1,6 @@
 """Resolve `--model` to a base model, an optional adapter and a tokenizer, without fetching the base's weights."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,13 +13,14 @@ from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, s
 from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, HfHubHTTPError, OfflineModeIsEnabled
 
 from kairos.errors import KairosError
-from kairos.models.aliases import SCORED_BY_DEFAULT, hub_id
+from kairos.models.aliases import HUB_IDS, SCORED_BY_DEFAULT, hub_id
 from kairos.records.requests import Readout
 from kairos.seeding import digest
+from kairos.storage.files import read_json, require_format
 
 _SECONDS_TO_ANSWER = 5
 _ADAPTER_CONFIG = "adapter_config.json"
-_ADAPTER_FILES = ("adapter_*", "kairos.json", "tokenizer*", "chat_template*", "*_tokens*.json", "vocab*", "merges.txt")
+_ADAPTER_FILES = ["adapter_*", "kairos.json", "tokenizer*", "chat_template*", "*_tokens*.json", "vocab*", "merges.txt"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class ModelSource:
     trust_remote_code: bool = False
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, object]:
         """Keywords for any `from_pretrained(source.base, ...)`."""
         return {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
 
@@ -61,7 +61,7 @@ class ModelSource:
             # Where mistral-common is installed, as it is with vLLM, its tokenizer is preferred, and gives no offsets.
             return AutoTokenizer.from_pretrained(self.own_tokenizer or self.base, mistral_format=False, **options)
 
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> dict[str, str]:
         """Identify the weights by commit or by content, so that a folder may move but not change."""
         if self.revision:
             values = {"base": self.base, "revision": self.revision}
@@ -101,15 +101,10 @@ def explained(name: str) -> Iterator[None]:
 
 
 def _hub_name(model: str, folder: Path) -> str:
-    try:
-        name = hub_id(model)
-    except KairosError:
-        if not (model and folder.exists()):
-            raise
-        name = model
     # An alias wins over a folder of the same name that holds no model, such as a run folder.
-    if name == model and folder.exists():
+    if model and folder.exists() and model.lower() not in HUB_IDS:
         raise KairosError(f"'{model}' is not a model: give a folder that holds config.json or {_ADAPTER_CONFIG}.")
+    name = hub_id(model)
     if name.count("/") != 1 or name.startswith((".", "/", "~")):
         raise KairosError(f"There is no folder '{model}'. Give an existing folder, an alias or a Hub id (owner/name).")
     return name
@@ -132,9 +127,9 @@ def _from_folder(folder: Path) -> ModelSource:
 
 def _from_base(name: str, revision: str | None) -> ModelSource:
     folder = Path(name).expanduser()
-    if (folder / _ADAPTER_CONFIG).is_file() or (
-        base := resolve_model(name, None if folder.is_dir() else revision)
-    ).adapter:
+    # A folder is checked before it is resolved, since an adapter may name itself.
+    base = None if (folder / _ADAPTER_CONFIG).is_file() else resolve_model(name, None if folder.is_dir() else revision)
+    if base is None or base.adapter:
         raise KairosError(f"{name} is itself an adapter: merge it into its own base first.")
     return base
 
@@ -142,17 +137,17 @@ def _from_base(name: str, revision: str | None) -> ModelSource:
 def _from_hub(name: str, revision: str | None) -> ModelSource:
     with explained(name):
         obstacle = _obstacle(name, revision)
-        where: dict[str, Any] = {"revision": revision, "local_files_only": bool(obstacle)}
+        offline = obstacle is not None
         for file in "config.json", _ADAPTER_CONFIG:
             try:
                 # The cache keeps each snapshot in a folder named after its commit.
-                commit = Path(hf_hub_download(name, file, **where)).parent.name
+                commit = Path(hf_hub_download(name, file, revision=revision, local_files_only=offline)).parent.name
             except EntryNotFoundError:
                 continue
             if file == "config.json":
                 return ModelSource(name, commit, "score" if name.lower() in SCORED_BY_DEFAULT else "generate")
-            where["revision"] = commit
-            return _from_folder(Path(snapshot_download(name, allow_patterns=list(_ADAPTER_FILES), **where)))
+            folder = snapshot_download(name, revision=commit, allow_patterns=_ADAPTER_FILES, local_files_only=offline)
+            return _from_folder(Path(folder))
     if not obstacle:
         raise KairosError(f"{name} is not a model: it holds neither config.json nor {_ADAPTER_CONFIG}.")
     raise KairosError(
@@ -182,10 +177,7 @@ def _stated_readout(folder: Path) -> Readout | None:
     if not path.is_file():
         return None
     values = _read_json(path)
-    if values.get("format") != 1:
-        raise KairosError(
-            f"{path} has format {values.get('format')!r}, and this version reads 1. Upgrade kairos-suite."
-        )
+    require_format(path, values.get("format"), 1)
     readout = values.get("readout")
     if readout not in (*get_args(Readout), None):
         raise KairosError(f"{path} names the readout {readout!r}. Change it to generate, letter or score.")
@@ -193,10 +185,7 @@ def _stated_readout(folder: Path) -> Readout | None:
 
 
 def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        values = json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise KairosError(f"{path} is not valid JSON ({error}). Mend it, or save the model again.") from None
+    values = read_json(path)
     if not isinstance(values, dict):
         raise KairosError(f"{path} must hold a JSON object. Mend it, or save the model again.")
     return values

@@ -7,10 +7,9 @@ import numpy as np
 import torch
 
 from kairos.models.local.decoder import Decoder
-from kairos.models.local.engine import embedding
 from kairos.models.local.packer import LOGIT_ROWS, Packer
 from kairos.models.local.prefixes import START, Trail
-from kairos.models.local.sampling import checked
+from kairos.models.local.sampling import checked, embedding
 from kairos.models.local.tokens import NO_TOKENS, Branches, Draw
 from kairos.records.requests import Embedding
 
@@ -25,11 +24,14 @@ class _Placed:
 
 
 class TreeEngine:
+    """Each method yields groups of (position, result) as they finish."""
+
     def __init__(self, packer: Packer, stop_ids: frozenset[int]) -> None:
         self._packer = packer
         self._stop_ids = stop_ids
 
     def score(self, jobs: Sequence[Branches]) -> Iterator[list[tuple[int, tuple[float, ...]]]]:
+        """Yield each continuation's summed log-probability."""
         for group in self._compute(jobs, feed_last=False):
             slots: list[int] = []
             targets: list[int] = []
@@ -45,17 +47,11 @@ class TreeEngine:
             ]
 
     def embed(self, jobs: Sequence[Branches]) -> Iterator[list[tuple[int, Embedding]]]:
-        states = self._packer.states
         for group in self._compute(jobs, feed_last=True):
-            yield [
-                (
-                    one.index,
-                    embedding(states(one.prompt.slots), [states(end.slots[-1:])[0] for end in one.continuations]),
-                )
-                for one in group
-            ]
+            yield [(placed.index, self._embedding(placed)) for placed in group]
 
     def generate(self, jobs: Sequence[Draw]) -> Iterator[list[tuple[int, tuple[int, ...]]]]:
+        """Yield each sample's tokens, including the one that stopped it."""
         return Decoder(self._packer, self._stop_ids, jobs).run()
 
     def _compute(self, jobs: Sequence[Branches], *, feed_last: bool) -> Iterator[list[_Placed]]:
@@ -84,6 +80,10 @@ class TreeEngine:
         packer.flush()
         if waiting:
             yield waiting
+
+    def _embedding(self, placed: _Placed) -> Embedding:
+        ends = [self._packer.states(trail.slots[-1:])[0] for trail in placed.continuations]
+        return embedding(self._packer.states(placed.prompt.slots), ends)
 
     def _logprobs(self, slots: list[int], targets: list[int]) -> list[float]:
         """Give the log-probability of each target after its slot, computing each distinct slot's logits once."""

@@ -40,7 +40,7 @@ def load_network(source: ModelSource, devices: list[torch.device], dtype: torch.
     roomiest = max(devices, key=free.__getitem__)
     # Layers on several GPUs run in turn, so spreading only pays when one GPU would have little room for the cache.
     if len(devices) == 1 or 2 * needed <= free[roomiest]:
-        placement: dict[str, Any] = {"device_map": {"": roomiest}}
+        placement: dict[str, object] = {"device_map": {"": roomiest}}
     else:
         placement = {"device_map": "balanced", "max_memory": {gpu.index: int(0.95 * free[gpu]) for gpu in devices}}
     # This silences the bar for loading, which would tear the run's own, and keeps the one for downloading.

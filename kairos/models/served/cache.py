@@ -4,9 +4,11 @@ import json
 import os
 import sqlite3
 import threading
-import time
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from kairos.records.requests import Reply
 
@@ -20,7 +22,7 @@ REUSED = (
     "If other weights now answer under this name, use --no-cache and a new folder."
 )
 _TROUBLE = (sqlite3.Error, OSError, RuntimeError)
-_KEYS_A_QUERY = 500
+_WAIT_SECONDS = 10
 
 
 def cache_folder() -> Path:
@@ -31,34 +33,26 @@ def cache_folder() -> Path:
 
 class ReplyCache:
     def __init__(self, enabled: bool) -> None:
-        self.enabled, self.broken = enabled, False
+        self._enabled, self.broken = enabled, False
         self._database: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
     def get(self, keys: Sequence[str], sources: Collection[str]) -> dict[str, tuple[Reply, list[str]]]:
         """Find replies that one of `sources` gave, each with the notes that were true of it."""
         found = {}
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            chunk = keys[start : start + _KEYS_A_QUERY]
-            marks = ",".join("?" * len(chunk))
-            query = f"SELECT request, source, reply FROM replies WHERE request IN ({marks}) ORDER BY source"
-            for key, source, stored in self._execute(query, chunk):
-                if source in sources:
-                    try:
-                        text, status, reasoning, letters, notes = json.loads(stored)
-                    except (TypeError, ValueError):
-                        continue  # Asked again, and overwritten.
+        query = "SELECT * FROM replies WHERE request IN (SELECT value FROM json_each(?)) ORDER BY source"
+        for key, source, stored in self._execute(query, json.dumps(keys)):
+            if source in sources:
+                with suppress(TypeError, ValueError):  # A damaged entry is asked again, and overwritten.
+                    text, status, reasoning, letters, notes = json.loads(stored)
                     found[key] = Reply(text, status, reasoning, letter_logprobs=letters), notes
         return found
 
     def put(self, source: str, replies: Iterable[tuple[str, Reply]], notes: Sequence[str]) -> None:
-        values: list[str] = []
         for key, reply in replies:
             if reply.status in ("ok", "truncated"):
                 stored = [reply.text, reply.status, reply.reasoning, reply.letter_logprobs, notes]
-                values += key, source, json.dumps(stored)
-        if values:
-            self._execute("INSERT OR REPLACE INTO replies VALUES " + ",".join(["(?,?,?)"] * (len(values) // 3)), values)
+                self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", key, source, json.dumps(stored))
 
     def close(self) -> None:
         with self._lock:
@@ -66,9 +60,9 @@ class ReplyCache:
                 self._database.close()
                 self._database = None
 
-    def _execute(self, statement: str, values: Sequence[str]) -> list[tuple[str, str, str]]:
+    def _execute(self, statement: str, *values: str) -> list[tuple[str, str, str]]:
         with self._lock:
-            if self.enabled and not self.broken:
+            if self._enabled and not self.broken:
                 try:
                     self._database = self._database or _open(cache_folder())
                     return self._database.execute(statement, values).fetchall()
@@ -79,16 +73,10 @@ class ReplyCache:
 
 def _open(folder: Path) -> sqlite3.Connection:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    database = sqlite3.connect(folder / FILE_NAME, timeout=10, isolation_level=None, check_same_thread=False)
-    # Of two processes that both create the file, one is refused at once rather than made to wait.
-    for pause in (0.05, 0.2, 1, None):
-        try:
-            database.execute("PRAGMA journal_mode=WAL")
-            break
-        except sqlite3.OperationalError:
-            if pause is None:
-                raise
-            time.sleep(pause)
+    database = sqlite3.connect(folder / FILE_NAME, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    # Of two processes that both create the file, SQLite refuses one at once rather than make it wait.
+    with FileLock(folder / f"{FILE_NAME}.lock", timeout=_WAIT_SECONDS):
+        database.execute("PRAGMA journal_mode=WAL")
     database.execute("PRAGMA synchronous=NORMAL")
     database.execute("CREATE TABLE IF NOT EXISTS replies (request, source, reply, PRIMARY KEY (request, source))")
     return database

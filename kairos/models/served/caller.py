@@ -2,7 +2,7 @@
 
 import random
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.served.completions import Completion, read_completion
@@ -32,13 +32,6 @@ PROMPTS_REFUSED = "The server refused some prompts, which are recorded as failed
 _HARMLESS = (Message("user", "Say OK."),)
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    completion: Completion
-    source: str = ""
-    """The server that answered. Without one, the single reply is the failure of every sample asked for."""
-
-
 class Caller:
     def __init__(self, servers: Servers, dialect: Dialect, runtime: Runtime) -> None:
         self.servers, self.dialect, self.usage = servers, dialect, Usage(runtime.max_tokens_total)
@@ -48,7 +41,7 @@ class Caller:
         self._first_turn, self._first_answered = threading.Lock(), threading.Event()
         self._jitter = random.Random()  # Decides only when a retry goes, never what it says.
 
-    def call(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Outcome:
+    def call(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Completion:
         """Ask for `n` samples. Fewer may come back."""
         if not self._first_answered.is_set() and not self._first_turn.acquire(blocking=False):
             self._first_answered.wait(HEAD_START_SECONDS)
@@ -57,7 +50,7 @@ class Caller:
         finally:
             self._first_answered.set()
 
-    def _persist(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Outcome:
+    def _persist(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Completion:
         failures, cap = 0, request.max_tokens
         cuts: list[Completion] = []
         while True:
@@ -70,10 +63,14 @@ class Caller:
             else:
                 if not completion.cut or self._is_truncation([*cuts, completion], request, failures):
                     self._given_up_in_a_row = 0
-                    self.dialect.saw_choices(body.get("n", 1), len(completion.replies))
+                    if "n" in body:
+                        self.dialect.saw_choices(n, len(completion.replies))
                     if request.max_tokens < cap:
-                        completion = replace(completion, notes=(*completion.notes, CAP_LOWERED))
-                    return Outcome(_with_tokens_of(cuts, completion, request), server.source)
+                        completion.notes.append(CAP_LOWERED)
+                    billed = [cut for cut in cuts if _spent_its_cap(cut, request)]
+                    completion.prompt_tokens += sum(cut.prompt_tokens for cut in billed)
+                    completion.completion_tokens += sum(cut.completion_tokens for cut in billed)
+                    return completion
                 cuts.append(completion)
                 fault = Fault(Kind.TRANSIENT, "The reply stopped short.")
             if str(fault).startswith(TOO_LONG) and request.max_tokens > LEAST_CAP:
@@ -83,8 +80,8 @@ class Caller:
             if fault.kind is Kind.ITEM:
                 return _unanswered("failed", fault)
             if fault.kind is Kind.UNEXPLAINED:
-                if outcome := self._blame(worker, request, seed, n, fault, body):
-                    return outcome
+                if refusal := self._blame(worker, request, seed, n, fault, body):
+                    return refusal
             elif not self._mend(worker, server, fault, body):
                 failures += 1
                 if not self._wait_to_retry(worker, server, fault, failures):
@@ -118,8 +115,9 @@ class Caller:
         prefill = request.prompt.prefill if "continue_final_message" in body else ""
         completion = read_completion(self.servers.connection(worker.number, server).chat(body), prefill)
         self.servers.reached(server)
-        notes = self.usage.record(request, completion)
-        return replace(completion, notes=(*completion.notes, *notes)) if notes else completion
+        completion.source = server.source
+        completion.notes += self.usage.record(request, completion)
+        return completion
 
     def _mend(self, worker: Worker, server: Server, fault: Fault, body: dict[str, object]) -> bool:
         """Deal with a fault that is not the request's bad luck, and so uses up no retry."""
@@ -167,7 +165,7 @@ class Caller:
 
     def _blame(
         self, worker: Worker, request: GenerateRequest, seed: int, n: int, fault: Fault, body: dict[str, object]
-    ) -> Outcome | None:
+    ) -> Completion | None:
         """Tell a bad prompt from a bad run by sending a harmless one in its place. None means try again."""
         if request.prompt.messages is not _HARMLESS:
             check = self._persist(worker, replace(request, prompt=Prompt(_HARMLESS, request.prompt.prefill)), seed, n)
@@ -183,17 +181,6 @@ class Caller:
         )
 
 
-def _with_tokens_of(cuts: list[Completion], completion: Completion, request: GenerateRequest) -> Completion:
-    for cut in cuts:
-        if _spent_its_cap(cut, request):
-            completion = replace(
-                completion,
-                prompt_tokens=completion.prompt_tokens + cut.prompt_tokens,
-                completion_tokens=completion.completion_tokens + cut.completion_tokens,
-            )
-    return completion
-
-
 def _spent_its_cap(completion: Completion, request: GenerateRequest) -> bool:
     return not completion.wordless or _billed_its_cap(completion, request)
 
@@ -202,6 +189,6 @@ def _billed_its_cap(completion: Completion, request: GenerateRequest) -> bool:
     return completion.completion_tokens >= 0.9 * request.max_tokens * len(completion.replies)
 
 
-def _unanswered(status: Status, fault: Fault) -> Outcome:
+def _unanswered(status: Status, fault: Fault) -> Completion:
     note = CONTEXT_EXCEEDED if str(fault).startswith(TOO_LONG) else PROMPTS_REFUSED
-    return Outcome(Completion([Reply("", status, error=str(fault))], 0, 0, (note,) if status == "failed" else ()))
+    return Completion([Reply("", status, error=str(fault))], notes=[note] if status == "failed" else [])

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kairos.models.served.faults import Fault, Kind
@@ -21,13 +21,15 @@ _FREE_LETTER = re.compile(r"(?<![\w'’])(?!I [a-z])[A-Z](?![\w'’])")
 _LETTER_TOKEN = re.compile(r"[\WĠ▁]*([A-Z])\W*")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Completion:
     replies: list[Reply]
-    prompt_tokens: int
-    completion_tokens: int
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
     """Both counts are 0 where the server reports none."""
-    notes: tuple[str, ...]
+    notes: list[str] = field(default_factory=list)
+    source: str = ""
+    """The server that answered. Without one, the single reply is the failure of every sample asked for."""
 
     @property
     def cut(self) -> bool:
@@ -55,7 +57,7 @@ def read_completion(payload: dict[str, Any], prefill: str = "") -> Completion:
     if written > shown and all(reply.status == "ok" and not reply.reasoning for reply in replies):
         replies = [replace(reply, reasoning=WITHHELD) for reply in replies]
     notes = {PARSER_MISMATCH for reply in replies if reply.reasoning and reply.text is reply.reasoning}
-    return Completion(replies, prompt_tokens, written, tuple(sorted(notes)))
+    return Completion(replies, prompt_tokens, written, list(notes))
 
 
 def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:

@@ -32,10 +32,10 @@ class Connection:
             base_url=endpoint.url, api_key=endpoint.key or "unused", http_client=http, max_retries=0, timeout=limits
         )
 
-    def chat(self, body: dict[str, Any]) -> dict[str, Any]:
+    def chat(self, body: dict[str, object]) -> dict[str, Any]:
         return self._exchange("post", "/chat/completions", body, content=json.dumps(body).encode())
 
-    def list_models(self) -> dict[str, Any]:
+    def list_models(self) -> dict[str, object]:
         return self._exchange("get", "/models", {}, options={"timeout": 2 * CONNECT_SECONDS})
 
     def close(self) -> None:
@@ -49,7 +49,7 @@ class Connection:
         if self.endpoint.key:
             request.headers["authorization"] = f"Bearer {self.endpoint.key}"
 
-    def _exchange(self, method: str, path: str, sent: dict[str, Any], **arguments: Any) -> dict[str, Any]:
+    def _exchange(self, method: str, path: str, sent: dict[str, object], **arguments: object) -> dict[str, Any]:
         """Return the reply's JSON object, or raise a `Fault` that holds no key."""
         try:
             response = getattr(self._client, method)(path, cast_to=httpx2.Response, **arguments)

@@ -1,12 +1,10 @@
 """Word a request as this server wants it, learning from what it refuses."""
 
-import threading
-from typing import Any
-
 from kairos.errors import KairosError
+from kairos.models.base import fold_system
 from kairos.models.served.endpoints import AZURE, OPENAI, OPENROUTER, Provider
 from kairos.models.served.faults import Fault
-from kairos.records.requests import GenerateRequest, Message
+from kairos.records.requests import GenerateRequest
 
 # Without these, vLLM and SGLang sample as the checkpoint suggests, and llama.cpp keeps only the likeliest tokens.
 PLAIN_SAMPLING = {"top_p": 1.0, "top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
@@ -32,18 +30,28 @@ class Dialect:
     def __init__(self, model: str, provider: Provider, thinking: bool | None) -> None:
         self.model, self.provider, self.thinking = model, provider, thinking
         self.ollama = self.vllm = False
-        self.takes_n: bool | None = None
-        """Unknown until a reply to a request for several samples shows it."""
-        self.notes: tuple[str, ...] = ()
-        self._refused: frozenset[str] = frozenset()
-        self._lock = threading.Lock()
+        # Workers only ever add to these two, so they need no lock.
+        self._refused: set[str] = set()
+        self._choices: set[tuple[int, int]] = set()
+        """How many samples were asked for with `n`, and how many came."""
 
-    def body(self, request: GenerateRequest, seed: int, n: int) -> dict[str, Any]:
-        refused = self._refused
-        messages = _without_system(request.prompt.messages) if "system" in refused else request.prompt.messages
-        body: dict[str, Any] = {
+    @property
+    def takes_n(self) -> bool | None:
+        """Unknown until a reply shows it. A server that returns some is asked for all, so timing decides nothing."""
+        if "n" in self._refused:
+            return False
+        return all(returned > 1 for _, returned in self._choices.copy()) if self._choices else None
+
+    def saw_choices(self, asked: int, returned: int) -> None:
+        self._choices.add((asked, returned))
+
+    def body(self, request: GenerateRequest, seed: int, n: int) -> dict[str, object]:
+        refused = self._refused.copy()
+        turns = fold_system(request.prompt.messages) if "system" in refused else request.prompt.messages
+        messages = [{"role": turn.role, "content": turn.content} for turn in turns]
+        body: dict[str, object] = {
             "model": self.model,
-            "messages": [{"role": message.role, "content": message.content} for message in messages],
+            "messages": messages,
             "temperature": request.temperature,
             "seed": seed,
             **({} if self.provider.hosted else PLAIN_SAMPLING),
@@ -51,7 +59,7 @@ class Dialect:
         }
         # The chat API has no way to begin a reply, but vLLM has.
         if request.prompt.prefill and self.vllm and not refused & _CONTINUING:
-            body["messages"].append({"role": "assistant", "content": request.prompt.prefill})
+            messages.append({"role": "assistant", "content": request.prompt.prefill})
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         cap_fields = reversed(_CAP_FIELDS) if self.provider in (OPENAI, AZURE) else _CAP_FIELDS
         if cap_field := next((name for name in cap_fields if name not in refused), None):
@@ -63,13 +71,13 @@ class Dialect:
             body["top_logprobs"] = _FEWEST_ALTERNATIVES if "many_logprobs" in refused else _MOST_ALTERNATIVES
         return {name: value for name, value in body.items() if name not in refused}
 
-    def extensions(self, sent: dict[str, Any]) -> tuple[str, ...]:
+    def extensions(self, sent: dict[str, object]) -> tuple[str, ...]:
         """List what may be dropped when a server refuses every request without saying why."""
         hurried = [name for name, value in self._thinking_switch(False).items() if sent.get(name) == value]
         optional = [_CONTINUING & sent.keys(), [] if self.thinking is False else hurried, PLAIN_SAMPLING.keys() & sent]
         return tuple(sorted(next(filter(None, optional), ())))
 
-    def adapt(self, fault: Fault, sent: dict[str, Any]) -> None:
+    def adapt(self, fault: Fault, sent: dict[str, object]) -> None:
         """Never send again what `fault` refuses. Workers that were refused the same thing change nothing further."""
         # An error naming both `temperature` and `top_p` is mended by giving up the one that matters less.
         names = [name for name in fault.parameters if name in PLAIN_SAMPLING] or [fault.parameters[0]]
@@ -78,23 +86,11 @@ class Dialect:
                 raise KairosError(f"{self.model} cannot switch thinking ({fault}). Leave the thinking flag out.")
             names = [_SKIP]
         if names == ["top_logprobs"]:
-            names = ["many_logprobs" if sent["top_logprobs"] > _FEWEST_ALTERNATIVES else "logprobs"]
-        with self._lock:
-            self._refused |= set(names)
-            if "n" in names:
-                self.takes_n = False
-            self._write_notes()
+            names = ["many_logprobs" if sent["top_logprobs"] == _MOST_ALTERNATIVES else "logprobs"]
+        self._refused.update(names)
 
-    def saw_choices(self, asked: int, returned: int) -> None:
-        if asked > 1 and (self.takes_n is None or returned < asked):
-            with self._lock:
-                # A server that returns some of the samples is still asked for all, so that timing decides nothing.
-                self.takes_n = self.takes_n is not False and returned > 1
-                if returned < asked and N_IGNORED not in self.notes:
-                    self.notes += (N_IGNORED,)
-
-    def _write_notes(self) -> None:
-        notes = [note for note in self.notes if note == N_IGNORED]
+    def notes(self) -> list[str]:
+        notes = [N_IGNORED] if any(returned < asked for asked, returned in self._choices.copy()) else []
         refused = self._refused - {"many_logprobs", _SKIP, *_CONTINUING}
         if refused.issuperset(_CAP_FIELDS):
             refused -= set(_CAP_FIELDS)
@@ -102,9 +98,9 @@ class Dialect:
         for name in sorted(refused):
             what = "a system message" if name == "system" else f"`{name}`"
             notes.append(f"The server refused {what}, so {_CONSEQUENCES.get(name, 'its own default applied')}.")
-        self.notes = tuple(notes)
+        return notes
 
-    def _thinking_switch(self, thinking: bool | None) -> dict[str, Any]:
+    def _thinking_switch(self, thinking: bool | None) -> dict[str, object]:
         if thinking is None:
             return {}
         if self.provider is OPENROUTER:
@@ -112,11 +108,3 @@ class Dialect:
         if self.provider.hosted or self.ollama:
             return {"reasoning_effort": "medium" if thinking else "none"}
         return {"chat_template_kwargs": {"enable_thinking": thinking}}
-
-
-def _without_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    system = [message.content for message in messages if message.role == "system"]
-    rest = tuple(message for message in messages if message.role != "system")
-    if system and rest and rest[0].role == "user":
-        system, rest = [*system, rest[0].content], rest[1:]
-    return (Message("user", "\n\n".join(system)), *rest) if system else rest

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kairos.records.requests import GenerateRequest
-from kairos.seeding import digest, seed_for
+from kairos.seeding import digest
 
 BLOCK = 8
 """The largest `n` that Gemini takes."""
@@ -26,20 +26,18 @@ class Draw:
     def key(self, sample: int) -> str:
         return f"{self.identity}:{sample}"
 
-    def seed(self, sample: int) -> int:
-        return seed_for(self.request.seed, sample)
+    def block(self) -> range:
+        """The samples that one call with `n` must ask for, to reach every unanswered one."""
+        return range(self.first, max(self.positions) + 1)
 
 
 def plan(requests: Sequence[GenerateRequest], model_identity: object) -> list[Draw]:
     """Return draws in the order of their prompts, which makes neighbours of those that begin alike."""
     draws: dict[tuple[object, ...], Draw] = {}
-    prompt = None
     for position, request in enumerate(requests):
         # vLLM refuses `n` at temperature 0.
         first = request.sample - request.sample % BLOCK if request.temperature > 0 else request.sample
-        if request.prompt is not prompt:
-            prompt = request.prompt
-            messages = tuple((message.role, message.content) for message in prompt.messages)
+        messages = tuple((message.role, message.content) for message in request.prompt.messages)
         asked: tuple[object, ...] = messages, request.max_tokens, float(request.temperature), request.seed
         asked += (request.letter_logprobs, request.prompt.prefill) if request.answer_now else (request.letter_logprobs,)
         if (draw := draws.get((asked, first))) is None:

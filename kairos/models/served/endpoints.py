@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from kairos.errors import KairosError
@@ -135,4 +135,4 @@ def _with_key(endpoint: Endpoint, variable: str, env: Mapping[str, str]) -> Endp
         raise KairosError(f"{variable} is not set. Export the key for {endpoint.url} in it.")
     if not re.fullmatch(r"[!-~]+", key):
         raise KairosError(f"{variable} holds spaces or characters that no key has. Set it again.")
-    return Endpoint(endpoint.url, endpoint.provider, endpoint.loopback, variable, key)
+    return replace(endpoint, key_variable=variable, key=key)

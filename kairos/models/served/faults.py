@@ -69,7 +69,7 @@ TOO_LONG = "The prompt is too long"
 
 
 def classify(
-    status: int, payload: Any, headers: Mapping[str, str], sent: Mapping[str, Any], endpoint: Endpoint
+    status: int, payload: object, headers: Mapping[str, str], sent: dict[str, Any], endpoint: Endpoint
 ) -> Fault:
     error = _error_object(payload)
     if status < 300:
@@ -111,7 +111,7 @@ def classify(
     return Fault(Kind.UNEXPLAINED, said)
 
 
-def _error_object(payload: Any) -> dict[str, Any]:
+def _error_object(payload: object) -> dict[str, Any]:
     if isinstance(payload, list) and payload:  # Gemini wraps its error in an array.
         payload = payload[0]
     if isinstance(payload, dict):
@@ -119,11 +119,11 @@ def _error_object(payload: Any) -> dict[str, Any]:
     return payload if isinstance(payload, dict) else {"message": str(payload)}
 
 
-def _named_parameters(param: Any, words: str, sent: Mapping[str, Any]) -> tuple[str, ...]:
+def _named_parameters(param: object, words: str, sent: Mapping[str, object]) -> tuple[str, ...]:
     """List the optional parameters that were sent and that the error names, the first named first."""
     optional = [name for name in sent if name not in _ESSENTIAL]
     if param in optional:
-        return (param,)
+        return (str(param),)
     words = words.partition("'input':")[0]  # Validation errors go on to quote the whole request.
     positions = {}
     for name in optional:

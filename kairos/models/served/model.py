@@ -4,12 +4,13 @@ import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from kairos.errors import KairosError
 from kairos.models.base import THINKING_MAX_TOKENS, Capability, Model, OnDone, ignore
 from kairos.models.served.cache import REUSED, UNUSABLE, ReplyCache
-from kairos.models.served.caller import Caller, Outcome
+from kairos.models.served.caller import Caller
+from kairos.models.served.completions import Completion
 from kairos.models.served.dialect import Dialect
 from kairos.models.served.draws import Draw, plan
 from kairos.models.served.endpoints import find_endpoints
@@ -17,20 +18,13 @@ from kairos.models.served.servers import Servers
 from kairos.models.served.workers import Crew, Worker
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.requests import GenerateRequest, Reply
-
-Save = Callable[[Draw, Sequence[int], Outcome], None]
-
-
-def open_served(name: str, settings: ModelSettings, runtime: Runtime) -> Model:
-    return ServedModel(name, settings, runtime)
+from kairos.seeding import seed_for
 
 
 class ServedModel(Model):
     def __init__(
         self, name: str, settings: ModelSettings, runtime: Runtime, env: Mapping[str, str] = os.environ
     ) -> None:
-        if not name.strip():
-            raise KairosError("Name the served model, as in --model openai:Qwen/Qwen3-14B.")
         endpoints = find_endpoints(name, runtime.base_url, runtime.api_key_env, env)
         self.name, self.provider = name, endpoints[0].provider
         # The pipe drains at the end of each batch, which costs about one reply's time in every 64.
@@ -48,10 +42,10 @@ class ServedModel(Model):
         if settings.revision or settings.dtype != "auto":
             self._notes.add("--revision and --dtype had no effect, since the server chooses the weights.")
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, object]:
         return {"backend": "served", "model": self.name, "thinking": self._dialect.thinking}
 
-    def environment(self) -> dict[str, Any]:
+    def environment(self) -> dict[str, object]:
         described = [server.weights for server in self.servers.all if server.weights]
         return {
             "provider": self.provider.name,
@@ -61,7 +55,7 @@ class ServedModel(Model):
 
     def notes(self) -> list[str]:
         cache = [UNUSABLE] if self._cache.broken else []
-        return sorted(self._notes.union(self._dialect.notes, self.servers.notes, cache))
+        return sorted(self._notes.union(self._dialect.notes(), self.servers.notes, cache))
 
     def why_not(self, capability: Capability) -> str:
         letters = " --readout letter works on a server that gives log-probabilities." if capability == "score" else ""
@@ -78,15 +72,9 @@ class ServedModel(Model):
         self.servers.greet()
         self._dialect.ollama = any(server.ollama for server in self.servers.all)
         self._dialect.vllm = all(server.vllm for server in self.servers.all)
-        replies: dict[int, Reply] = {}
-
-        def deliver(pairs: list[tuple[int, Reply]]) -> None:
-            replies.update(pairs)
-            done(pairs)
-
         draws = plan(requests, self.identity())
-        if cached := self._take_cached(draws):
-            deliver(cached)
+        if replies := self._take_cached(draws):
+            done(list(replies.items()))
         # Half-answered draws go last: by then it is known whether asking for them with `n` is of any use.
         crew = Crew(
             self._runtime.concurrency,
@@ -94,54 +82,50 @@ class ServedModel(Model):
             [draw for draw in draws if draw.positions and draw.first not in draw.positions],
         )
 
-        def save(draw: Draw, samples: Sequence[int], outcome: Outcome) -> None:
+        def ask(worker: Worker, draw: Draw, samples: range) -> None:
+            seed = seed_for(draw.request.seed, samples.start)
+            completion = self._caller.call(worker, draw.request, seed, len(samples))
             with crew.saving():
-                if pairs := self._record(draw, samples, outcome):
-                    deliver(pairs)
+                if pairs := self._record(draw, samples, completion):
+                    replies.update(pairs)
+                    done(pairs)
 
-        crew.run(lambda worker, draw: self._draw(worker, draw, save))
+        crew.run(lambda worker, draw: self._draw(draw, partial(ask, worker, draw)))
         return [replies[position] for position in range(len(requests))]
 
     def close(self) -> None:
         self.servers.close()
         self._cache.close()
 
-    def _take_cached(self, draws: list[Draw]) -> list[tuple[int, Reply]]:
+    def _take_cached(self, draws: list[Draw]) -> dict[int, Reply]:
         """Remove from `draws` the samples that the cache holds. They cost nothing, so they report no tokens."""
-        if not self._cache.enabled:
-            return []
         wanted = {draw.key(sample): (draw, sample) for draw in draws for sample in draw.positions}
-        pairs = []
+        replies: dict[int, Reply] = {}
         for key, (reply, notes) in self._cache.get(list(wanted), {s.source for s in self.servers.all}).items():
             draw, sample = wanted[key]
-            pairs += [(position, reply) for position in draw.positions.pop(sample)]
+            replies |= dict.fromkeys(draw.positions.pop(sample), reply)
             self._notes.update(notes, [REUSED])
-        return pairs
+        return replies
 
-    def _draw(self, worker: Worker, draw: Draw, save: Save) -> None:
+    def _draw(self, draw: Draw, ask: Callable[[range], None]) -> None:
         if draw.first in draw.positions or self._dialect.takes_n:
-            self._draw_block(worker, draw, save)
+            ask(draw.block())
         elif self._dialect.takes_n is None:
             with self._learning_n:
                 if self._dialect.takes_n is None:
-                    self._draw_block(worker, draw, save)
+                    ask(draw.block())
             if draw.positions and self._dialect.takes_n:
-                self._draw_block(worker, draw, save)
+                ask(draw.block())
         for sample in sorted(draw.positions):
-            save(draw, [sample], self._caller.call(worker, draw.request, draw.seed(sample), 1))
+            ask(range(sample, sample + 1))
 
-    def _draw_block(self, worker: Worker, draw: Draw, save: Save) -> None:
-        samples = range(draw.first, max(draw.positions) + 1)
-        save(draw, samples, self._caller.call(worker, draw.request, draw.seed(draw.first), len(samples)))
-
-    def _record(self, draw: Draw, samples: Sequence[int], outcome: Outcome) -> list[tuple[int, Reply]]:
+    def _record(self, draw: Draw, samples: range, completion: Completion) -> list[tuple[int, Reply]]:
         """Mark the samples that a call settled, cache them, and return them by position in the batch."""
-        completion = outcome.completion
-        returned = completion.replies if outcome.source else completion.replies * len(samples)
+        returned = completion.replies if completion.source else completion.replies * len(samples)
         settled = [pair for pair in zip(samples, returned, strict=False) if pair[0] in draw.positions]
         self._notes.update(completion.notes)
-        notes = [*self._dialect.notes, *completion.notes]
-        self._cache.put(outcome.source, [(draw.key(sample), reply) for sample, reply in settled], notes)
+        notes = [*self._dialect.notes(), *completion.notes]
+        self._cache.put(completion.source, [(draw.key(sample), reply) for sample, reply in settled], notes)
         pairs = [(position, reply) for sample, reply in settled for position in draw.positions.pop(sample)]
         if pairs:
             position, reply = pairs[0]

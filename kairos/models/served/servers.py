@@ -4,7 +4,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.served.connection import Connection
@@ -29,7 +28,7 @@ class Server:
     endpoint: Endpoint
     listed: list[str] = field(default_factory=list)
     """The names under /models."""
-    weights: dict[str, Any] = field(default_factory=dict)
+    weights: dict[str, object] = field(default_factory=dict)
     """What /models says that tells this model from another of its name."""
     identified: bool = False
     ollama: bool = False
@@ -97,7 +96,7 @@ class Servers:
         if len({digest(other.weights) for other in self.all if other.weights}) > 1:
             self.notes.add(SERVERS_DIFFER)
 
-    def _listing(self, worker: int, server: Server, patient: bool) -> list[dict[str, Any]]:
+    def _listing(self, worker: int, server: Server, patient: bool) -> list[dict[str, object]]:
         """Some servers have none. A passing fault must not look like that, or every cached reply would be missed."""
         listing = None
         for _ in range(LISTING_TRIES):

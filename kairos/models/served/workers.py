@@ -1,5 +1,6 @@
 """Threads that work through jobs, and stop together."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -45,7 +46,7 @@ class Crew(Generic[Job]):
         self._taking, self._saving = threading.Lock(), threading.Lock()
         self._stop = threading.Event()
         self._errors: list[BaseException] = []
-        self._running, self._settled = size, threading.Event()
+        self._deadline = math.inf
         self._abandoned = False
 
     def run(self, work: Callable[[Worker, Job], None]) -> None:
@@ -57,13 +58,9 @@ class Crew(Generic[Job]):
         try:
             for thread in threads:
                 thread.start()
-            while threads and not self._settled.wait(0.25):  # An endless wait ignores Ctrl-C on Windows.
-                pass
-            # A planned stop waits for everything that has been paid for.
-            planned = not self._errors or isinstance(self._errors[0], IncompleteError)
-            deadline = time.monotonic() + DRAIN_SECONDS
             for thread in threads:
-                thread.join(None if planned else max(0, deadline - time.monotonic()))
+                while thread.is_alive() and time.monotonic() < self._deadline:
+                    thread.join(0.25)  # An endless wait ignores Ctrl-C on Windows.
         finally:
             self._stop.set()
             with self._saving:
@@ -88,10 +85,9 @@ class Crew(Generic[Job]):
         except BaseException as error:
             self._errors.append(error)
             self._stop.set()
-        with self._taking:
-            self._running -= 1
-            if self._errors or not self._running:
-                self._settled.set()
+            # A planned stop waits for everything that has been paid for.
+            if error is self._errors[0] and not isinstance(error, IncompleteError):
+                self._deadline = time.monotonic() + DRAIN_SECONDS
 
     def _take(self, number: int) -> Job | None:
         with self._taking:

@@ -3,8 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cache
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.base import Capability, Model, OnDone, ignore
@@ -44,6 +43,7 @@ class VllmModel(Model):
         self.name = settings.model
         self._extra = _extra_arguments(runtime.vllm_args or "")
         self._source = resolve_model(settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code)
+        self._fingerprint = cache(self._source.fingerprint)
         self._encoder = ChatEncoder(self._source.load_tokenizer(), settings.thinking)
         self._settings = settings
         suited = {"concurrency": _REQUESTS_A_REPLICA * runtime.data_parallel, "timeout": _TIMEOUT_SECONDS}
@@ -55,16 +55,16 @@ class VllmModel(Model):
         self._served: ServedModel | None = None
         self._served_as = ""
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, object]:
         return {
-            **self._fingerprint,
+            **self._fingerprint(),
             "engine": "vllm",
             "template": digest(self._encoder.template),
             "dtype": self._settings.dtype,
             "thinking": self._encoder.thinks,
         }
 
-    def environment(self) -> dict[str, Any]:
+    def environment(self) -> dict[str, object]:
         return {"provider": "vLLM", "served_as": self._served_as}
 
     def notes(self) -> list[str]:
@@ -98,10 +98,6 @@ class VllmModel(Model):
             served.close()
         if server:
             server.stop()
-
-    @cached_property
-    def _fingerprint(self) -> dict[str, Any]:
-        return self._source.fingerprint()
 
     def _start(self) -> ServedModel:
         self.close()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -79,11 +80,9 @@ class VllmServer:
         print(f"Starting vLLM. Its log is {self.log}.", file=sys.stderr)
         with httpx2.Client(trust_env=False, headers={"Authorization": f"Bearer {self.key}"}) as client:
             while self.running:
-                try:
+                with suppress(httpx2.TransportError):
                     if client.get(f"{self.url}/models").is_success:
                         return
-                except httpx2.TransportError:
-                    pass
                 time.sleep(_POLL_SECONDS)
         raise KairosError(f"vLLM stopped before it was ready. Check --vllm-args and the free memory. {self.ending()}")
 

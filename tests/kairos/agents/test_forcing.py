@@ -8,7 +8,7 @@ import kairos
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
 from kairos.models.base import Model, ignore
-from kairos.models.served import open_served
+from kairos.models.served.model import ServedModel
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.questions import Task
 from kairos.records.requests import Reply
@@ -159,7 +159,7 @@ def test_no_question_is_lost_and_the_forced_share_is_reported_by_condition(tmp_p
 
 
 def served(server):
-    return open_served("test", ModelSettings(), Runtime(base_url=server.url))
+    return ServedModel("test", ModelSettings(), Runtime(base_url=server.url))
 
 
 def cut_unless_hurried(body):

@@ -2,7 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from kairos.models.served import caller, open_served, servers
+from kairos.models.served import caller, servers
+from kairos.models.served.model import ServedModel
 from kairos.models.settings import ModelSettings, Runtime
 from tests.support.server import ChatServer
 
@@ -30,7 +31,7 @@ def serve(cleanup):
 def connect(cleanup):
     def connect(*chat_servers, name="test", thinking=None, **runtime):
         runtime = {"base_url": [server.url for server in chat_servers], "cache": False, "concurrency": 4, **runtime}
-        model = open_served(name, ModelSettings(thinking=thinking), Runtime(**runtime))
+        model = ServedModel(name, ModelSettings(thinking=thinking), Runtime(**runtime))
         cleanup.callback(model.close)
         return model
 

@@ -139,11 +139,11 @@ def test_it_works_inside_a_running_event_loop(serve, connect):
 
 QUICK_IMPORT = """
 import sys
-from kairos.models.served import open_served
+from kairos.models.served.model import ServedModel
 from kairos.models.settings import ModelSettings, Runtime
 from tests.support.requests import batch, texts
 assert "openai" not in sys.modules
-texts(open_served("test", ModelSettings(), Runtime(base_url=[sys.argv[1]])).generate(batch(2, 2)))
+texts(ServedModel("test", ModelSettings(), Runtime(base_url=[sys.argv[1]])).generate(batch(2, 2)))
 assert not {"torch", "numpy"} & set(sys.modules)
 """
 
