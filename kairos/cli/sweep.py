@@ -12,14 +12,14 @@ from kairos.leaderboard.board import Board
 from kairos.leaderboard.entries import find_entries
 from kairos.leaderboard.formats import write_board
 from kairos.leaderboard.sweep import Result, sweep
-from kairos.leaderboard.sweep_file import load_grid, plan_jobs, shipped_grids
+from kairos.leaderboard.sweep_file import GRIDS, load_grid, plan_jobs
 
 app = new_app()
 
 
 @app.command()
 def run_grid(
-    grid: Annotated[str, typer.Argument(help=f"A YAML file, or one of: {', '.join(shipped_grids())}.")],
+    grid: Annotated[str, typer.Argument(help=f"A YAML file, or one of: {', '.join(GRIDS)}.")],
     out: Annotated[Path | None, typer.Option(help="The sweep's folder.  [default: runs/GRID]")] = None,
     overrides: Annotated[
         list[str] | None,
@@ -43,28 +43,22 @@ def run_grid(
     try:
         for result in sweep(jobs, out, reports=reports):
             results.append(result)
-            print(
-                f"[{len(results)}/{len(jobs)}] {result.job.name}: {result.status}. {result.reason}".rstrip(), flush=True
-            )
+            print(f"[{len(results)}/{len(jobs)}] {result.name}: {result.status}. {result.reason}".rstrip(), flush=True)
     except KeyboardInterrupt:
         print("\nStopped. Every finished reply is saved; run the same command to go on.", file=sys.stderr)
         raise
-    if reports and any((out / result.job.name / "results").is_dir() for result in results):
+    if reports and any((out / result.name / "results").is_dir() for result in results):
         _write_leaderboard(out, results)
-    _raise_if_unfinished(results)
+    unfinished = [result for result in results if result.status != "done"]
+    if unfinished:
+        lines = "".join(f"\n  {result.name} ({result.status}): {result.reason}" for result in unfinished)
+        error = KairosError if any(result.status == "failed" for result in unfinished) else IncompleteError
+        raise error(f"{len(unfinished)} of {len(results)} jobs did not finish; the same command takes them up.{lines}")
 
 
 def _write_leaderboard(out: Path, results: list[Result]) -> None:
     found = find_entries([out])
-    found.left_out += [f"{each.job.name} failed. {each.reason}" for each in results if each.status == "failed"]
+    found.left_out += [f"{each.name} failed. {each.reason}" for each in results if each.status == "failed"]
     if found.entries:
         write_board(Board.of(found), out / "leaderboard.html")
         print(f"Leaderboard: {out / 'leaderboard.html'}")
-
-
-def _raise_if_unfinished(results: list[Result]) -> None:
-    unfinished = [result for result in results if result.status != "done"]
-    if unfinished:
-        lines = "".join(f"\n  {result.job.name} ({result.status}): {result.reason}" for result in unfinished)
-        error = KairosError if any(result.status == "failed" for result in unfinished) else IncompleteError
-        raise error(f"{len(unfinished)} of {len(results)} jobs did not finish; the same command takes them up.{lines}")

@@ -11,14 +11,14 @@ from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.processes import is_first_process, process_count
 from kairos.training.launcher import environment_alone, leave_group
-from kairos.training.recipe import Recipe, divide_step, read_recipe, shipped_recipes
+from kairos.training.recipe import RECIPES, Recipe, divide_step, read_recipe
 
 app = new_app()
 
 
 @app.command(help="Train a model from a recipe, and evaluate it before and after on held-out questions.")
 def train(
-    recipe: Annotated[str, typer.Argument(help=f"A YAML file, or one of: {', '.join(shipped_recipes())}.")],
+    recipe: Annotated[str, typer.Argument(help=f"A YAML file, or one of: {', '.join(RECIPES)}.")],
     overrides: Annotated[
         list[str] | None,
         typer.Option(
@@ -45,8 +45,8 @@ def train(
 
     job = TrainingJob(values, out or Path("runs") / Path(recipe).stem, share)
     if check:
-        check_config(job.recipe, check)
         micro_batch, passes = divide_step(settings, check)
+        check_config(job.recipe)
         print(f"The recipe is valid. Each step, each process makes {passes} pass(es) of {micro_batch} sequences.")
         return
     if build_only and process_count() > 1:

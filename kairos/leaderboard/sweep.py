@@ -20,7 +20,7 @@ from kairos.storage.folder import RunFolder
 
 @dataclass(frozen=True)
 class Result:
-    job: SweepJob
+    name: str
     status: Literal["done", "pending", "failed"]
     reason: str = ""
     """Text alone: an exception's frames would keep the weights in memory."""
@@ -44,12 +44,12 @@ def sweep(jobs: Sequence[SweepJob], out: Path, *, reports: bool = True) -> Itera
                     run_experiment(out / job.name, job.plan.protocol_name, job.agents, job.values | shared)
                     if reports:
                         write_report(RunFolder(out / job.name))
-                    result = Result(job, "done")
+                    result = Result(job.name, "done")
                 except IncompleteError as error:
-                    result = Result(job, "pending", str(error))
+                    result = Result(job.name, "pending", str(error))
                 except (KairosError, OSError) as error:
-                    result = Result(job, "failed", str(error))
+                    result = Result(job.name, "failed", str(error))
                 except Exception as error:  # A backend's crash, too, must not cost the other models their night.
                     traceback.print_exc()
-                    result = Result(job, "failed", f"{type(error).__name__}: {error}")
+                    result = Result(job.name, "failed", f"{type(error).__name__}: {error}")
                 yield result

@@ -1,12 +1,10 @@
 """A sweep's grid: models by runs, read from one YAML file and checked whole before anything starts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, get_origin
+from typing import Literal, get_origin
 
-import yaml
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
@@ -18,10 +16,11 @@ from kairos.models.loading import check_servers
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
-from kairos.resources import bundled
+from kairos.resources import bundled_yaml
 from kairos.settings import Settings
-from kairos.storage.yaml_files import load_yaml
+from kairos.storage.yaml_files import read_named
 
+GRIDS = bundled_yaml("eval", "grids")
 _FOLDER_NAME = re.compile(r"\w[\w.+-]*")
 
 
@@ -31,14 +30,14 @@ class SweepRun(Settings):
     """The protocol's own by default."""
     models: list[str] | None = Field(None, min_length=1)
     """All of the grid's by default."""
-    settings: dict[str, Any] = Field({})
+    settings: dict[str, object] = Field({})
 
 
 class Grid(Settings):
     format: Literal[1] = 1
     description: str = ""
-    settings: dict[str, Any] = Field({})
-    models: dict[str, dict[str, Any] | None] = Field(min_length=1)
+    settings: dict[str, object] = Field({})
+    models: dict[str, dict[str, object] | None] = Field(min_length=1)
     """Each model's own settings. Its name here is its `model`, unless they give one."""
     runs: dict[str, SweepRun] = Field(min_length=1)
 
@@ -47,35 +46,23 @@ class Grid(Settings):
 class SweepJob:
     """One model in one run: what a single `kairos run` would do."""
 
-    model: str
-    run: str
+    name: str
+    """MODEL/RUN, which is also its folder."""
     plan: Plan
     runtime: Runtime
     agents: tuple[str, ...]
-    values: dict[str, Any]
-
-    @property
-    def name(self) -> str:
-        return f"{self.model}/{self.run}"
-
-
-def shipped_grids() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(bundled("eval", "grids").glob("*.yaml"))}
+    values: dict[str, object]
 
 
 def load_grid(name: str) -> Grid:
-    path = Path(name) if Path(name).is_file() else shipped_grids().get(name)
-    if path is None:
-        raise KairosError(f"{unknown_name('grid', name, shipped_grids())} Or give the path of a YAML file.")
+    content = read_named("grid", name, GRIDS)
     try:
-        with path.open("rb") as file:
-            content = load_yaml(file)
         if not isinstance(content, dict):
             raise KairosError("A grid needs the keys `models` and `runs`; see docs/leaderboard.md.")
         grid = Grid.parse(content)
         _check(grid)
-    except (yaml.YAMLError, KairosError) as error:
-        raise KairosError(f"{path}: {error}") from None
+    except KairosError as error:
+        raise KairosError(f"{name}: {error}") from None
     return grid
 
 
@@ -96,8 +83,9 @@ def plan_jobs(
         for name, run in grid.runs.items():
             if name in (runs or grid.runs) and model in (run.models or defined):
                 layers = grid.settings, run.settings, defined[model], given[""], given[name], given[model]
-                jobs.append(_job(model, name, run, {key: value for layer in layers for key, value in layer.items()}))
-                _check_address(jobs[-1], meant_for_it="base_url" in defined[model] | given[""] | given[model])
+                job = _job(f"{model}/{name}", run, {key: value for layer in layers for key, value in layer.items()})
+                _check_address(job, model, meant_for_it="base_url" in defined[model] | given[""] | given[model])
+                jobs.append(job)
     if not jobs:
         raise KairosError("None of the chosen runs takes any of the chosen models. See each run's `models`.")
     return jobs
@@ -109,23 +97,31 @@ def _fields(*runs: SweepRun) -> dict[str, FieldInfo]:
     return {key: field for group in groups for key, field in group.model_fields.items()}
 
 
+def _field(grid: Grid, scope: str, key: str) -> FieldInfo:
+    """Find a setting, given in the file or with `--set` for one model, one run or (under "") every job."""
+    known = _fields(grid.runs[scope]) if scope in grid.runs else _fields(*grid.runs.values())
+    if key not in known:
+        error = unknown_name("setting", key, known)
+        raise KairosError(f"Under '{scope}': {error}") if scope else error
+    if key == "model" and (not scope or scope in grid.runs):
+        raise KairosError(
+            "That would put one model under every name. Set `model` for each entry under `models`, or write "
+            "--model NAME=MODEL."
+        )
+    return known[key]
+
+
 def _check(grid: Grid) -> None:
     for name in [*grid.models, *grid.runs]:
         _check_name(name)
     for name in grid.models.keys() & grid.runs.keys():
         raise KairosError(f"'{name}' names both a model and a run. Rename one.")
-    anywhere = _fields(*grid.runs.values())
-    layers = [("settings", grid.settings, anywhere)]
-    layers += [(name, own or {}, anywhere) for name, own in grid.models.items()]
-    layers += [(name, run.settings, _fields(run)) for name, run in grid.runs.items()]
-    for name, settings, known in layers:
-        for key in settings:
+    scopes = {"": grid.settings, **grid.models, **{name: run.settings for name, run in grid.runs.items()}}
+    for scope, settings in scopes.items():
+        for key in settings or ():
             if key in PERMISSIONS:
                 raise KairosError(f"Permission to run code is never taken from a file. Give {key} with --set.")
-            if key not in known:
-                raise KairosError(f"Under '{name}': {unknown_name('setting', key, known)}")
-    if any("model" in own for own in (grid.settings, *(run.settings for run in grid.runs.values()))):
-        raise KairosError("`model` is a setting of each entry under `models`. Move it there.")
+            _field(grid, scope, key)
     for name in {name for run in grid.runs.values() for name in run.models or ()} - grid.models.keys():
         raise unknown_name("model", name, grid.models)
 
@@ -138,7 +134,7 @@ def _check_name(name: str) -> None:
         )
 
 
-def _choose_model(text: str, defined: dict[str, dict[str, Any]], grid: Grid) -> str:
+def _choose_model(text: str, defined: dict[str, dict[str, object]], grid: Grid) -> str:
     name, equals, model = text.partition("=")
     if equals:
         _check_name(name)
@@ -150,9 +146,9 @@ def _choose_model(text: str, defined: dict[str, dict[str, Any]], grid: Grid) -> 
     return name
 
 
-def _read_overrides(pairs: Sequence[str], grid: Grid, names: list[str]) -> dict[str, dict[str, Any]]:
+def _read_overrides(pairs: Sequence[str], grid: Grid, names: list[str]) -> dict[str, dict[str, object]]:
     """File each `key=value` under "", and each `NAME.key=value` under that model or run."""
-    given: dict[str, dict[str, Any]] = {name: {} for name in ["", *names]}
+    given: dict[str, dict[str, object]] = {name: {} for name in ["", *names]}
     for pair in pairs:
         target, equals, value = pair.partition("=")
         if not equals:
@@ -161,25 +157,25 @@ def _read_overrides(pairs: Sequence[str], grid: Grid, names: list[str]) -> dict[
         key = key.replace("-", "_")
         if scope not in given:
             raise unknown_name("model or run", scope, names)
-        known = _fields(grid.runs[scope]) if scope in grid.runs else _fields(*grid.runs.values())
-        if key not in known:
-            raise unknown_name("setting", key, known)
-        if key == "model" and (not scope or scope in grid.runs):
-            raise KairosError("That would put one model under every name. Write --model NAME=MODEL.")
+        field = _field(grid, scope, key)
         if value == "null":
             given[scope][key] = None
-        elif get_origin(known[key].annotation) is list:
-            given[scope][key] = [*(given[scope].get(key) or []), value]
+        elif get_origin(field.annotation) is list:
+            given[scope][key] = [*_listed(given[scope].get(key) or []), value]
         else:
             given[scope][key] = value
     return given
 
 
-def _job(model: str, name: str, run: SweepRun, merged: dict[str, Any]) -> SweepJob:
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _job(name: str, run: SweepRun, merged: Mapping[str, object]) -> SweepJob:
     known = _fields(run)
     # A shared setting reaches only the protocols that have it, and null restores the default.
     values = {
-        key: [value] if get_origin(known[key].annotation) is list and not isinstance(value, list) else value
+        key: _listed(value) if get_origin(known[key].annotation) is list else value
         for key, value in merged.items()
         if key in known and value is not None
     }
@@ -190,12 +186,12 @@ def _job(model: str, name: str, run: SweepRun, merged: dict[str, Any]) -> SweepJ
         for agent in agents:
             AgentSpec.parse(agent)
     except KairosError as error:
-        raise KairosError(f"{model}/{name}: {error}") from None
+        raise KairosError(f"{name}: {error}") from None
     # A grid compares its models on the same questions, so none takes the default of its own alias.
-    return SweepJob(model, name, plan, runtime, agents, {"data": plan.data.data} | values)
+    return SweepJob(name, plan, runtime, agents, {"data": plan.data.data} | values)
 
 
-def _check_address(job: SweepJob, *, meant_for_it: bool) -> None:
+def _check_address(job: SweepJob, model: str, *, meant_for_it: bool) -> None:
     """A forgotten `openai:` would load the weights here. A grid's shared address may be for its other models."""
     check_servers(job.plan.model, job.runtime, serve_others=True)
     try:
@@ -203,5 +199,5 @@ def _check_address(job: SweepJob, *, meant_for_it: bool) -> None:
     except KairosError:
         raise KairosError(
             f"{job.name}: {job.plan.model.model} would be loaded on this machine, and its base_url ignored. Give the "
-            f"server's name for it with --model {job.model}=openai:NAME, or set base_url only for the served models."
+            f"server's name for it with --model {model}=openai:NAME, or set base_url only for the served models."
         ) from None

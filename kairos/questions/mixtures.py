@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import yaml
 from pydantic import Field
 
 from kairos.errors import KairosError
@@ -48,7 +47,7 @@ def read_mixture(path: Path) -> Mixture:
             raise KairosError("It needs a key 'sources' with a list of {data, count}.")
         mixture = Mixture.parse(values)
         return mixture.model_copy(update={"note": " ".join(filter(None, [mixture.note, *notes]))}) if notes else mixture
-    except (KairosError, yaml.YAMLError, OSError) as error:
+    except (KairosError, OSError) as error:
         raise KairosError(f"{path} is not a valid mixture. {error}") from None
 
 

@@ -1,8 +1,11 @@
 """Read the YAML that users write: grids, recipes and mixtures."""
 
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import yaml
+
+from kairos.errors import KairosError, unknown_name
 
 
 class _UniqueKeys(yaml.SafeLoader):
@@ -15,6 +18,18 @@ class _UniqueKeys(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_yaml(text: str | bytes | IO[bytes]) -> Any:
-    """Like `yaml.safe_load`, but a repeated key is a `YAMLError` too."""
-    return yaml.load(text, _UniqueKeys)
+def load_yaml(text: str | bytes, subject: str = "It") -> Any:
+    """Like `yaml.safe_load`, but a repeated key is refused too."""
+    try:
+        return yaml.load(text, _UniqueKeys)
+    except yaml.YAMLError as error:
+        raise KairosError(f"{subject} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:
+    """Read the user's file of this name, or else the shipped one."""
+    own = Path(name).expanduser()
+    path = own if own.is_file() else shipped.get(name)
+    if path is None:
+        raise KairosError(f"{unknown_name(kind, name, shipped)} Or give the path of a YAML file.")
+    return load_yaml(path.read_bytes(), str(path))

@@ -1,6 +1,7 @@
 """Turn a recipe into TRL's configuration, refusing what would break the method."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,14 +64,14 @@ def weights_dtype(recipe: Recipe) -> torch.dtype:
     return choose_dtype(name, device)
 
 
-def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, Any]:
+def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, object]:
     """Check and return the config's fields but for the number of steps, which waits for the build."""
     settings, device = recipe.settings, choose_devices(recipe.runtime.device)[0]
     micro_batch, passes = divide_step(settings, processes)
     precision = choose_dtype(recipe.plan.model.dtype, device) if device.type == "cuda" else None
     for name in sorted({*settings.report_to} - {"none", *INTEGRATION_TO_CALLBACK}):
         raise unknown_name("tracker", name, INTEGRATION_TO_CALLBACK)
-    defaults = {
+    defaults: dict[str, object] = {
         "bf16": precision == torch.bfloat16,
         "fp16": precision == torch.float16,
         "activation_checkpointing": device.type == "cuda",
@@ -128,10 +129,8 @@ def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     values = trl_values(recipe, checkpoints, processes)
     if values.get("use_vllm") and not find_spec("vllm"):
         raise KairosError("The recipe samples with vLLM. Run `pip install 'trl[vllm]'`, or --set trl.use_vllm=false.")
-    if missing := set(values["report_to"]) - set(get_available_reporting_integrations()):
-        raise KairosError(
-            f"report_to names {', '.join(sorted(missing))}, which is not an installed tracker. Install it."
-        )
+    for name in sorted({*recipe.settings.report_to} - {"none", *get_available_reporting_integrations()}):
+        raise KairosError(f"report_to names {name}, which is not an installed tracker. Install it.")
     config = _accepted(recipe, values)
     if config.n_gpu > 1:
         raise KairosError(
@@ -141,19 +140,12 @@ def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     return config
 
 
-def set_steps(config: Any, steps: int) -> None:
-    config.max_steps = steps
-    if steps == 1:
-        config.warmup_steps = 0  # A warm-up starts from a rate of zero, so the only step would learn nothing.
-
-
-def check_config(recipe: Recipe, processes: int) -> None:
-    """Check the recipe for this many processes, on a machine that need not be the one that trains."""
-    divide_step(recipe.settings, processes)
+def check_config(recipe: Recipe) -> None:
+    """Check the recipe on a machine that need not be the one that trains."""
     _accepted(recipe, trl_values(recipe, Path("checkpoints"), 1) | {"report_to": []})
 
 
-def _accepted(recipe: Recipe, values: dict[str, Any]) -> Any:
+def _accepted(recipe: Recipe, values: Mapping[str, object]) -> Any:
     try:
         return _config_type(recipe)(**values)
     except (ValueError, TypeError) as error:
@@ -164,7 +156,7 @@ def _config_type(recipe: Recipe) -> Any:
     return GRPOConfig if isinstance(recipe.settings, PolicyTraining) else SFTConfig
 
 
-def _passed_on(recipe: Recipe, fixed: dict[str, Any]) -> dict[str, Any]:
+def _passed_on(recipe: Recipe, fixed: Mapping[str, object]) -> dict[str, object]:
     known = {field.name: field.type for field in fields(_config_type(recipe)) if field.init}
     values = {}
     for key, value in ((key, value) for key, value in recipe.settings.trl.items() if value is not None):
@@ -176,8 +168,8 @@ def _passed_on(recipe: Recipe, fixed: dict[str, Any]) -> dict[str, Any]:
         values[key] = _converted(key, value, known[key])
         if values[key] not in (choices := _CHOICES[_config_type(recipe)].get(key, [values[key]])):
             raise unknown_name(f"trl.{key}", str(value), choices)
-    if isinstance(method := recipe.method(), PolicyMethod):
-        _check_policy(method, values)
+    if isinstance(recipe.method, PolicyMethod):
+        _check_policy(recipe.method, values)
     return values
 
 

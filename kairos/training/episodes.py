@@ -19,24 +19,23 @@ from kairos.records.episode import Episode
 from kairos.seeding import digest, rng_for
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import DataRecord
-from kairos.training.method import Method
 from kairos.training.recipe import Recipe
 from kairos.training.settings import Training
 
 
-def held_out_questions(recipe: Recipe, method: Method[Any], train: int = 0) -> Splits:
+def held_out_questions(recipe: Recipe, train: int = 0) -> Splits:
     """The evaluation's own split, with up to `train` of the questions that it leaves over."""
-    return split_questions(recipe.plan.data, history=method.history_pool(recipe.plan), train=train)
+    return split_questions(recipe.plan.data, history=recipe.method.history_pool(recipe.plan), train=train)
 
 
-def training_questions(recipe: Recipe, method: Method[Any]) -> Splits:
+def training_questions(recipe: Recipe) -> Splits:
     """Choose the questions to train on, as `test`, and those of their histories. None of them is held out."""
-    settings, data = recipe.settings, recipe.plan.data
+    settings, method, data = recipe.settings, recipe.method, recipe.plan.data
     wanted = settings.train_questions
     if settings.max_steps:
         wanted = min(wanted, method.questions_for(_batches(settings, 0) * settings.episodes_per_step))
     pool = method.history_pool(recipe.build_plan())
-    held_out = held_out_questions(recipe, method, 0 if settings.train_data else wanted + pool)
+    held_out = held_out_questions(recipe, 0 if settings.train_data else wanted + pool)
     if settings.train_data:
         own = split_questions(data.model_copy(update={"data": settings.train_data, "limit": wanted}), history=pool)
     else:
@@ -74,14 +73,14 @@ class _TrainingSession(Session):
         return self.questions
 
 
-def build_episodes(recipe: Recipe, method: Method[Any], questions: Splits, folder: RunFolder) -> None:
+def build_episodes(recipe: Recipe, questions: Splits, folder: RunFolder) -> None:
     """Build from the starting model's own beliefs, as an ordinary run folder that resumes."""
     plan = recipe.build_plan()
     with (
         closing(open_model(plan.model, recipe.runtime)) as model,
         open_session(folder, plan, recipe.runtime, model) as run,
     ):
-        label, hashed = "the training data's hash", digest(questions.digest, method.build_key())
+        label, hashed = "the training data's hash", digest(questions.digest, recipe.method.build_key())
         refuse_changes(folder, {label: run.manifest.data.digest or hashed}, {label: hashed})
         private = any(question.private for question in [*questions.test, *questions.history])
         run.manifest.data = DataRecord(
@@ -90,7 +89,7 @@ def build_episodes(recipe: Recipe, method: Method[Any], questions: Splits, folde
         run.note(*questions.notes)
         run.preflight(questions)
         if not folder.built:
-            episodes = list(method.build(_TrainingSession(**vars(run), questions=questions)))
+            episodes = list(recipe.method.build(_TrainingSession(**vars(run), questions=questions)))
             run.save()
             folder.write_episodes(episodes)
 

@@ -4,8 +4,9 @@ import json
 import shutil
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,56 +22,53 @@ from kairos.models.local.source import ModelSource, explained
 from kairos.models.local.weights import apply_adapter, load_network
 from kairos.records.episode import Episode
 from kairos.storage.files import read_json, write_json
+from kairos.storage.folder import RunFolder
 from kairos.training.config import weights_dtype
-from kairos.training.method import Method, PolicyMethod, SupervisedMethod
+from kairos.training.episodes import schedule
+from kairos.training.method import PolicyMethod, SupervisedMethod
 from kairos.training.policy import PolicyTrainer
 from kairos.training.recipe import Recipe
 from kairos.training.supervised import CompletionTrainer, supervised_dataset
-from kairos.training.watch import Log, Watch, mastered, no_signal, stalled
+from kairos.training.watch import Log, Watch
 
 
-def make_trainer(
-    recipe: Recipe,
-    method: Method[Any],
-    source: ModelSource,
-    episodes: Sequence[Episode],
-    config: Any,
-    thinks: bool = False,
-) -> Any:
+def make_trainer(recipe: Recipe, source: ModelSource, build: RunFolder, config: Any) -> tuple[Any, list[Episode]]:
+    """Return the trainer, and the build's episodes in the order that it meets them."""
+    method = recipe.method
+    episodes, config.max_steps = schedule(method.select(list(build.episodes())), recipe.settings, recipe.plan.data.seed)
+    if config.max_steps == 1:
+        config.warmup_steps = 0  # A warm-up starts from a rate of zero, so the only step would learn nothing.
     encoder = ChatEncoder(source.load_tokenizer(), recipe.plan.model.thinking)
-    shared = {"args": config, "processing_class": source.load_tokenizer()}
     if isinstance(method, SupervisedMethod):
         limit = min(context_limit(source.load_config()), config.max_length or sys.maxsize)
+        thinks = bool(build.manifest().settings["reasoning_model"])
         dataset = supervised_dataset(method, episodes, encoder, limit, _stop_ids(source), thinks)
-        with _starting(source):
-            trainer = CompletionTrainer(train_dataset=dataset, **shared, **_starting_policy(recipe, source, config))
-        trainer.add_callback(Watch(None))
+        create = partial(CompletionTrainer, train_dataset=dataset, callbacks=[Watch(None)])
     elif isinstance(method, PolicyMethod):
-        with _starting(source), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "You are using 'rollout_func'")
-            trainer = PolicyTrainer(method, episodes, encoder, **shared, **_starting_policy(recipe, source, config))
-        trainer.add_callback(Watch(method.settings.patience))
+        create = partial(PolicyTrainer, method, episodes, encoder, callbacks=[Watch(method.settings.patience)])
     else:
         raise TypeError("A method is a SupervisedMethod or a PolicyMethod.")
+    advice = "Set lora_rank, or shard the model with FSDP or DeepSpeed (see docs/training.md)."
+    with explained(source.base), _if_memory_runs_out(advice), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "You are using 'rollout_func'")
+        tokenizer = source.load_tokenizer()
+        # TRL loads the weights and checks its settings in one call, whose faults need different advice.
+        try:
+            trainer = create(args=config, processing_class=tokenizer, **_starting_policy(recipe, source, config))
+        except ValueError as error:
+            raise KairosError(f"Training cannot start. Check the recipe's `trl` settings. The cause: {error}") from None
     trainer.remove_callback(PrinterCallback)
-    return trainer
+    return trainer, episodes
 
 
 @contextmanager
-def _starting(source: ModelSource) -> Iterator[None]:
-    """TRL loads the weights and checks its settings in one call, whose faults need different advice."""
-    with explained(source.base):
-        try:
-            yield
-        except ValueError as error:
-            raise KairosError(f"Training cannot start. Check the recipe's `trl` settings. The cause: {error}") from None
-        except RuntimeError as error:
-            if not is_out_of_memory(error):
-                raise
-            raise KairosError(
-                f"Memory ran out while loading {source.base} to train it. Set lora_rank, or shard the model with "
-                "FSDP or DeepSpeed (see docs/training.md)."
-            ) from None
+def _if_memory_runs_out(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise KairosError(f"Memory ran out. {advice}") from None
 
 
 def _stop_ids(source: ModelSource) -> list[int]:
@@ -91,28 +89,15 @@ def _is_whole(checkpoint: Path) -> bool:
     return True
 
 
-def fit(trainer: Any, method: Method[Any]) -> tuple[Log, list[str]]:
-    """Train, and return the log of every step with any notes for the report."""
+def fit(trainer: Any, steps_per_batch: int) -> Log:
+    """Train, and return the log of every step."""
     folders = filter(_is_whole, Path(trainer.args.output_dir).glob("checkpoint-*"))
     whole = {int(path.name.rpartition("-")[2]): str(path) for path in folders}
     # The last step's checkpoint may fall among the iterations on one batch, whose samples are not saved.
-    latest = max((step for step in whole if step % method.settings.steps_per_batch == 0), default=0)
-    try:
+    latest = max((step for step in whole if step % steps_per_batch == 0), default=0)
+    with _if_memory_runs_out("Run the same command with a smaller micro_batch; it goes on from the last checkpoint."):
         trainer.train(resume_from_checkpoint=whole.get(latest))
-    except RuntimeError as error:
-        if not is_out_of_memory(error):
-            raise
-        raise KairosError(
-            "Memory ran out. Run the same command with a smaller micro_batch; it goes on from the last checkpoint."
-        ) from None
-    log = [entry for entry in trainer.state.log_history if "loss" in entry]
-    if isinstance(method, PolicyMethod) and (batches := stalled(log, method.settings.patience)):
-        if not mastered(batches):
-            raise no_signal(batches, method.layout.scored)
-        return log, [f"Training ended at step {log[-1]['step']}: {len(batches)} batches in a row earned every reward."]
-    if not any(entry.get("grad_norm", 1) for entry in log):
-        return log, ["No step had any gradient, so the model is unchanged. Train for longer, or see docs/training.md."]
-    return log, []
+    return [entry for entry in trainer.state.log_history if "loss" in entry]
 
 
 def save(trainer: Any, source: ModelSource, readout: str | None, out: Path) -> None:
@@ -129,7 +114,7 @@ def save(trainer: Any, source: ModelSource, readout: str | None, out: Path) -> N
     write_json(out / "kairos.json", {"format": 1, "readout": readout})
 
 
-def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[str, Any]:
+def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[str, object]:
     """Give TRL the model in a form from which it takes the starting policy, not the bare base, as the KL's anchor."""
     settings, dtype = recipe.settings, weights_dtype(recipe)
     options = {"dtype": dtype, "device_map": None, **(config.model_init_kwargs or {}), **source.options}

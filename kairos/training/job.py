@@ -4,10 +4,10 @@ import gc
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 import yaml
 
@@ -16,41 +16,55 @@ from kairos.core.resuming import refuse_changes
 from kairos.errors import KairosError
 from kairos.models.local.source import resolve_model
 from kairos.processes import is_first_process, process_count
+from kairos.questions.dataset import Splits
 from kairos.questions.provenance import record_training, trained_on
 from kairos.reports.run import write_report
 from kairos.runs.experiment import run_experiment
 from kairos.seeding import digest
-from kairos.storage.files import read_json, write_json, write_text
+from kairos.storage.files import read_json, require_format, write_json, write_text
 from kairos.storage.folder import RunFolder
 from kairos.training import fitting
-from kairos.training.config import set_steps, trl_config, trl_values
-from kairos.training.episodes import build_episodes, held_out_questions, schedule, training_questions
+from kairos.training.config import trl_config, trl_values
+from kairos.training.episodes import build_episodes, held_out_questions, training_questions
 from kairos.training.launcher import run_alone
 from kairos.training.recipe import Recipe
+from kairos.training.watch import Log, closing_notes
 
 FORMAT = 1
 
 
+class JobRecord(TypedDict, total=False):
+    """`training.json`. The build writes `recipe`, `start` and `runs`; a `log` means that training is done."""
+
+    format: int
+    recipe: Mapping[str, object]
+    start: Mapping[str, object]
+    runs: dict[str, str]
+    seconds: dict[str, dict[str, float]]
+    episodes: int
+    questions: int
+    processes: int
+    notes: list[str]
+    log: Log
+
+
 class TrainingJob:
-    def __init__(self, values: dict[str, Any], out: str | Path, share: str | Path | None = None) -> None:
+    def __init__(self, values: Mapping[str, object], out: str | Path, share: str | Path | None = None) -> None:
         """Check a recipe's values. With `share`, the starting model's runs are kept there, for other recipes."""
         recipe = Recipe.parse(values)
         model = recipe.plan.model
         self.source = resolve_model(model.model, model.revision, trust_remote_code=recipe.runtime.trust_remote_code)
-        self.recipe = recipe.reading(self.source.readout)
-        self.method = self.recipe.method()
+        self.recipe = Recipe.parse({**values, "readout": recipe.plan.decoding.readout or self.source.readout})
+        self.method = self.recipe.method
         self.folder = RunFolder(out)
         self.share = Path(share) if share else None
         self.record_path = self.folder.path / "training.json"
         self.recipe_path = self.folder.path / "recipe.yaml"
         self.checkpoints = self.folder.path / "checkpoints"
 
-    def record(self) -> dict[str, Any]:
-        record: dict[str, Any] = read_json(self.record_path) if self.record_path.exists() else {"format": FORMAT}
-        if not isinstance(record, dict) or record.get("format") != FORMAT:
-            raise KairosError(
-                f"{self.record_path} is not in format {FORMAT}. Upgrade kairos-suite, or use another --out."
-            )
+    def record(self) -> JobRecord:
+        record: JobRecord = read_json(self.record_path) if self.record_path.exists() else {"format": FORMAT}
+        require_format(self.record_path, record.get("format") if isinstance(record, dict) else None, FORMAT)
         return record
 
     @property
@@ -65,7 +79,16 @@ class TrainingJob:
         """Build the training episodes from the starting model's beliefs."""
         trl_values(self.recipe, self.checkpoints, 1)  # A build takes long, so mistakes must show before it.
         with self.folder.lock(), self._timed("build"):
-            self._build()
+            self._refuse_other_work()
+            questions, start = training_questions(self.recipe), self.source.fingerprint()
+            if self.record().get("start") != start:
+                shutil.rmtree(fitting.merged_start(self.checkpoints), ignore_errors=True)
+            self._update(recipe=self.recipe.decisive(), start=start, runs=self._place_runs(start, questions))
+            self._write_recipe()
+            build_episodes(self.recipe, questions, self.run_folder("build"))
+            if not self.recipe.settings.lora_rank and not self.trained:
+                fitting.merge_adapter(self.source, self.checkpoints)
+            record_training(self.folder.path, self.recipe.plan.model.model, [*questions.test, *questions.history])
 
     def train(self) -> None:
         """Build if need be, then train and save. Under a launcher every process calls this."""
@@ -78,15 +101,12 @@ class TrainingJob:
             self.build()
         else:
             self._write_recipe()
-            run_alone(None if self._built() else self.command("--build-only"))
+            run_alone(self.command("--build-only"))
         with self.folder.lock() if is_first_process() else nullcontext():
             with self._timed("train"):
-                episodes = self.method.select(list(self.run_folder("build").episodes()))
-                order, steps = schedule(episodes, self.recipe.settings, self.recipe.plan.data.seed)
-                set_steps(config, steps)
-                thinks = self.run_folder("build").manifest().settings["reasoning_model"]
-                trainer = fitting.make_trainer(self.recipe, self.method, self.source, order, config, thinks)
-                log, notes = fitting.fit(trainer, self.method)
+                trainer, order = fitting.make_trainer(self.recipe, self.source, self.run_folder("build"), config)
+                log = fitting.fit(trainer, self.recipe.settings.steps_per_batch)
+                notes = closing_notes(log, self.method)
                 fitting.save(trainer, self.source, self.recipe.plan.decoding.readout, self.folder.path)
             if self.source.adapter and self.recipe.settings.lora_rank:
                 notes.append("The starting adapter was trained further, so it kept its own rank and layers.")
@@ -100,7 +120,7 @@ class TrainingJob:
         """Benchmark the starting and the trained model on the held-out questions, each from its own beliefs."""
         plan, runtime = self.recipe.plan, self.recipe.runtime.model_dump(exclude_unset=True)
         models = {"before": {}, "after": {"model": str(self.folder.path), "revision": None}}
-        if seen := trained_on(self.folder.path, held_out_questions(self.recipe, self.method).test):
+        if seen := trained_on(self.folder.path, held_out_questions(self.recipe).test):
             raise KairosError(
                 f"{len(seen)} of the held-out questions, such as {seen[0].id}, were trained on: {plan.data.data} has "
                 "changed since training. Restore it, or evaluate on other questions with --model."
@@ -118,11 +138,7 @@ class TrainingJob:
         """The command that goes on with this job."""
         share = ["--share", str(self.share)] if self.share else []
         allowed = self.recipe.runtime.model_dump(include=set(PERMISSIONS), exclude_defaults=True)
-        trust = [
-            word
-            for key in sorted(allowed)
-            for word in ("--set", f"{key}={'true' if allowed[key] is True else allowed[key]}")
-        ]
+        trust = [f"--set={key}={value}" for key, value in allowed.items()]
         job = [str(self.recipe_path), "--out", str(self.folder.path)]
         return [sys.executable, "-m", "kairos", "train", *job, *share, *trust, *flags]
 
@@ -134,51 +150,28 @@ class TrainingJob:
                     f"{self.folder.path} holds other files, such as {others[0]}. Give --out a new folder."
                 )
         elif self.trained or any(self.checkpoints.glob("checkpoint-*")):
-            refuse_changes(self.folder, record["recipe"], self.recipe.decisive())
-            refuse_changes(
-                self.folder, {"the starting model": record["start"]}, {"the starting model": self.source.fingerprint()}
-            )
+            before = {**record["recipe"], "the starting model": record["start"]}
+            now = {**self.recipe.decisive(), "the starting model": self.source.fingerprint()}
+            refuse_changes(self.folder, before, now)
 
-    def _build(self) -> None:
-        self._refuse_other_work()
-        questions, start = training_questions(self.recipe, self.method), self.source.fingerprint()
+    def _place_runs(self, start: Mapping[str, object], questions: Splits) -> dict[str, str]:
+        """Choose each run's folder. A shared one is named after all that decides its contents."""
+        stored, decisive = self.record(), self.recipe.decisive()
+        same = stored.get("start") == start and all(decisive.get(key) == old for key, old in stored["recipe"].items())
+        if same and self.run_folder("build").holds_work:
+            return stored["runs"]  # A setting added since the job began would change the shared folders' names.
         runs = {"build": "build", "before": "before", "after": "after"}
         if self.share:
-            plans = {
-                "build": (self.recipe.build_plan().flat(), questions.digest, self.method.build_key()),
-                "before": self.recipe.plan.flat(),
-            }
-            runs |= {
-                name: str(self.share.resolve() / f"{name}-{digest(start, plan)[:8]}") for name, plan in plans.items()
-            }
-        stored, decisive = self.record(), self.recipe.decisive()
-        if stored.get("start") == start and all(decisive.get(key) == value for key, value in stored["recipe"].items()):
-            # A setting added since the job began would change the shared folders' names.
-            built = RunFolder(self.folder.path / stored["runs"]["build"])
-            same = built.stored_settings() and built.manifest().data.digest == digest(
-                questions.digest, self.method.build_key()
-            )
-            runs = stored["runs"] if same else runs
-        if stored.get("start") != start:
-            shutil.rmtree(fitting.merged_start(self.checkpoints), ignore_errors=True)
-        self._update(recipe=self.recipe.decisive(), start=start, runs=runs, built=False)
-        self._write_recipe()
-        build_episodes(self.recipe, self.method, questions, self.run_folder("build"))
-        if not self.recipe.settings.lora_rank and not self.trained:
-            fitting.merge_adapter(self.source, self.checkpoints)
-        record_training(self.folder.path, self.recipe.plan.model.model, [*questions.test, *questions.history])
-        self._update(built=True)
-
-    def _built(self) -> bool:
-        record = self.record()
-        same = record.get("recipe") == self.recipe.decisive() and record["start"] == self.source.fingerprint()
-        return bool(same and record["built"] and self.run_folder("build").built)
+            build = self.recipe.build_plan().flat(), questions.digest, self.method.build_key()
+            for name, plan in ("build", build), ("before", self.recipe.plan.flat()):
+                runs[name] = str(self.share.resolve() / f"{name}-{digest(start, plan)[:8]}")
+        return runs
 
     def _write_recipe(self) -> None:
         if is_first_process():
             write_text(self.recipe_path, yaml.safe_dump(self.recipe.flat(), sort_keys=False))
 
-    def _update(self, **facts: Any) -> None:
+    def _update(self, **facts: Unpack[JobRecord]) -> None:
         if is_first_process():
             write_json(self.record_path, self.record() | facts)
 

@@ -19,12 +19,12 @@ def environment_alone() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _LAUNCH_VARIABLE.fullmatch(name)}
 
 
-def run_alone(command: list[str] | None) -> None:
-    """Have the first process run its command, if any, outside the group, while the others wait."""
+def run_alone(command: list[str]) -> None:
+    """Have the first process run the command outside the group, while the others wait."""
     from torch import distributed
 
     patient = distributed.new_group(backend="gloo", timeout=timedelta(days=7))
-    code = [subprocess.call(command, env=environment_alone()) if command and is_first_process() else 0]
+    code = [subprocess.call(command, env=environment_alone()) if is_first_process() else 0]
     distributed.broadcast_object_list(code, group=patient)
     if code[0]:
         raise KairosError("The build failed, for the reason that the first process printed above.")

@@ -79,12 +79,8 @@ def _forward(model: Any, rows: Sequence[_Row], merged: bool) -> dict[Pair, torch
                 visible[number, at[:, None], at] = torch.ones(len(path), len(path), dtype=torch.bool).tril()
             places[pair] = number, at[-len(pair[1]) :] - (width - kept)
     weight = next(model.parameters())
-    mask = present
-    if merged:
-        mask = torch.zeros(visible.shape, dtype=weight.dtype).masked_fill(~visible, torch.finfo(weight.dtype).min)[
-            :, None
-        ]
-    inputs = {"input_ids": ids, "attention_mask": mask, "position_ids": positions}
+    bias = torch.zeros(visible.shape, dtype=weight.dtype).masked_fill(~visible, torch.finfo(weight.dtype).min)
+    inputs = {"input_ids": ids, "attention_mask": bias[:, None] if merged else present, "position_ids": positions}
     output = model(
         **{name: each.to(weight.device) for name, each in inputs.items()}, logits_to_keep=kept, use_cache=False
     )

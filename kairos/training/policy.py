@@ -15,10 +15,10 @@ from kairos.records.episode import Episode
 from kairos.records.requests import Reply
 from kairos.seeding import rng_for, seed_for
 from kairos.training.method import Attempt, PolicyMethod, Request
-from kairos.training.packing import Ids, Pair, token_logprobs
+from kairos.training.packing import Pair, token_logprobs
 
-Menu = tuple[Ids, tuple[Ids, ...]]
-"""A prompt, and the continuations of the valid choices, each in all its forms."""
+Menu = list[Pair]
+"""One prompt with the continuation of each valid choice, in all its forms."""
 
 
 class PolicyTrainer(GRPOTrainer):
@@ -48,7 +48,7 @@ class PolicyTrainer(GRPOTrainer):
         # When one pass trains on just what was sampled, the pass that sampled can serve for the gradient too.
         self._reuses_rollout = alone and self.args.steps_per_generation == self.num_iterations == 1
 
-    def _rollout(self, prompts: list[str]) -> dict[str, Any]:
+    def _rollout(self, prompts: list[str]) -> dict[str, object]:
         self._drawn, self._from_rollout = {}, {}
         rows = [(int(position), int(stage)) for position, stage in (prompt.split("/") for prompt in prompts)]
         by_stage = [[position for position, stage in rows if stage == each] for each in range(self._stages)]
@@ -81,7 +81,7 @@ class PolicyTrainer(GRPOTrainer):
         for prompt, choices in dict.fromkeys((request.prompt, request.choices) for request in requests):
             branch = self._encoder.branch(prompt, self._method.layout.continuations(choices))
             self._check_length(branch.length)
-            menus[prompt, choices] = branch.prompt.ids[: branch.shared], branch.continuations
+            menus[prompt, choices] = [(branch.prompt.ids[: branch.shared], ids) for ids in branch.continuations]
         with torch.set_grad_enabled(self._reuses_rollout):
             found = self._score(self.model_wrapped, menus.values())
         if self._reuses_rollout:
@@ -91,8 +91,9 @@ class PolicyTrainer(GRPOTrainer):
         for request in requests:
             key = request.prompt, request.choices
             (choice,) = rng_for(self.args.seed, request.key).choices(range(len(request.choices)), weights[key])
+            context, continuation = menus[key][choice * self._method.layout.forms]
             # TRL takes a completion without an end token for a truncated one.
-            pair = menus[key][0], (*menus[key][1][choice * self._method.layout.forms], self.eos_token_ids[0])
+            pair = context, (*continuation, self.eos_token_ids[0])
             self._drawn[pair] = menus[key], choice
             attempts.append(Attempt(*pair, Reply(request.choices[choice]), choice))
         return attempts
@@ -149,7 +150,7 @@ class PolicyTrainer(GRPOTrainer):
         return pad(logprobs[:, None], rest), pad(entropies[:, None], rest), None
 
     def _score(self, model: Any, menus: Iterable[Menu], known: Collection[Pair] = ()) -> dict[Pair, torch.Tensor]:
-        pairs = [pair for menu in menus for pair in _pairs(menu)]
+        pairs = [pair for menu in menus for pair in menu]
         # Among several processes, each must make every pass.
         if self.args.world_size == 1 and all(pair in known for pair in pairs):
             return {}
@@ -157,12 +158,8 @@ class PolicyTrainer(GRPOTrainer):
             return token_logprobs(model, self.model.config, pairs, row_by_row=self._row_by_row)
 
     def _policy(self, menu: Menu, found: dict[Pair, torch.Tensor]) -> torch.Tensor:
-        forms = torch.stack([found[pair].sum() for pair in _pairs(menu)]).view(-1, self._method.layout.forms)
+        forms = torch.stack([found[pair].sum() for pair in menu]).view(-1, self._method.layout.forms)
         return (forms.logsumexp(1) / self.temperature).log_softmax(0)
-
-
-def _pairs(menu: Menu) -> list[Pair]:
-    return [(menu[0], continuation) for continuation in menu[1]]
 
 
 def _reward_named(name: str) -> Callable[..., list[float | None]]:

@@ -1,23 +1,24 @@
 """Read a recipe with its overrides, and check it without loading any weights."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import gcd
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from kairos.core.plan import PERMISSIONS, Plan, changeable
 from kairos.errors import KairosError, unknown_name
 from kairos.models.aliases import served_name
 from kairos.models.settings import Runtime
 from kairos.registry import registry
-from kairos.resources import bundled
+from kairos.resources import bundled, bundled_yaml
 from kairos.settings import parse_pairs
-from kairos.storage.yaml_files import load_yaml
+from kairos.storage.yaml_files import load_yaml, read_named
 from kairos.training.method import Method
-from kairos.training.settings import Training
+from kairos.training.settings import PolicyTraining, Training
 
+RECIPES = bundled_yaml("train")
 _HELD_OUT = 500
 _MAPPINGS = "trl", "build"
 _TRL_MAY_CHANGE = (
@@ -34,36 +35,20 @@ _TRL_MAY_CHANGE = (
 """The beginnings of TRL's settings that concern only memory, disk and addresses."""
 
 
-def shipped_recipes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(bundled("train").glob("*.yaml"))}
-
-
 def read_recipe(recipe: str | Path, overrides: Iterable[str] = ()) -> dict[str, Any]:
     """Read a file or a shipped recipe, then apply `key=value` words; `trl.key` and `build.key` reach inside."""
-    path = Path(recipe).expanduser()
-    if not path.is_file():
-        if str(recipe) not in shipped_recipes():
-            raise KairosError(f"{unknown_name('recipe', str(recipe), shipped_recipes())} Or give a YAML file.")
-        path = shipped_recipes()[str(recipe)]
-    values = _yaml(path.read_bytes(), str(path))
+    values = read_named("recipe", str(recipe), RECIPES)
     if not isinstance(values, dict) or not all(isinstance(key, str) for key in values):
-        raise KairosError(f"{path} must hold `key: value` lines. See the shipped recipes in {bundled('train')}.")
+        raise KairosError(f"{recipe} must hold `key: value` lines. See the shipped recipes in {bundled('train')}.")
     for key in sorted(key for key in PERMISSIONS if values.get(key)):
         raise KairosError(f"Permission to run code is never taken from a file. Give {key} with --set.")
     for key, text in parse_pairs(list(overrides)).items():
         outer, _, inner = key.partition(".")
         if outer in _MAPPINGS and inner and isinstance(values.get(outer) or {}, dict):
-            values[outer] = (values.get(outer) or {}) | {inner: _yaml(text, f"--set {key}")}
+            values[outer] = (values.get(outer) or {}) | {inner: load_yaml(text, f"--set {key}")}
         else:
             values[key] = None if text == "null" else text  # Settings convert the text.
     return values
-
-
-def _yaml(text: str | bytes, where: str) -> Any:
-    try:
-        return load_yaml(text)
-    except yaml.YAMLError as error:
-        raise KairosError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 @dataclass(frozen=True)
@@ -75,8 +60,8 @@ class Recipe:
     runtime: Runtime
 
     @classmethod
-    def parse(cls, values: dict[str, Any]) -> "Recipe":
-        values = {key: value for key, value in values.items() if value is not None}
+    def parse(cls, given: Mapping[str, object]) -> "Recipe":
+        values = {key: value for key, value in given.items() if value is not None}
         if "method" not in values:
             raise KairosError(f"The recipe names no `method`. Choose from: {', '.join(registry().trainers)}.")
         name = str(values.pop("method"))
@@ -96,11 +81,7 @@ class Recipe:
         recipe.build_plan()
         return recipe
 
-    def reading(self, readout: str) -> "Recipe":
-        """Fix the readout, where the recipe left it to the model."""
-        decoding = self.plan.decoding.model_copy(update={"readout": self.plan.decoding.readout or readout})
-        return replace(self, plan=replace(self.plan, decoding=decoding))
-
+    @cached_property
     def method(self) -> Method[Any]:
         method: Method[Any] = registry().load("trainers", self.method_name)(self.settings, self.plan)
         return method
@@ -113,26 +94,29 @@ class Recipe:
         differing = {key: value for key, value in self.settings.build.items() if value is not None}
         return Plan.parse(self.plan.protocol_name, self.plan.flat() | differing)
 
-    def flat(self) -> dict[str, Any]:
+    def flat(self) -> dict[str, object]:
         """Every setting, as a recipe file would hold it."""
         runtime = self.runtime.model_dump(mode="json", exclude_defaults=True, exclude=set(PERMISSIONS))
         return {"method": self.method_name, **self.settings.model_dump(mode="json"), **self.plan.flat(), **runtime}
 
-    def decisive(self) -> dict[str, Any]:
+    def decisive(self) -> dict[str, object]:
         """The settings that a resumed job must not change."""
         free = changeable(type(self.settings))
         values = {key: value for key, value in self.flat().items() if key not in free | Runtime.model_fields.keys()}
-        trl = values["trl"].items()
+        trl = self.settings.model_dump(mode="json")["trl"].items()
         return values | {"trl": {key: v for key, v in trl if v is not None and not key.startswith(_TRL_MAY_CHANGE)}}
 
 
 def divide_step(settings: Training, processes: int) -> tuple[int, int]:
     """Return the sequences in one pass on one device, and the passes in a step."""
-    rows, unit = settings.episodes_per_step * settings.rows_per_episode, processes * settings.rows_kept_together
+    stages, group = (settings.stages, settings.num_generations) if isinstance(settings, PolicyTraining) else (1, 1)
+    per_episode = stages * group
+    # An episode's later stages follow from its first, so they must all reach one process.
+    rows, unit = settings.episodes_per_step * per_episode, processes * (per_episode if stages > 1 else 1)
     if rows % unit:
-        fit = next(n for n in range(1, unit + 1) if n * settings.rows_per_episode % unit == 0)
+        fit = unit // gcd(unit, per_episode)
         below = settings.episodes_per_step // fit * fit
-        whole = ", keeping each episode's stages together" if settings.rows_kept_together > 1 else ""
+        whole = ", keeping each episode's stages together" if stages > 1 else ""
         raise KairosError(
             f"A step of {settings.episodes_per_step} episodes ({rows} sequences) cannot be shared evenly among "
             f"{processes} processes{whole}. Use --set episodes_per_step={below + fit}"

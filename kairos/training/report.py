@@ -12,7 +12,7 @@ from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
 from kairos.storage.files import write_json
 from kairos.storage.folder import RunFolder
-from kairos.training.job import FORMAT, TrainingJob
+from kairos.training.job import FORMAT, JobRecord, TrainingJob
 from kairos.training.method import Measure
 from kairos.training.watch import Log, reward_means
 
@@ -116,7 +116,7 @@ def _draw(lines: dict[str, dict[int, float]], label: str, figure: Any) -> None:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _record(job: TrainingJob, record: dict[str, Any]) -> list[Block]:
+def _record(job: TrainingJob, record: JobRecord) -> list[Block]:
     times = [[stage, f"{spent['wall']:.0f}", f"{spent['cpu']:.0f}"] for stage, spent in record["seconds"].items()]
     return [
         Heading("About this job"),

@@ -1,6 +1,6 @@
 """What a recipe sets besides the flags of a run."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -13,7 +13,7 @@ class Training(Settings):
     train_data: str | None = Field(None, description="The training questions. Unset: what `data` has left over.")
     train_questions: int = Field(1000, ge=1, description="The most questions to train on.")
     drop_overlap: bool = Field(False, description="Leave out training questions that are also held out; do not stop.")
-    build: dict[str, Any] = Field({}, description="The protocol's settings that differ for the training episodes.")
+    build: dict[str, object] = Field({}, description="The protocol's settings that differ for the training episodes.")
     epochs: int = Field(1, ge=1, description="Passes over the training episodes.")
     max_steps: int | None = Field(None, ge=1, description="Optimiser steps, in place of `epochs`.")
     episodes_per_step: int = Field(4, ge=1, description="Episodes in one optimiser step, over all processes.")
@@ -28,17 +28,7 @@ class Training(Settings):
     report_to: Annotated[tuple[str, ...], CommaSeparated] = Field(
         (), description="TRL's trackers, such as wandb or tensorboard.", json_schema_extra=MAY_CHANGE
     )
-    trl: dict[str, Any] = Field({}, description="Further fields of TRL's SFTConfig or GRPOConfig.")
-
-    @property
-    def rows_per_episode(self) -> int:
-        """How many sequences one episode puts in a step."""
-        return 1
-
-    @property
-    def rows_kept_together(self) -> int:
-        """How many adjacent sequences must reach the same process."""
-        return 1
+    trl: dict[str, object] = Field({}, description="Further fields of TRL's SFTConfig or GRPOConfig.")
 
     @property
     def steps_per_batch(self) -> int:
@@ -57,14 +47,6 @@ class PolicyTraining(Training):
     @property
     def stages(self) -> int:
         return 1
-
-    @property
-    def rows_per_episode(self) -> int:
-        return self.stages * self.num_generations
-
-    @property
-    def rows_kept_together(self) -> int:
-        return self.rows_per_episode if self.stages > 1 else 1
 
     @property
     def steps_per_batch(self) -> int:

@@ -64,7 +64,7 @@ class CompletionTrainer(SFTTrainer):
     """On a CPU, TRL scores every prompt position over the whole vocabulary. This computes the same loss without."""
 
     def compute_loss(
-        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+        self, model: Any, inputs: dict[str, torch.Tensor], return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         args = self.args
         plain = args.loss_type == "nll" and not (args.label_smoothing_factor or self.aux_loss_enabled)

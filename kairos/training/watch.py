@@ -1,7 +1,7 @@
 """Show progress, and stop a policy that has nothing to learn from."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from time import monotonic
 from typing import Any
@@ -9,28 +9,37 @@ from typing import Any
 from transformers import TrainerCallback
 
 from kairos.errors import KairosError
+from kairos.training.method import Method, PolicyMethod
 
 Log = Sequence[dict[str, Any]]
+"""What TRL logs at each step, under keys of its own."""
 _SECONDS_BETWEEN_LINES = 20
 
 
-def reward_means(entry: dict[str, Any]) -> dict[str, float]:
+def reward_means(entry: Mapping[str, float | None]) -> dict[str, float]:
     named = ((key.split("/"), value) for key, value in entry.items() if value is not None)
     return {parts[1]: value for parts, value in named if parts[0] == "rewards" and parts[-1] == "mean"}
 
 
-def stalled(log: Log, patience: int) -> Log:
+def _stalled(log: Log, patience: int) -> Log:
     """Return the last `patience` batches if none of them could teach anything."""
     batches = [entry for entry in log if "frac_reward_zero_std" in entry][-patience:]
     silent = all(entry["frac_reward_zero_std"] == 1 or entry.get("grad_norm") == 0 for entry in batches)
     return batches if silent and len(batches) == patience else []
 
 
-def mastered(batches: Log) -> bool:
-    return all(value == 1 for entry in batches for value in reward_means(entry).values())
+def closing_notes(log: Log, method: Method[Any]) -> list[str]:
+    """Say what was unusual in how training ended. A policy that stalled short of its rewards is an error."""
+    if isinstance(method, PolicyMethod) and (batches := _stalled(log, method.settings.patience)):
+        if any(value != 1 for entry in batches for value in reward_means(entry).values()):
+            raise _no_signal(batches, method.layout.scored)
+        return [f"Training ended at step {log[-1]['step']}: {len(batches)} batches in a row earned every reward."]
+    if not any(entry.get("grad_norm", 1) for entry in log):
+        return ["No step had any gradient, so the model is unchanged. Train for longer, or see docs/training.md."]
+    return []
 
 
-def no_signal(batches: Log, restricted: bool) -> KairosError:
+def _no_signal(batches: Log, restricted: bool) -> KairosError:
     if all(entry["completions/clipped_ratio"] > 0.9 for entry in batches):
         advice = "Nearly every reply hit the length cap. Raise max_tokens, or use readout=score."
     elif restricted:
@@ -68,5 +77,5 @@ class Watch(TrainerCallback):
             print(f"Step {state.global_step} of {state.max_steps}: {shown}", file=sys.stderr, flush=True)
             self._printed = monotonic()
         between_batches = state.global_step % getattr(args, "num_iterations", 1) == 0
-        if self._patience and between_batches and stalled(state.log_history, self._patience):
+        if self._patience and between_batches and _stalled(state.log_history, self._patience):
             control.should_save = control.should_training_stop = True

@@ -50,15 +50,11 @@ class Workshop:
     def trainer(self, method, out, **changes):
         """Return the trainer that a job would use, and the episodes in the order it meets them."""
         from kairos.training.config import trl_config
-        from kairos.training.episodes import schedule
         from kairos.training.fitting import make_trainer
 
         job = self.job(method, out, **changes)
         job.build()
-        config = trl_config(job.recipe, job.checkpoints, 1)
-        episodes = job.method.select(list(job.run_folder("build").episodes()))
-        order, config.max_steps = schedule(episodes, job.recipe.settings, 0)
-        return make_trainer(job.recipe, job.method, job.source, order, config), order
+        return make_trainer(job.recipe, job.source, job.run_folder("build"), trl_config(job.recipe, job.checkpoints, 1))
 
 
 @pytest.fixture(scope="session")

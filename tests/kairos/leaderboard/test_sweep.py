@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from kairos.errors import KairosError
-from kairos.leaderboard.sweep_file import load_grid, plan_jobs, shipped_grids
+from kairos.leaderboard.sweep_file import GRIDS, load_grid, plan_jobs
 from kairos.records.requests import Reply
 from tests.support.boards import named
 from tests.support.cli import kairos_command
@@ -52,7 +52,7 @@ def models(monkeypatch):
     return scripted
 
 
-@pytest.mark.parametrize("name", shipped_grids())
+@pytest.mark.parametrize("name", GRIDS)
 def test_every_shipped_grid_is_valid(name):
     jobs = plan_jobs(load_grid(name))
     assert len(jobs) == {"kairos": 11, "ecl": 32, "baremem": 12, "small": 8}[name]

@@ -125,3 +125,14 @@ def test_data_that_changed_since_training_is_not_evaluated_as_held_out(workshop,
     write_questions(tmp_path / "data.jsonl", trained)
     with pytest.raises(KairosError, match="changed since training"):
         job.evaluate()
+
+
+def test_a_shared_build_is_kept_and_refuses_changed_data(workshop, tmp_path):
+    values = workshop.values("sft", data=write_questions(tmp_path / "data.jsonl"))
+    TrainingJob(values, tmp_path / "out", tmp_path / "shared").build()
+    resumed = TrainingJob(values, tmp_path / "out", tmp_path / "elsewhere")
+    resumed.build()
+    assert resumed.run_folder("build").path.parent == tmp_path / "shared"
+    write_questions(tmp_path / "data.jsonl", range(100, 160))
+    with pytest.raises(KairosError, match="training data's hash"):
+        TrainingJob(values, tmp_path / "out", tmp_path / "shared").build()

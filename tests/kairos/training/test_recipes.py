@@ -11,18 +11,18 @@ from kairos.questions.provenance import trained_on
 from kairos.resources import bundled
 from kairos.training.config import check_config
 from kairos.training.episodes import training_questions
-from kairos.training.recipe import Recipe, divide_step, read_recipe, shipped_recipes
+from kairos.training.recipe import RECIPES, Recipe, divide_step, read_recipe
 from tests.support.training import write_questions
 
 
 def checked(name, *overrides, processes=1):
-    recipe = Recipe.parse(read_recipe(name, overrides)).reading("score" if name.endswith("-cpu") else "generate")
-    recipe.method()
-    check_config(recipe, processes)
+    recipe = Recipe.parse({"readout": "score" if name.endswith("-cpu") else "generate"} | read_recipe(name, overrides))
+    divide_step(recipe.method.settings, processes)
+    check_config(recipe)
     return recipe
 
 
-@pytest.mark.parametrize("name", shipped_recipes())
+@pytest.mark.parametrize("name", RECIPES)
 def test_every_shipped_recipe_is_valid(name):
     for processes in (1, 2) if name.endswith("-cpu") else (1, 4, 8):
         recipe = checked(name, processes=processes)
@@ -35,10 +35,10 @@ def test_the_papers_grids_are_overrides_of_two_recipes():
     grid = product(["social", "alone"], prompts, ["all", "low-confidence", "wrong"])
     for context, (system, reward), items in grid:
         recipe = checked("grpo", f"context={context}", f"system_prompt={system}", f"reward={reward}", f"items={items}")
-        assert ("debate" in recipe.method().rewards) == (reward == "debate")
+        assert ("debate" in recipe.method.rewards) == (reward == "debate")
     for variant in "explicit", "implicit", "one-stage", "one-stage-recognition":
         recipe = checked("ecl", f"variant={variant}", "reasoning=true", "all_wrong=0.2")
-        assert ("recognition" in recipe.method().rewards) == (variant in ("explicit", "one-stage-recognition"))
+        assert ("recognition" in recipe.method.rewards) == (variant in ("explicit", "one-stage-recognition"))
 
 
 def test_accelerate_reads_every_shipped_config():
@@ -117,16 +117,16 @@ def test_a_bad_file_is_refused(tmp_path, text, message):
 @pytest.mark.parametrize("name", ["sft-cpu", "grpo-cpu", "ecl-cpu"])
 def test_training_questions_are_apart_from_the_evaluation_and_few_for_few_steps(name):
     recipe = checked(name)
-    method = recipe.method()
+    method = recipe.method
     own, held_out = (
-        training_questions(recipe, method),
+        training_questions(recipe),
         split_questions(recipe.plan.data, history=method.history_pool(recipe.plan)),
     )
     assert len(own.test) == recipe.settings.train_questions
     assert not overlapping([*own.test, *own.history], [*held_out.test, *held_out.history])
     assert not overlapping(own.test, own.history)
     short = checked(name, "max_steps=2")
-    assert len(training_questions(short, short.method()).test) <= 2 * short.settings.episodes_per_step
+    assert len(training_questions(short).test) <= 2 * short.settings.episodes_per_step
 
 
 def test_overlap_stops_training_unless_it_is_dropped(workshop, tmp_path):
