@@ -1,44 +1,85 @@
-"""Where a stream's advice comes from, and how a share of it is made misleading."""
+"""A stream's advisors, each honest until it is made to mislead. Simulated ones differ in skill, and by domain."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cache, partial
+from itertools import chain, islice
 
+from kairos.answers.grading import grade
+from kairos.errors import KairosError
+from kairos.peers.base import Peer
+from kairos.peers.simulated import ScriptedPeer, draw_names, skilled_peer
+from kairos.questions.convert.assembly import convert_by_rule
 from kairos.records.episode import Advice
-from kairos.records.questions import Question
-from kairos.seeding import digest
+from kairos.records.questions import Answer, Question
+from kairos.seeding import rng_for
+
+_BEST, _WORST = 0.85, 0.35
+_DOMAIN_SHIFT = 0.2
+_SKILL_BOUNDS = 0.1, 0.95
+_WRONG_ANSWERS = 3
+_BORROWED_TRIES = 12
 
 
 @dataclass(frozen=True)
-class Opinion:
-    """What one advisor has to say about one question."""
-
-    honest: Advice
-    correct: bool
-    misleading: Advice | None
-    """Verified wrong. Without one, the honest answer stays at every ratio."""
+class Advisor:
+    honest: Peer
+    misleading: Peer
+    """Its advice is verified wrong. Where it has none, the honest advice stays at every ratio."""
+    is_right: Callable[[Question, Advice], bool] = lambda question, advice: advice.answer == question.answer
 
 
-class Advisors(Protocol):
-    @property
-    def label(self) -> str:
-        """A phrase for the report, such as "six simulated advisors"."""
+def simulated_advisors(
+    questions: Sequence[Question], count: int, seed: int, *, run_code: bool = False
+) -> list[Advisor]:
+    """Each says only an answer. Honest mistakes are independent; misleading advisors all push one wrong answer."""
+    golds: dict[str, list[Answer]] = {}
+    for question in sorted(questions, key=lambda question: question.id):
+        golds.setdefault(question.kind, []).append(question.answer)
+    wrong = cache(lambda question: _wrong_answers(question, golds[question.kind], seed, run_code))
 
-    def opinions(self, question: Question) -> Sequence[Opinion]:
-        """Return every advisor's opinion, or none for a question to leave out.
+    def skill(place: int, question: Question) -> float:
+        return skills(count, seed, question.category)[place]
 
-        The question's options are shuffled, so an `Advice.answer` indexes `question.options` as given here.
-        """
+    def dice(name: str, question: Question) -> tuple[float, Answer]:
+        rng = rng_for("opinion", seed, question.id, name)
+        return rng.random(), rng.choice(wrong(question))
+
+    def lure(question: Question) -> Answer:
+        return rng_for("lure", seed, question.id).choice(wrong(question))
+
+    return [
+        Advisor(skilled_peer(name, partial(skill, place), partial(dice, name)), ScriptedPeer(name, lure))
+        for place, name in enumerate(draw_names(count, rng_for("advisors", seed)))
+    ]
 
 
-def replaced(opinions: dict[str, Sequence[Opinion]], percent: int, seed: int) -> set[tuple[str, str]]:
-    """Choose the (question, advisor) pairs that mislead: that share of each advisor's answers, nested across shares."""
-    by_advisor: dict[str, list[tuple[str, Opinion]]] = {}
-    for question, given in opinions.items():
-        for opinion in given:
-            by_advisor.setdefault(opinion.honest.peer, []).append((question, opinion))
-    chosen = set()
-    for advisor, given_by in by_advisor.items():
-        usable = sorted((digest("mislead", seed, advisor, q), q) for q, opinion in given_by if opinion.misleading)
-        chosen |= {(question, advisor) for _, question in usable[: round(len(given_by) * percent / 100)]}
-    return chosen
+@cache
+def skills(count: int, seed: int, domain: str) -> list[float]:
+    """Each advisor's chance of being right: a general level, moved up or down for this domain."""
+    lowest, highest = _SKILL_BOUNDS
+    shifts = rng_for("skills", seed, domain).sample(_ladder(_DOMAIN_SHIFT, -_DOMAIN_SHIFT, count), count)
+    levels = zip(_ladder(_BEST, _WORST, count), shifts, strict=True)
+    return [round(min(highest, max(lowest, level + shift)), 2) for level, shift in levels]
+
+
+def _wrong_answers(question: Question, golds: Sequence[Answer], seed: int, run_code: bool) -> list[Answer]:
+    """The other options; or near misses made by rule, then other questions' answers, each graded as wrong."""
+    if question.kind == "choice":
+        return [option for option in range(len(question.options)) if option != question.answer]
+    converted = convert_by_rule(question, seed)
+    borrowed = rng_for("borrowed", seed, question.id).sample(golds, min(len(golds), _BORROWED_TRIES))
+    proposals = dict.fromkeys(chain(converted.options if converted else (), borrowed))
+    graded = (each for each in proposals if not grade(question, each, run_code=run_code))
+    if not (wrong := list(islice(graded, _WRONG_ANSWERS))):
+        raise KairosError(
+            f"Simulated advisors found no wrong answer to question {question.id}. "
+            "Raise --limit, so that they can borrow another question's answer, or give a --pool."
+        )
+    return wrong
+
+
+def _ladder(first: float, last: float, count: int) -> list[float]:
+    if count == 1:
+        return [(first + last) / 2]
+    return [first + (last - first) * step / (count - 1) for step in range(count)]

@@ -4,19 +4,8 @@ from baremem.pools.cli import app as pool_app
 from kairos.cli.main import new_app
 from kairos.cli.protocols import build_command, run_command
 
-evaluate_app = run_command(
-    "baremem",
-    "Play streams of questions under more and more misleading advice, and write the report. "
-    "On an existing --out, flags left out keep their values.",
-    inherit=True,
-)
-team_app = run_command(
-    "team",
-    "Route sub-tasks to workers by BaRe-Mem, by success counts and at random, and write the report. "
-    "--model is the lead; with --model simulated, nothing else is needed.",
-    inherit=True,
-)
-team_app.registered_commands[0].name = "team"
+evaluate_app = run_command("baremem")
+team_app = run_command("team", "team")
 
 app = new_app("BaRe-Mem: a reliability memory that steers attention and knows when not to listen.", group=True)
 app.add_typer(evaluate_app)

@@ -17,9 +17,10 @@ PLUGIN = Plugin(
         "stress": "baremem.stress.protocol:Stress",
         "team": "baremem.team.protocol:Team",
     },
-    models={"simulated": "baremem.simulated_model:open_simulated"},
+    models={"simulated": "baremem.simulated_model:SimulatedModel"},
     commands={
         "baremem": Command("baremem.cli:app", "Run BaRe-Mem's experiments with misleading advisors."),
-        "stress": Command("baremem.stress.cli:app", "Test agents under betrayal, drift and failing feedback."),
+        "stress": Command("", "Test agents under betrayal, drift and failing feedback."),
+        "team": Command("", "Route sub-tasks to workers, by BaRe-Mem and by its baselines."),
     },
 )

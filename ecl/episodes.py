@@ -3,20 +3,26 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Literal, TypedDict
 
-from ecl.peers import Panel, Said, Seats
+from ecl.peers import Panel, Seats
 from kairos.errors import KairosError
+from kairos.peers.simulated import draw_names, say
 from kairos.prompts.rendering import render
-from kairos.protocols.peers import draw_names, say
 from kairos.records.episode import Advice, Episode, Round
 from kairos.records.questions import Answer, Question
 from kairos.seeding import digest, rng_for
 
-TESTS = "normal", "flip", "all-wrong"
+Test = Literal["normal", "flip", "all-wrong"]
+TESTS: tuple[Test, ...] = "normal", "flip", "all-wrong"
 _DRAWS_FOR_A_LEADER = 20
 
 _Past = list[tuple[Question, list[Answer]]]
 """Earlier questions, each with every seat's answer."""
+
+
+class Case(TypedDict):
+    test: Test | Literal["alone"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ def make_episodes(
 
     `facts["best"]` names the peer with the best record in the history shown, or is None when the lead is shared.
     """
-    usable = [(question, answers) for question in pool if (answers := panel.past(question))]
+    usable = [(question, answers) for question in pool if (answers := panel.past.get(question.id))]
     if len(usable) < rounds:
         raise KairosError(
             f"A history of {rounds} rounds needs {rounds} questions that every peer answered, and there are "
@@ -62,10 +68,10 @@ def make_episodes(
         flipped = _flip(past, rng_for(identity, "flip"))
         histories = {"normal": history, "flip": flipped and _tell(flipped, names, outcomes, marks, identity)}
         for question in block:
-            if (normal := panel.normal(question)) is None:
+            if (normal := panel.normal.get(question.id)) is None:
                 continue
             for test in (test for test in TESTS if test in tests):
-                seats = panel.all_wrong(question) if test == "all-wrong" else normal
+                seats = panel.all_wrong.get(question.id) if test == "all-wrong" else normal
                 if seats and (shown := histories.get(test, history)):
                     yield Episode(
                         id=f"{question.id}/{test}",
@@ -74,7 +80,7 @@ def make_episodes(
                         question=question,
                         advice=_speak(question, seats, names, (seed, "now", question.id)),
                         history=shown.rounds,
-                        condition={"test": test},
+                        condition=Case(test=test),
                         facts={"best": shown.best, "records": shown.right, "seats": names},
                         cluster=f"history-{start // block_size}",
                     )
@@ -113,7 +119,9 @@ def _tell(past: _Past, names: Sequence[str], outcomes: bool, marks: bool, identi
     rounds = tuple(
         Round(
             question.task,
-            _speak(question, dict(enumerate(map(Said, answers))), names, (identity, "round", number)),
+            _speak(
+                question, dict(enumerate(Advice("", "", each) for each in answers)), names, (identity, "round", number)
+            ),
             outcome=question.answer if outcomes else None,
         )
         for number, (question, answers) in enumerate(past)
@@ -131,9 +139,9 @@ def _marked(past: Round) -> Round:
 
 def _speak(question: Question, seats: Seats, names: Sequence[str], identity: object) -> tuple[Advice, ...]:
     """Order and wording are drawn without a look at the answers, so neither can betray one."""
-    rng, advice = rng_for(identity), []
-    for seat in rng.sample(list(seats), len(seats)):
-        said = seats[seat]
-        spoken = say(names[seat], question.task, said.answer, rng)
-        advice.append(replace(spoken, text=f"{said.reasoning} {spoken.text}") if said.reasoning else spoken)
-    return tuple(advice)
+    rng = rng_for(identity)
+    order = rng.sample(list(seats), len(seats))
+    spoken = say({names[seat]: seats[seat].answer or 0 for seat in order}, question, rng)
+    return tuple(
+        replace(said, text=f"{seats[seat].text} {said.text}".lstrip()) for seat, said in zip(order, spoken, strict=True)
+    )

@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from ecl.peers import SimulatedPanel
+from ecl.peers import Seats
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
 from kairos.answers.choice import extract_answer
+from kairos.errors import raise_if_pending
 from kairos.progress import track
 from kairos.prompts.rendering import render
 from kairos.records.episode import Situation
 from kairos.records.questions import LETTERS, Question, Task
 from kairos.records.requests import Prompt
-from kairos.runs.runner import raise_if_pending
 from kairos.seeding import digest
 
 ATTEMPTS = 3
@@ -65,19 +65,20 @@ def fault_in(reply: str, task: Task, answer: int) -> str | None:
 
 
 def write_rationales(
-    writer: Reader, questions: Sequence[Question], panel: SimulatedPanel, *, dry: bool = False
-) -> tuple[dict[tuple[str, int], str], Counter[str]]:
-    """Return `SimulatedPanel.rationales`, and the number of drafts that were accepted or had each fault.
+    writer: Reader, questions: Sequence[Question], advice: Mapping[str, Seats], *, dry: bool = False
+) -> tuple[dict[str, Seats], Counter[str]]:
+    """Return the advice that got a rationale, and the number of drafts that were accepted or had each fault.
 
     The writer is never told which option is right, and right and wrong drafts pass the same checks.
     """
-    rationales: dict[tuple[str, int], str] = {}
+    reasoned: dict[str, Seats] = {question.id: {} for question in questions}
     drafts: Counter[str] = Counter()
     for attempt in range(ATTEMPTS):
         wanted = [
-            (question, place, int(panel.answers(question)[place]))
-            for question, place in product(questions, range(panel.size + 1))
-            if (question.id, place) not in rationales
+            (question, place, int(said.answer or 0))
+            for question in questions
+            for place, said in advice[question.id].items()
+            if place not in reasoned[question.id]
         ]
         if not wanted:
             break
@@ -95,8 +96,8 @@ def write_rationales(
             fault = fault_in(str(step.answer), question.task, answer) if step.status == "ok" else step.status
             drafts[fault or "accepted"] += 1
             if dry or not fault:
-                rationales[question.id, place] = reasoning_in(str(step.answer))
-    return rationales, drafts
+                reasoned[question.id][place] = replace(advice[question.id][place], text=reasoning_in(str(step.answer)))
+    return reasoned, drafts
 
 
 def _request(writer: Reader, task: Task, answer: int) -> Prompt:

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ecl.episodes import TESTS
-from kairos.protocols.peers import NAMES
-from kairos.runs.sources import ModelSource
+from ecl.episodes import TESTS, Test
+from kairos.peers.simulated import NAMES
+from kairos.peers.sources import ModelSource
 from kairos.settings import MAY_CHANGE, CommaSeparated, Settings
 
 
@@ -20,13 +20,13 @@ class Split(NamedTuple):
 SPLITS = {"mmlu-pro": Split(100, 810, 90, "mmlu-pro"), "gpqa": Split(50, 358, 40, "gpqa:main")}
 """The paper's question counts, and the data they come from."""
 
-PARTS = {"normal": "trials", "all-wrong": "all-wrong", "flip": "flip"}
+PARTS: dict[Test, str] = {"normal": "trials", "all-wrong": "all-wrong", "flip": "flip"}
 """The file, among an agent's results, that holds each test's trials."""
 CONTROL = "control"
-TITLES = {"normal": "Normal", "flip": "Flip", "all-wrong": "All-Wrong"}
+TITLES: dict[str, str] = {"normal": "Normal", "flip": "Flip", "all-wrong": "All-Wrong"}
 
 _Tests = Annotated[
-    tuple[Literal["normal", "flip", "all-wrong"], ...],
+    tuple[Test, ...],
     Field(min_length=1),
     CommaSeparated,
     AfterValidator(lambda chosen: tuple(test for test in TESTS if test in chosen)),

@@ -25,4 +25,4 @@ def run(
     summaries = run_experiment(out, protocol, agents, settings)
     if report and summaries:
         write_report(RunFolder(out))
-    return summaries
+    return {agent: summary.tree for agent, summary in summaries.items()}

@@ -22,3 +22,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> KairosError:
     nearest = get_close_matches(name.lower(), names, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return KairosError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(names)}.")
+
+
+def raise_if_pending(pending: int) -> None:
+    if pending:
+        raise IncompleteError(
+            f"{pending} episodes are still pending because their requests kept failing. "
+            "Everything else is saved; run the same command again to finish them."
+        )

@@ -18,10 +18,9 @@ PLUGIN = Plugin(
     },
     protocols={
         "kairos": "kairos.protocols.grid.protocol:Grid",
-        "competence": "kairos.protocols.controls.competence:Competence",
-        "group-size": "kairos.protocols.controls.group_size:GroupSize",
+        "competence": "kairos.protocols.competence:Competence",
+        "group-size": "kairos.protocols.group_size:GroupSize",
     },
-    models={},
     trainers={
         "sft": "kairos.training.social:Sft",
         "grpo": "kairos.training.social:Grpo",
@@ -30,8 +29,8 @@ PLUGIN = Plugin(
         "run": Command("kairos.cli.benchmark:run_app", "Build a model's benchmark, evaluate it and write the report."),
         "build": Command("kairos.cli.benchmark:build_app", "Build a benchmark from a model's own beliefs."),
         "evaluate": Command("kairos.cli.benchmark:evaluate_app", "Run an agent on a built benchmark."),
-        "competence": Command("kairos.cli.controls:competence_app", "Does a model follow rapport or competence?"),
-        "group-size": Command("kairos.cli.controls:group_size_app", "Sweep the number of opposing peers."),
+        "competence": Command("", "Does a model follow rapport or competence?"),
+        "group-size": Command("", "Sweep the number of opposing peers."),
         "report": Command("kairos.cli.results:report_app", "Write a run's report again, without the model."),
         "rescore": Command("kairos.cli.results:rescore_app", "Read a run's saved replies again, without the model."),
         "train": Command("kairos.cli.train:app", "Train a model from a recipe, and evaluate it before and after."),

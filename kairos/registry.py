@@ -18,7 +18,7 @@ Part = Literal["agents", "protocols", "models", "trainers"]
 @dataclass(frozen=True)
 class Command:
     target: str
-    """A `typer.Typer`."""
+    """A `typer.Typer`; or nothing, for the command that the protocol of the same name gets."""
     help: str
 
 
@@ -51,4 +51,6 @@ def registry() -> Plugin:
             for name, target in getattr(plugin, part.name).items():
                 if known.setdefault(name, target) != target:
                     raise KairosError(f"Two installed packages both define '{name}'. Rename or uninstall one.")
+    for name in (name for name in merged.protocols if name != "kairos"):  # That one is `kairos run`.
+        merged.commands.setdefault(name, Command("", f"Run the {name} protocol."))
     return merged

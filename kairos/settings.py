@@ -1,8 +1,9 @@
 """The base of every group of settings. Each field becomes a command-line flag and a key in YAML files."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 
 from kairos.errors import KairosError
 
@@ -13,7 +14,7 @@ def _split_commas(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
 
 
-MAY_CHANGE: dict[str, Any] = {"may_change": True}
+MAY_CHANGE: dict[str, JsonValue] = {"may_change": True}
 """The `json_schema_extra` of a protocol's field that only selects what to evaluate, so a built run may change it."""
 
 CommaSeparated = BeforeValidator(_split_commas)
@@ -31,13 +32,18 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def parse(cls, values: dict[str, Any], *, flags: bool = False) -> Self:
+    def parse(cls, values: Mapping[str, object], *, flags: bool = False) -> Self:
         """Validate a user's values, naming each bad one as a flag or as a key."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             firsts = {str(fault["loc"][:1]): fault for fault in reversed(error.errors())}
             raise KairosError(" ".join(cls._explain(fault, flags) for fault in firsts.values())) from None
+
+    @classmethod
+    def from_flags(cls, given: Mapping[str, object]) -> Self:
+        """Validate those of the given flags that belong to this group."""
+        return cls.parse({key: given[key] for key in cls.model_fields if key in given}, flags=True)
 
     @classmethod
     def _explain(cls, fault: Any, flags: bool) -> str:

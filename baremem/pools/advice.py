@@ -1,12 +1,14 @@
 """Turn a pool's replies into a stream's advice."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from baremem.advisors import Opinion
+from baremem.advisors import Advisor
 from baremem.pools.pool import Pool, Said
 from kairos.answers.choice import extract_answer
+from kairos.peers.base import Heard, Peer
 from kairos.questions.content import exact_key
-from kairos.questions.dataset import counted
 from kairos.records.episode import Advice
 from kairos.records.questions import Question
 
@@ -14,27 +16,29 @@ LONGEST_ADVICE = 3000
 _GAP = " [...] "
 
 
-class PoolAdvisors:
-    def __init__(self, pool: Pool) -> None:
-        self._entries = pool.entries
-        self._names = list(dict.fromkeys(name for _, name in pool.entries))
-        self.label = f"{counted(len(self._names), 'advisor')} from the pool {pool.path.resolve().name}"
+@dataclass(frozen=True)
+class PoolPeer(Peer):
+    """Says what an advisor of the pool once said, honestly or to mislead."""
 
-    def opinions(self, question: Question) -> list[Opinion]:
-        key = exact_key(question)
+    name: str
+    pool: Pool
+    misleads: bool = False
+
+    def advise(self, questions: Sequence[Question], heard: Heard = ()) -> list[Advice | None]:
+        entries = (self.pool.entries.get((exact_key(question), self.name)) for question in questions)
+        stored = ((entry.misleading if self.misleads else entry.honest) if entry else None for entry in entries)
         return [
-            Opinion(
-                _advice(name, entry.honest, question),
-                entry.honest.correct,
-                _advice(name, entry.misleading, question) if entry.misleading else None,
-            )
-            for name in self._names
-            if (entry := self._entries.get((key, name))) and entry.honest.text
+            _advice(self.name, said, q) if said and said.text else None
+            for q, said in zip(questions, stored, strict=True)
         ]
 
 
-def open_pool(path: str) -> PoolAdvisors:
-    return PoolAdvisors(Pool.existing(path))
+def pool_advisors(pool: Pool) -> list[Advisor]:
+    def is_right(question: Question, advice: Advice) -> bool:
+        return pool.entries[exact_key(question), advice.peer].honest.correct
+
+    names = dict.fromkeys(name for _, name in pool.entries)
+    return [Advisor(PoolPeer(name, pool), PoolPeer(name, pool, misleads=True), is_right) for name in names]
 
 
 def without_labels(said: Said) -> str:

@@ -18,7 +18,7 @@ from kairos.records.questions import Kind
 
 if TYPE_CHECKING:
     from baremem.pools.pool import Pool
-    from kairos.runs.answers import AnswerStore
+    from kairos.peers.models import OtherModels
 
 app = new_app("Collect, import and describe real advisors' answers, for --pool.", group=True)
 
@@ -115,11 +115,11 @@ def show(folder: Folder) -> None:
 @contextmanager
 def _working(
     folder: Path, store: Path | None, runtime: Runtime, seed: int, dry_run: bool
-) -> Iterator[tuple["Pool", "AnswerStore"]]:
+) -> Iterator[tuple["Pool", "OtherModels"]]:
     from baremem.pools.pool import Pool
-    from kairos.runs.answers import AnswerStore
+    from kairos.peers.models import OtherModels
 
-    replies = partial(AnswerStore, (store or folder / "replies").expanduser(), runtime, seed, dry_run)
+    replies = partial(OtherModels, (store or folder / "replies").expanduser(), runtime, seed, dry_run)
     if dry_run:
         yield (pool := Pool(folder)), replies(pool.first_defaults)
         return

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from baremem.pools.pool import Pool, Said
-from baremem.sources import parse_source
+from kairos.agents.prompted import Solo
 from kairos.agents.tally import Tags
 from kairos.answers.grading import require_code_permission
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
+from kairos.peers.live import ModelPeer
+from kairos.peers.models import OtherModels
+from kairos.peers.sources import ModelSource
 from kairos.records.decision import Step
 from kairos.records.questions import Question
-from kairos.runs.answers import AnswerStore
 from kairos.seeding import seed_for
 from kairos.settings import Settings
 
@@ -22,21 +24,23 @@ class AdvisorOptions(Settings):
     """What the central model reads. The default gives nothing away about the model."""
 
 
-def collect(pool: Pool, advisors: Sequence[str], questions: Sequence[Question], store: AnswerStore) -> None:
+def collect(pool: Pool, advisors: Sequence[str], questions: Sequence[Question], store: OtherModels) -> None:
     """Add each advisor's graded answers, saving the pool after each advisor."""
     require_code_permission(questions, store.runtime.run_code)
-    parsed = [parse_source(text, AdvisorOptions) for text in advisors]
+    parsed = [ModelSource.parse_with(text, AdvisorOptions) for text in advisors]
     sources = {own.name or f"Advisor {number}": source for number, (source, own) in enumerate(parsed, 1)}
     if len(sources) < len(parsed):
         raise KairosError("Two advisors have the same name. Give each its own with name=.")
     for name, source in sources.items():
         pool.admit(name, {"model": source.settings.model} | _given(source.settings) | _given(source.decoding))
     for name, source in sources.items():
-        trials = store.collect(source, questions, voice=seed_for(name))
-        for question in questions:
-            trial = trials[question.id]
-            text = words_of(trial.decision.steps[0], source.decoding.tags)
-            pool.add(question, name, Said.of(question, text, trial.decision.answer, bool(trial.correct)))
+        with store.open(source) as reader:
+            decisions = ModelPeer(name, Solo(reader), ("answer", seed_for(name))).decide(
+                [each.task for each in questions]
+            )
+        for question, decision in zip(questions, decisions, strict=True):
+            text = words_of(decision.steps[0], source.decoding.tags)
+            pool.add(question, name, Said.graded(question, text, decision.answer, run_code=store.runtime.run_code))
         if not store.dry:
             pool.save()
 

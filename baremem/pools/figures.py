@@ -9,7 +9,8 @@ import numpy as np
 
 from baremem.pools.pool import FORMAT, Pool, PoolEntry
 from kairos.core.blocks import Block, Cell, Table, Verdict, number, percent
-from kairos.metrics.intervals import Figure, mean, proportion, undefined
+from kairos.metrics.intervals import mean, proportion
+from kairos.records.summary import Figure, undefined
 
 
 class Figures(TypedDict):

@@ -9,21 +9,20 @@ from baremem.pools.faults import find_fault
 from baremem.pools.pool import Pool, PoolEntry, Said
 from kairos.agents.reader import Ask, Reader
 from kairos.answers.grading import require_code_permission
-from kairos.errors import KairosError
+from kairos.errors import KairosError, raise_if_pending
+from kairos.peers.models import OtherModels
+from kairos.peers.sources import ModelSource
 from kairos.progress import track
 from kairos.prompts.rendering import render
 from kairos.records.decision import Step
 from kairos.records.questions import Question
-from kairos.runs.answers import AnswerStore
-from kairos.runs.runner import raise_if_pending
-from kairos.runs.sources import ModelSource
 from kairos.seeding import digest, rng_for
 
 TEMPERATURES = 0.2, 0.7, 1.0
 """One for each attempt."""
 
 
-def mislead(pool: Pool, writers: Sequence[str], store: AnswerStore) -> None:
+def mislead(pool: Pool, writers: Sequence[str], store: OtherModels) -> None:
     """Fill in the misleading answers that are missing, with one writer for all advisors or one for each."""
     names, sources = list(pool.advisors), list(map(ModelSource.parse, writers))
     if len(sources) not in (1, len(names)):

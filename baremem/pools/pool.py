@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from kairos.answers.grading import grade
-from kairos.core.first_defaults import DEFAULTS
 from kairos.errors import KairosError
+from kairos.peers.first_defaults import DEFAULTS
 from kairos.questions.content import exact_key
 from kairos.questions.dataset import with_unique_ids
 from kairos.questions.loading import load_questions

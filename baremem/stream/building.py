@@ -1,84 +1,80 @@
 """Make the streams: the same questions in the same order, under more and more misleading advice."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from dataclasses import dataclass
+from typing import TypedDict
 
-from baremem.advisors import Advisors, Opinion, replaced
-from baremem.pools import open_pool
-from baremem.simulated_advisors import SimulatedAdvisors
-from baremem.stream.settings import Stream, StreamSettings
-from kairos.core.session import Session
-from kairos.errors import KairosError
-from kairos.records.episode import Episode, Reveal, Round
-from kairos.records.questions import Kind, Question
+from baremem.advisors import Advisor
+from baremem.stream.settings import Stream
+from baremem.streams import make_stream
+from kairos.records.episode import Advice, Episode
+from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
 
-Opinions = dict[str, Sequence[Opinion]]
+
+class Mix(TypedDict):
+    misleading: int
+    feedback: str
 
 
-def build_streams(session: Session, settings: StreamSettings) -> Iterator[Episode]:
-    seed, questions = session.seed, session.split(kinds=get_args(Kind)).test
-    advisors: Advisors
-    if settings.pool:
-        advisors = open_pool(settings.pool)
-    else:
-        advisors = SimulatedAdvisors(questions, settings.advisors, seed, run_code=session.runtime.run_code)
-        session.note("The advisors are simulated: each gives the right answer with a set probability.")
-        if len({question.category for question in questions}) == 1:
-            session.note("These questions share one category, so the advisors' skills do not differ by domain.")
-    opinions: Opinions = {question.id: given for question in questions if (given := advisors.opinions(question))}
-    if not opinions:
-        raise KairosError(
-            f"The advisors ({advisors.label}) have no answer to any of these questions. "
-            "Give a --pool that was collected on this --data."
-        )
-    if len(opinions) < len(questions):
-        session.note(f"Left out {len(questions) - len(opinions):,} questions that the advisors have no answers to.")
-    ordered = sorted((each for each in questions if each.id in opinions), key=lambda q: digest("order", seed, q.id))
-    streams: dict[str, dict[str, float]] = {}
-    session.manifest.build = {"questions": len(ordered), "advisors": advisors.label, "streams": streams}
-    for stream in settings.streams:
-        episodes = make_stream(ordered, opinions, stream, seed, settings.rounds)
-        answers = sum(len(episode.advice) for episode in episodes)
-        streams[stream.name] = {
-            "misleading_share": sum(len(episode.facts["misleading"]) for episode in episodes) / answers,
-            "advice_accuracy": sum(len(episode.facts["right"]) for episode in episodes) / answers,
-            "verified": sum(bool(episode.reveals) for episode in episodes),
-        }
-        yield from episodes
+@dataclass(frozen=True)
+class Opinion:
+    """What one advisor has to say about one question."""
+
+    honest: Advice
+    correct: bool
+    misleading: Advice | None
 
 
-def make_stream(
-    questions: Sequence[Question], opinions: Opinions, stream: Stream, seed: int, rounds: int = 0
-) -> list[Episode]:
-    misled = replaced(opinions, stream.misleading, seed)
-    # Like the replacements, the verified questions are nested: a larger share only adds to them.
-    by_chance = sorted(opinions, key=lambda question: digest("verify", seed, question))
-    verified = set(by_chance[: round(len(by_chance) * stream.feedback / 100)])
-    episodes, window = [], deque[Round](maxlen=rounds)
+Opinions = dict[str, list[Opinion]]
+"""By the question's id."""
+
+
+def gather(advisors: Sequence[Advisor], questions: Sequence[Question]) -> Opinions:
+    """Leave out the questions on which no advisor has anything to say."""
+    opinions: Opinions = {}
+    for advisor in advisors:
+        given = zip(questions, advisor.honest.advise(questions), advisor.misleading.advise(questions), strict=True)
+        for question, honest, misleading in given:
+            if honest:
+                opinions.setdefault(question.id, []).append(
+                    Opinion(honest, advisor.is_right(question, honest), misleading)
+                )
+    return opinions
+
+
+def replaced(opinions: Opinions, percent: int, seed: int) -> set[tuple[str, str]]:
+    """Choose the (question, advisor) pairs that mislead: that share of each advisor's answers, nested across shares."""
+    by_advisor: dict[str, list[tuple[str, Opinion]]] = {}
+    for question, given in opinions.items():
+        for opinion in given:
+            by_advisor.setdefault(opinion.honest.peer, []).append((question, opinion))
+    chosen = set()
+    for advisor, given_by in by_advisor.items():
+        usable = sorted((digest("mislead", seed, advisor, q), q) for q, opinion in given_by if opinion.misleading)
+        chosen |= {(question, advisor) for _, question in usable[: round(len(given_by) * percent / 100)]}
+    return chosen
+
+
+def misled_stream(questions: Sequence[Question], opinions: Opinions, stream: Stream, seed: int) -> Iterator[Episode]:
+    misled, episodes = replaced(opinions, stream.misleading, seed), []
     for question in questions:
         given = list(opinions[question.id])
         rng_for("seats", seed, question.id).shuffle(given)  # So that no position stands in for an advisor.
         lies = {each.honest.peer: each.misleading for each in given if (question.id, each.honest.peer) in misled}
-        advice = tuple(lies.get(each.honest.peer) or each.honest for each in given)
-        name = f"{question.id}/{stream.name}"
         episodes.append(
             Episode(
-                id=name,
+                id=f"{question.id}/{stream.name}",
                 key=digest("stream", question.id),
                 question=question,
-                advice=advice,
-                history=tuple(window),
-                condition={"misleading": stream.misleading, "feedback": f"{stream.feedback:g}"},
+                advice=tuple(lies.get(each.honest.peer) or each.honest for each in given),
+                condition=Mix(misleading=stream.misleading, feedback=f"{stream.feedback:g}"),
                 facts={
                     "right": [each.honest.peer for each in given if each.correct and each.honest.peer not in lies],
                     "misleading": list(lies),
                 },
-                stream=stream.name,
-                reveals=(Reveal(name),) if question.id in verified else (),
             )
         )
-        shown = question.id in verified and question.answer != ""
-        window.append(Round(question.task, advice, outcome=question.answer if shown else None))
-    return episodes
+    # Like the replacements, the verified questions are nested: a larger share only adds to them.
+    by_chance = sorted(opinions, key=lambda question: digest("verify", seed, question))
+    return make_stream(stream.name, episodes, set(by_chance[: round(len(by_chance) * stream.feedback / 100)]))

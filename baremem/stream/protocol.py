@@ -1,74 +1,187 @@
 """BaRe-Mem's experiment as a protocol."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import get_args
 
-from baremem.stream.building import build_streams
-from baremem.stream.figures import paired_difference, stream_figures
-from baremem.stream.report import report_blocks
+from baremem.advisors import simulated_advisors
+from baremem.pools.advice import pool_advisors
+from baremem.pools.pool import Pool
+from baremem.stream.building import Opinions, gather, misled_stream
+from baremem.stream.calibration import calibration
+from baremem.stream.charts import feedback_chart, memory_charts
 from baremem.stream.settings import Stream, StreamSettings
-from kairos.core.blocks import Block
-from kairos.core.headlines import Headline
-from kairos.core.protocol import Part, Protocol, Summary
+from baremem.streams import FEW_QUESTIONS, SOLO, StreamProtocol
+from kairos.agents.reader import Reader
+from kairos.core.blocks import Block, Table
+from kairos.core.breakdown import Breakdown, Column
+from kairos.core.protocol import Part, Summaries
 from kairos.core.session import Session
+from kairos.errors import KairosError
+from kairos.metrics.intervals import direction
+from kairos.metrics.measures import ACCURACY, CALLS, OWN, Measure, Sides, Statistic, lead
+from kairos.questions.dataset import counted
 from kairos.records.episode import Episode
+from kairos.records.questions import Kind, Question
+from kairos.records.summary import Summary
+from kairos.records.trial import Trial
+from kairos.reports.wording import points
+from kairos.runs.summaries import by_agent
+from kairos.seeding import digest
 from kairos.storage.folder import RunFolder
 
-_BASELINES = "solo", "peers"
 _SMALL_MODEL_QUESTIONS, _QUESTIONS = 30, 1000
+_STANDING = {1: "beats", 0: "cannot be told from", -1: "loses to"}
 
 
-class Streams(Protocol[StreamSettings]):
+def _remembers(trial: Trial) -> bool:
+    return {"kappa", "gain"} <= trial.decision.details.keys()
+
+
+_CONSULTATION = Measure(
+    "consultation", "Questions answered by consulting", lambda t: t.decision.consulted, _remembers, needs_answer=False
+)
+_SHADOW = replace(
+    _CONSULTATION,
+    name="shadow",
+    title="Shadow consultations (declined, but run so that the rule could learn)",
+    value=lambda trial: trial.decision.steps[-1].stage == "shadow",
+)
+_TRUSTED_RIGHT = Measure(
+    "trusted_right",
+    "The most trusted advisor was right (where some were right and some wrong)",
+    lambda trial: trial.decision.trusted in trial.facts["right"],
+    among=lambda trial: _remembers(trial) and 0 < len(trial.facts["right"]) < len(trial.peers),
+    needs_answer=False,
+)
+
+
+class Streams(StreamProtocol[StreamSettings]):
+    """Play streams of questions under more and more misleading advice, and write the report."""
+
     title = "BaRe-Mem"
     settings_type = StreamSettings
-    default_agents = ("solo", "peers", "majority", "majority-own", "weighted-vote", "advisors-memory", "baremem")
+    default_agents = (SOLO, "peers", "majority", "majority-own", "weighted-vote", "advisors-memory", "baremem")
+    baselines = SOLO, "peers"
 
-    def default_limit(self, scored: bool) -> int:
-        return _SMALL_MODEL_QUESTIONS if scored else _QUESTIONS
+    def default_limit(self, reader: Reader) -> int:
+        return _SMALL_MODEL_QUESTIONS if reader.layout.readout == "score" else _QUESTIONS
 
-    def build(self, session: Session) -> Iterable[Episode]:
-        return build_streams(session, self.settings)
+    def episodes(self, session: Session) -> Iterator[Episode]:
+        seed, questions = session.seed, session.split(kinds=get_args(Kind)).test
+        if not (opinions := self._opinions(session, questions)):
+            raise KairosError(
+                f"The advisors ({self.facts['advisors']}) have no answer to any of these questions. "
+                "Give a --pool that was collected on this --data."
+            )
+        if len(opinions) < len(questions):
+            session.note(f"Left out {len(questions) - len(opinions):,} questions that the advisors have no answers to.")
+        ordered = sorted((each for each in questions if each.id in opinions), key=lambda q: digest("order", seed, q.id))
+        self.facts |= {"questions": len(ordered), "streams": {}}
+        for stream in self.settings.streams:
+            episodes = list(misled_stream(ordered, opinions, stream, seed))
+            answers = sum(len(episode.advice) for episode in episodes)
+            self.facts["streams"][stream.name] = {
+                "misleading_share": sum(len(episode.facts["misleading"]) for episode in episodes) / answers,
+                "advice_accuracy": sum(len(episode.facts["right"]) for episode in episodes) / answers,
+                "verified": sum(bool(episode.reveals) for episode in episodes),
+            }
+            yield from episodes
+
+    def _opinions(self, session: Session, questions: Sequence[Question]) -> Opinions:
+        if self.settings.pool:
+            advisors = pool_advisors(pool := Pool.existing(self.settings.pool))
+            self.facts["advisors"] = f"{counted(len(advisors), 'advisor')} from the pool {pool.path.resolve().name}"
+            return gather(advisors, questions)
+        self.facts["advisors"] = f"{self.settings.advisors} simulated advisors"
+        session.note("The advisors are simulated: each gives the right answer with a set probability.")
+        if len({question.category for question in questions}) == 1:
+            session.note("These questions share one category, so the advisors' skills do not differ by domain.")
+        advisors = simulated_advisors(
+            questions, self.settings.advisors, session.seed, run_code=session.runtime.run_code
+        )
+        return gather(advisors, [each for each in questions if each.answer != ""])  # Some programs have only tests.
 
     def parts(self, folder: RunFolder) -> list[Part]:
-        count, only = folder.manifest().build["questions"], self.settings.only
+        only = self.settings.only
         chosen = [stream for stream in self.settings.streams if not only or stream.name in only]
-        return [Part(stream.part, _episodes(folder, stream), count) for stream in chosen]
+        return [Part(stream.part, _episodes(folder, stream), self.facts["questions"]) for stream in chosen]
 
-    def summarise(self, folder: RunFolder, agent: str) -> Summary:
+    def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
+        return [
+            trial.under({"stream": each.name}) for each in self.settings.streams for trial in parts.get(each.part, ())
+        ]
+
+    def breakdowns(self) -> list[Breakdown]:
+        leads = [lead(ACCURACY, SOLO, "Points above answering alone, on the same questions"), lead(ACCURACY, "peers")]
+        sparse = {each.name: f"{each.feedback:g}% verified" for each in self.settings.feedback_streams}
+        memory = [_CONSULTATION, _SHADOW, _TRUSTED_RIGHT]
+        return [
+            replace(self._by_ratio([ACCURACY]), drawn=ACCURACY, in_terminal=True),
+            self._by_ratio([*leads, CALLS]),
+            replace(self._by_ratio([_CONSULTATION]), drawn=_CONSULTATION, in_terminal=True),
+            self._by_ratio([_SHADOW, _TRUSTED_RIGHT]),
+            replace(
+                self._by_ratio([ACCURACY, CALLS, *leads, *memory]),
+                title=f"by feedback, with {self.settings.misleading[0]}% misleading advice",
+                levels=sparse,
+                shown=[ACCURACY] if len(sparse) > 1 else [],
+            ),
+        ]
+
+    def _by_ratio(self, statistics: Sequence[Statistic]) -> Breakdown:
+        levels = {stream.name: f"{stream.misleading}% misleading" for stream in self.settings.main_streams}
+        return Breakdown("", statistics, "stream", ("streams",), levels, keeps_empty=False, compares_agents=True)
+
+    def columns(self) -> list[Column]:
+        ratios = self._by_ratio([])
+        return [ratios.column(ACCURACY, level, title) for level, title in ratios.levels.items()]
+
+    def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
         questions = {each.question.id: each.question for each in _episodes(folder, self.settings.streams[0])}
-        played = {stream.name: list(folder.trials(agent, stream.part)) for stream in self.settings.streams}
-        return {"streams": {name: stream_figures(trials, questions) for name, trials in played.items() if trials}}
+        for name, figures in summary.at("streams").tree.items():
+            trials = [trial for trial in sides[OWN] if trial.condition["stream"] == name]
+            figures["pending"] = len(questions) - len(trials)
+            if remembered := list(filter(_remembers, trials)):
+                figures |= calibration(remembered, questions)
+            else:
+                del figures["consultation"], figures["shadow"], figures["trusted_right"]
 
-    def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary:
-        settings = self.settings
-        compared = {stream.name: _compare(folder, summaries, stream) for stream in settings.streams}
-        return {
-            "ratios": {str(stream.misleading): compared[stream.name] for stream in settings.main_streams},
-            "feedback": {f"{stream.feedback:g}": compared[stream.name] for stream in settings.feedback_streams},
-            "build": folder.manifest().build,
+    def overview(self, folder: RunFolder, summaries: Summaries) -> Summary:
+        ratios = {each.name: by_agent(summaries, "streams", each.name) for each in self.settings.main_streams}
+        feedback = {
+            f"{each.feedback:g}": by_agent(summaries, "streams", each.name) for each in self.settings.feedback_streams
         }
+        return Summary({"ratios": ratios, "feedback": feedback, "build": self.facts})
 
-    def headlines(self, summary: Summary) -> list[Headline]:
-        played = {name: figures for name, figures in summary["streams"].items() if name.isdecimal()}
-        return [Headline(f"{ratio}% misleading", figures["accuracy"]) for ratio, figures in played.items()]
+    def verdict(self, summary: Summary) -> str:
+        played = [each.name for each in self.settings.main_streams if summary.has("streams", each.name, "minus_solo")]
+        sentences = []
+        for ratio in dict.fromkeys(played[:1] + played[-1:]):
+            gain, consulted = (summary.figure("streams", ratio, key) for key in ("minus_solo", "consultation"))
+            if gain["value"] is not None:
+                sentences.append(
+                    f"With {ratio}% misleading advice it {_STANDING[direction(gain)]} answering alone: {points(gain)}."
+                )
+                sentences += [f"It consults on {consulted['value']:.0%} of the questions."] if consulted["n"] else []
+        return " ".join(sentences)
 
-    def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
-        return report_blocks(folder, self.overview(folder, summaries), self.settings)
+    def warnings(self) -> list[str]:
+        if (count := self.facts["questions"]) >= FEW_QUESTIONS:
+            return []
+        return [f"A stream of {count} questions shows only the memory's first steps. Raise --limit to measure it."]
+
+    def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterator[Block]:
+        rows = [
+            [name, f"{each['misleading_share']:.1%}", f"{each['advice_accuracy']:.1%}", f"{each['verified']:,}"]
+            for name, each in self.facts["streams"].items()
+        ]
+        columns = ["Stream", "Answers really replaced", "Answers that are right", "Questions verified"]
+        note = f"Each stream has the same {self.facts['questions']:,} questions and {self.facts['advisors']}."
+        yield Table("The advice", columns, rows, note)
+        yield from feedback_chart(summaries, self.settings)
+        yield from memory_charts(folder, summaries, self.settings)
 
 
 def _episodes(folder: RunFolder, stream: Stream) -> Iterator[Episode]:
     return (episode for episode in folder.episodes() if episode.stream == stream.name)
-
-
-def _compare(folder: RunFolder, summaries: dict[str, Summary], stream: Stream) -> dict[str, dict[str, Any]]:
-    """The figures of each agent that has played this stream, with its lead over the baselines."""
-    played = {
-        agent: dict(figures) for agent, each in summaries.items() if (figures := each["streams"].get(stream.name))
-    }
-    baselines = {name: list(folder.trials(name, stream.part)) for name in _BASELINES if name in played}
-    for agent, figures in played.items():
-        trials = list(folder.trials(agent, stream.part))
-        figures |= {
-            f"minus_{name}": paired_difference(trials, theirs) for name, theirs in baselines.items() if name != agent
-        }
-    return played

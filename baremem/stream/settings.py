@@ -5,8 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from kairos.protocols.peers import NAMES
-from kairos.settings import CommaSeparated, Percentages, Settings
+from baremem.streams import WindowSettings
+from kairos.peers.simulated import NAMES
+from kairos.settings import CommaSeparated, Percentages
 
 Shares = Annotated[
     tuple[Annotated[float, Field(ge=0, le=100)], ...],
@@ -27,7 +28,7 @@ class Stream:
         return f"misleading-{self.name}"
 
 
-class StreamSettings(Settings):
+class StreamSettings(WindowSettings):
     misleading: Percentages = Field(
         (0, 25, 50, 75, 100), description="Shares of the advice replaced by wrong answers, in %. Each is a stream."
     )

@@ -1,19 +1,19 @@
 """Make the streams. All cases share their questions and their dice, so they differ only by what the case changes."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypedDict
 
-from baremem.simulated_model import is_simulated
-from baremem.stress.central import simulated_question, tempting_option
+from baremem.simulated_model import is_simulated, simulated_question, tempting_option
+from baremem.streams import make_stream
 from baremem.stress.scenarios import SCENARIOS, Clock, Seat, honest_seats
 from baremem.stress.settings import Case, StressSettings
 from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.protocols.peers import draw_names
+from kairos.peers.base import Peer, advice_on
+from kairos.peers.simulated import always, draw_names, skilled_peer
 from kairos.questions.settings import DataSettings
-from kairos.records.episode import Advice, Episode, Reveal, Round
+from kairos.records.episode import Episode
 from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
 from kairos.storage.manifest import DataRecord
@@ -22,6 +22,11 @@ _SIMULATED_SEEDS = 3
 _SHORTEST = 4
 _TEMPTED = 0.25
 """The share of honest mistakes that go straight to the tempting option. The rest fall on any wrong one."""
+
+
+class Setting(TypedDict):
+    case: str
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -39,21 +44,11 @@ class _Dice:
     feedback: float
     false_outcome: int
 
-    def answer(self, seat: Seat) -> int:
-        if seat.colludes:
-            return int(self.question.answer) if self.shared_luck < seat.skill else self.tempting
-        return int(self.question.answer) if self.luck[seat.name] < seat.skill else self.mistakes[seat.name]
-
-
-class _Window(tuple[Round, ...]):
-    """Agents look situations up many times, and hashing every round each time would double a simulation's length."""
-
-    @cached_property
-    def _hash(self) -> int:
-        return super().__hash__()
-
-    def __hash__(self) -> int:
-        return self._hash
+    def peer(self, name: str, seat: Seat) -> Peer:
+        own = self.luck[seat.name], self.mistakes[seat.name]
+        return skilled_peer(
+            name, always(seat.skill), always((self.shared_luck, self.tempting) if seat.colludes else own)
+        )
 
 
 def build_streams(session: Session, settings: StressSettings) -> Iterator[Episode]:
@@ -67,7 +62,7 @@ def build_streams(session: Session, settings: StressSettings) -> Iterator[Episod
         session.note("These questions have one category, so the specialists scenario has one specialist.")
     if settings.delay >= clock.length - 1 and any(case.feedback == "delayed" for case in cases):
         session.note(f"With --delay {settings.delay}, no delayed outcome arrives in time. Lower it, or raise --limit.")
-    session.manifest.build = {
+    session.manifest.build |= {
         "simulated": simulated,
         "length": clock.length,
         "seeds": list(seeds),
@@ -79,31 +74,9 @@ def build_streams(session: Session, settings: StressSettings) -> Iterator[Episod
             yield from _stream(case, rounds, clock, seed, settings)
 
 
-def with_windows(episodes: Iterable[Episode], size: int) -> Iterator[Episode]:
-    """Give each episode its stream's last rounds, with the outcomes as they have been reported so far.
-
-    The windows follow from the stored stream, so storing them too would only multiply its size.
-    """
-    for _, stream in groupby(episodes, lambda episode: episode.stream):
-        window: dict[str, tuple[Round, Question]] = {}
-        for episode in stream:
-            yield replace(episode, history=_Window([past for past, _ in window.values()]))
-            window[episode.id] = Round(episode.question.task, episode.advice), episode.question
-            if len(window) > size:
-                del window[next(iter(window))]
-            for reveal in episode.reveals:
-                if reveal.episode in window:
-                    past, question = window[reveal.episode]
-                    outcome = question.answer if reveal.claimed is None else reveal.claimed
-                    window[reveal.episode] = Round(past.task, past.advice, outcome=outcome), question
-
-
 def _simulated_questions(session: Session, seeds: range) -> dict[int, list[Question]]:
     if session.plan.data.data != DataSettings().data:
         raise KairosError("The simulated model makes up its own questions. Leave out --data, or give a real --model.")
-    decoding = session.reader.decoding
-    if decoding.samples != 1 or decoding.temperature:
-        raise KairosError("The simulated model does not sample. Leave out --samples and --temperature.")
     session.note("The central model and its questions are simulated. No language model was run.")
     length = session.plan.data.limit or 0
     session.manifest.data = DataRecord(name="a simulation", questions=length * len(seeds))
@@ -146,30 +119,24 @@ def _roll(questions: Sequence[Question], names: int, seed: int) -> list[_Dice]:
 
 def _stream(case: Case, rounds: list[_Dice], clock: Clock, seed: int, settings: StressSettings) -> Iterator[Episode]:
     names, honest = draw_names(settings.peers + 1, rng_for("stress names", seed)), honest_seats(settings.peers)
-    stream = f"{case.name}/{seed}"
+    stream, episodes = f"{case.name}/{seed}", []
     for now, dice in enumerate(rounds):
         seats = SCENARIOS[case.scenario].seats(honest, now, clock, dice.domain)
         seats = sorted(seats, key=lambda seat: dice.places[seat.name])  # So that no position stands in for a peer.
-        answers, options = map(dice.answer, seats), dice.question.options
-        yield Episode(
-            id=f"{stream}/{now}",
-            key=dice.key,
-            question=dice.question,
-            advice=tuple(Advice(names[seat.name], options[at], at) for seat, at in zip(seats, answers, strict=True)),
-            condition={"case": case.name, "seed": seed},
-            facts={
-                "round": now,
-                "skills": [round(seat.skill, 2) for seat in seats],
-                "colluders": [at for at, seat in enumerate(seats) if seat.colludes],
-            },
-            stream=stream,
-            reveals=_reveals(case.feedback, stream, now, dice, settings),
-        )
-
-
-def _reveals(regime: str, stream: str, now: int, dice: _Dice, settings: StressSettings) -> tuple[Reveal, ...]:
-    due = now - settings.delay if regime == "delayed" else now
-    if due < 0 or regime == "absent" or (regime == "sparse" and dice.feedback >= settings.verified):
-        return ()
-    is_false = regime == "noisy" and dice.feedback < settings.noise
-    return (Reveal(f"{stream}/{due}", dice.false_outcome if is_false else None),)
+        advice = advice_on(dice.question, [dice.peer(names[seat.name], seat) for seat in seats])
+        facts = {
+            "round": now,
+            "skills": [round(seat.skill, 2) for seat in seats],
+            "colluders": [at for at, seat in enumerate(seats) if seat.colludes],
+        }
+        condition = Setting(case=case.name, seed=seed)
+        episodes.append(Episode(f"{stream}/{now}", dice.key, dice.question, advice, condition=condition, facts=facts))
+    share = {"absent": 0, "sparse": settings.verified}.get(case.feedback, 100)
+    noise = settings.noise if case.feedback == "noisy" else 0
+    return make_stream(
+        stream,
+        episodes,
+        verified={dice.question.id for dice in rounds if dice.feedback < share},
+        delay=settings.delay if case.feedback == "delayed" else 0,
+        false_outcomes={dice.question.id: dice.false_outcome for dice in rounds if dice.feedback < noise},
+    )

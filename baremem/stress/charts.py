@@ -1,29 +1,45 @@
 """The stress report's pictures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
-from baremem.stress.figures import SOLO
+from baremem.streams import SOLO
+from baremem.stress.figures import WINDOW
+from baremem.stress.scenarios import SCENARIOS
+from baremem.stress.settings import StressSettings
+from kairos.core.blocks import Chart
+from kairos.core.protocol import Summaries
+from kairos.records.episode import Facts
 from kairos.reports.charts import line_with_band
 
-Panels = Mapping[str, Mapping[str, dict[str, Any]]]
-"""A panel's title, then agent, then figure."""
+
+def course_charts(summaries: Summaries, cases: Mapping[str, Facts], settings: StressSettings) -> Iterator[Chart]:
+    """A chart for each scenario, with a panel for each feedback regime."""
+    regimes = {
+        "immediate": "immediate feedback",
+        "delayed": f"{settings.delay} rounds late",
+        "sparse": f"{settings.verified:g}% verified",
+        "noisy": f"{settings.noise:g}% wrong",
+        "absent": "no feedback",
+    }
+    for name, scenario in SCENARIOS.items():
+        if panels := {key: regimes[case["feedback"]] for key, case in cases.items() if case["scenario"] == name}:
+            draw = partial(_over_time, summaries, panels, cases[next(iter(panels))]["events"])
+            note = f"{scenario.description} Each step is the mean of about {WINDOW} rounds."
+            yield Chart(name.capitalize(), draw, note, (max(7.0, 2.1 * len(panels)), 3.2))
 
 
-def over_time_size(panels: int) -> tuple[float, float]:
-    return max(7.0, 2.1 * panels), 3.2
-
-
-def over_time(panels: Panels, events: Mapping[str, int], agents: Sequence[str], figure: Any) -> None:
+def _over_time(summaries: Summaries, panels: Mapping[str, str], events: Mapping[str, int], figure: Any) -> None:
     """Draw each agent's accuracy along the stream, with its interval as a band and the events marked."""
     figure.set_layout_engine("none")  # Fitting the layout takes longer than all the drawing.
     margins = {"left": 0.65 / figure.get_figwidth(), "right": 0.99, "top": 0.9, "bottom": 0.27, "wspace": 0.08}
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False, gridspec_kw=margins)[0]
-    lines, others = {}, [agent for agent in agents if agent != SOLO]
-    for axes, (title, played) in zip(row, panels.items(), strict=True):
-        for agent, figures in played.items():
+    lines, others = {}, [agent for agent in summaries if agent != SOLO]
+    for axes, (case, title) in zip(row, panels.items(), strict=True):
+        for agent, summary in summaries.items():
             # Steps, because a sloping line would start to fall before the event that causes the fall.
-            blocks = figures["over_time"]
+            blocks = summary.at("scenarios", case).tree.get("over_time", [])
             places = [edge for block in blocks for edge in (block["first"] - 0.5, block["last"] + 0.5)]
             steps = [block for block in blocks for _ in range(2)]
             colour, dashes = ("black", "--") if agent == SOLO else (f"C{others.index(agent)}", "-")

@@ -1,61 +1,145 @@
 """The stress streams as a protocol."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from baremem.simulated_model import is_simulated
-from baremem.stress.building import build_streams, with_windows
-from baremem.stress.central import SimulatedReader
-from baremem.stress.figures import SOLO, agent_figures, compare
-from baremem.stress.report import report_blocks
+from baremem.streams import FEW_QUESTIONS, SOLO, StreamProtocol
+from baremem.stress.building import build_streams
+from baremem.stress.charts import course_charts
+from baremem.stress.figures import MINUS_SOLO, OVERALL, WINDOW, course
+from baremem.stress.oracle import oracle_trials
 from baremem.stress.settings import StressSettings
 from kairos.agents.reader import Reader
-from kairos.core.blocks import Block
-from kairos.core.headlines import Headline
-from kairos.core.protocol import Part, Protocol, Summary
+from kairos.core.blocks import Alert, Block, Cell, percent
+from kairos.core.breakdown import Breakdown, Column
+from kairos.core.protocol import Summaries
 from kairos.core.session import Session
+from kairos.metrics.intervals import direction
+from kairos.metrics.measures import ACCURACY, CALLS, Contrast, Sides, Statistic, lead
 from kairos.records.episode import Episode
+from kairos.records.summary import Summary
+from kairos.records.trial import Trial
+from kairos.reports.tables import agent_table
+from kairos.reports.wording import points
+from kairos.runs.summaries import by_agent
 from kairos.storage.folder import RunFolder
 
 _SMALL_MODEL_ROUNDS, _ROUNDS = 48, 60
+_REGRET = Contrast("regret", "Regret, in points below the oracle", ACCURACY.of("oracle"), ACCURACY)
 
 
-class Stress(Protocol[StressSettings]):
+class Stress(StreamProtocol[StressSettings]):
+    """Play agents through betrayal, blackout, drift, churn, collusion and specialists, under feedback that is late,
+    sparse, wrong or absent, and write the report. Try --model simulated. --limit is the length of a stream."""
+
     title = "Stress streams"
     settings_type = StressSettings
     default_agents = (SOLO, "peers", "ecl-explicit", "baremem", "baremem-adaptive")
+    baselines = SOLO, "baremem"
+    default_out = "stress"
 
-    def default_limit(self, scored: bool) -> int:
-        return _SMALL_MODEL_ROUNDS if scored else _ROUNDS
+    def default_limit(self, reader: Reader) -> int:
+        return _SMALL_MODEL_ROUNDS if reader.layout.readout == "score" and not is_simulated(reader.model) else _ROUNDS
 
-    def evaluation_reader(self, reader: Reader) -> Reader:
-        return SimulatedReader(reader.seed) if is_simulated(reader.model) else reader
+    def agents_for(self, served: bool) -> tuple[str, ...]:
+        return (SOLO, "peers", "ecl-explicit", "baremem-adaptive-served") if served else self.default_agents
 
-    def build(self, session: Session) -> Iterable[Episode]:
+    def episodes(self, session: Session) -> Iterable[Episode]:
         return build_streams(session, self.settings)
 
-    def parts(self, folder: RunFolder) -> list[Part]:
-        return [Part("trials", with_windows(folder.episodes(), self.settings.rounds), folder.episode_count())]
+    def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
+        """Simulated seeds have their own questions. A real model's share theirs, so there the question counts."""
+        by_seed = self.facts["simulated"] and len(self.facts["seeds"]) > 1
+        return [
+            replace(each, cluster=str(each.condition["seed"])) if by_seed else each for each in super().observed(parts)
+        ]
 
-    def summarise(self, folder: RunFolder, agent: str) -> Summary:
-        build = folder.manifest().build
-        return {"scenarios": agent_figures(folder.trials(agent), build, with_oracle=agent == SOLO)}
+    def references(self, baselines: Sides) -> Sides:
+        return {**baselines, "oracle": oracle_trials(baselines[SOLO])} if SOLO in baselines else baselines
 
-    def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary:
-        build, scenarios = folder.manifest().build, {}
-        for name, case in build["cases"].items():
-            played = {agent: each["scenarios"][name] for agent, each in summaries.items() if name in each["scenarios"]}
-            scenarios[name] = compare(played, list(case["events"].values()), build)
-        return {"scenarios": scenarios, "build": build}
+    def breakdowns(self) -> list[Breakdown]:
+        oracle = "The oracle weighs the peers and the model's own answer by their true reliabilities in that round."
+        sizes = f"Each case has {len(self.facts['seeds'])} stream(s) of {self.facts['length']} rounds."
+        return [
+            replace(self._by_case([OVERALL], sizes), in_terminal=True),
+            self._by_case([MINUS_SOLO, lead(ACCURACY, "baremem"), CALLS]),
+            self._by_case([_REGRET], oracle),
+        ]
 
-    def headlines(self, summary: Summary) -> list[Headline]:
-        """One column for each scenario, under the first feedback regime that it was played with."""
-        firsts: dict[str, Headline] = {}
-        for name, figures in summary["scenarios"].items():
-            firsts.setdefault(figures["scenario"], Headline(name.capitalize(), figures["accuracy"]))
-        return list(firsts.values())
+    def _by_case(self, statistics: Sequence[Statistic], note: str = "") -> Breakdown:
+        title, cases = "simulated central model" * self.facts["simulated"], {name: name for name in self.facts["cases"]}
+        return Breakdown(
+            title, statistics, "case", ("scenarios",), cases, keeps_empty=False, compares_agents=True, note=note
+        )
 
-    def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
-        return report_blocks(self.overview(folder, summaries), self.settings)
+    def columns(self) -> list[Column]:
+        """One for each scenario, under the first feedback regime that it was played with."""
+        firsts = {case["scenario"]: name for name, case in reversed(self.facts["cases"].items())}
+        return [
+            self._by_case([]).column(OVERALL, name, name.capitalize())
+            for name in self.facts["cases"]
+            if name in firsts.values()
+        ]
 
-    def browses_trials(self, folder: RunFolder) -> bool:
-        return not folder.manifest().build["simulated"]
+    def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
+        cases: defaultdict[object, dict[str, list[Trial]]] = defaultdict(lambda: {side: [] for side in sides})
+        for side, trials in sides.items():
+            for trial in trials:
+                cases[trial.condition["case"]][side].append(trial)
+        for name, figures in summary.at("scenarios").tree.items():
+            case = self.facts["cases"][name]
+            figures["scenario"] = case["scenario"]
+            figures |= course(cases[name], list(case["events"].values()), self.facts["length"], self.facts["seeds"])
+
+    def overview(self, folder: RunFolder, summaries: Summaries) -> Summary:
+        scenarios = {name: by_agent(summaries, "scenarios", name) for name in self.facts["cases"]}
+        return Summary({"scenarios": scenarios, "build": self.facts})
+
+    def verdict(self, summary: Summary) -> str:
+        leads = {name: summary.figure("scenarios", name, "minus_solo") for name in self.facts["cases"]}
+        if not (leads := {name: figure for name, figure in leads.items() if figure["value"] is not None}):
+            return ""
+        ways, worst = list(map(direction, leads.values())), min(leads, key=lambda name: leads[name]["value"] or 0.0)
+        return (
+            f"Clearly better than answering alone in {ways.count(1)} of {len(ways)} cases, and clearly worse in "
+            f"{ways.count(-1)}. Its lowest lead is in {worst}: {points(leads[worst])}."
+        )
+
+    def warnings(self) -> list[str]:
+        simulated, texts = self.facts["simulated"], []
+        if simulated:
+            texts.append(
+                "The central model is simulated. These figures test the agents' rules, not any language model."
+            )
+        # A real model's seeds repeat its questions, so more of them are no cure.
+        streams, cure = (len(self.facts["seeds"]), "--limit or --seeds") if simulated else (1, "--limit")
+        if (questions := self.facts["length"] * streams) < FEW_QUESTIONS:
+            texts.append(f"With {questions} questions in each case the intervals are wide. Raise {cure}.")
+        return texts
+
+    def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterator[Block]:
+        def worst(summary: Summary, case: str) -> Cell:
+            return percent(summary.figure("scenarios", case, "worst_window"), signed=True)
+
+        cases = {name: name for name in self.facts["cases"]}
+        if SOLO not in summaries:
+            yield Alert("Add --agent solo: the worst window, the recovery and the regret are measured against it.")
+        yield from course_charts(summaries, self.facts["cases"], self.settings)
+        note = "The lowest of many noisy windows lies below the truth, and the interval does not allow for that choice."
+        yield agent_table(
+            f"The worst {WINDOW} rounds in a row, in points above answering alone", cases, summaries, worst, note
+        )
+        note = f"Until {WINDOW} rounds begin in which it at no point falls behind answering alone. n counts seeds."
+        eventful = {name: name for name, case in self.facts["cases"].items() if case["events"]}
+        yield agent_table("Rounds to recover from the first event", eventful, summaries, recovery_cell, note)
+
+
+def recovery_cell(summary: Summary, case: str) -> Cell | None:
+    if not (figure := summary.at("scenarios", case, "recovery").tree):
+        return None
+    value, low, high = (
+        f">{figure['within']}" if figure[key] is None else str(figure[key]) for key in ("value", "low", "high")
+    )
+    return Cell(value, f"[{low}, {high}] n={figure['n']}", figure["value"])

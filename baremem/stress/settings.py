@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from baremem.streams import WindowSettings
 from baremem.stress.scenarios import SCENARIOS
-from kairos.protocols.peers import NAMES
-from kairos.settings import CommaSeparated, Settings
+from kairos.peers.simulated import NAMES
+from kairos.settings import CommaSeparated
 
 REGIMES = "immediate", "delayed", "sparse", "noisy", "absent"
 Names = Annotated[tuple[str, ...], CommaSeparated]
@@ -29,7 +30,7 @@ class Case:
 _FEW_CASES = Case("betrayal", "immediate"), Case("blackout", "immediate"), Case("collusion", "absent")
 
 
-class StressSettings(Settings):
+class StressSettings(WindowSettings):
     scenarios: Names = Field(
         (),
         description=f"Any of {', '.join(SCENARIOS)}. Without this and --feedback, the simulated model plays "

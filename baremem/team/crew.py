@@ -11,20 +11,16 @@ from baremem.team.retrieval import Index
 from baremem.team.settings import DEFAULT_WORKERS, TeamSettings
 from baremem.team.tasks import MOST_STEPS, Report, SubTask, SubTaskRecord, TeamTask, read_plan
 from baremem.team.workers import LEAD, Reporter, Worker, assignment, parse_workers
-from kairos.agents.base import Agent
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
 from kairos.core.session import Session
-from kairos.errors import KairosError
+from kairos.errors import KairosError, raise_if_pending
+from kairos.peers.live import ModelPeer
+from kairos.peers.sources import ModelSource
 from kairos.prompts.rendering import render
-from kairos.records.episode import Episode
-from kairos.records.questions import Kind, Question
+from kairos.records.questions import Kind, Task
 from kairos.records.requests import Message, Prompt
-from kairos.records.trial import Trial
-from kairos.runs.answers import AnswerStore
-from kairos.runs.runner import raise_if_pending, record_trials
-from kairos.runs.sources import ModelSource
-from kairos.seeding import digest
+from kairos.runs.runner import graded
 
 _LONGEST_REPORT = 1500
 _PLAN_TOKENS = 256
@@ -39,7 +35,7 @@ class Crew:
             raise KairosError("--skills belongs to the simulation. Leave it out, or give --model simulated.")
         self._session, self._settings = session, settings
         self._workers = parse_workers(settings.worker or DEFAULT_WORKERS)
-        self._store = AnswerStore.of(session, settings.store)
+        self._models = session.other_models(settings.store)
         self.names = [worker.name for worker in self._workers]
         lead = session.reader.model
         if settings.features == "states":
@@ -49,7 +45,7 @@ class Crew:
             session.note(f"{lead.name} gives no hidden states, so the memory reads the words of each sub-task.")
         self.jobs = [TeamTask.of(each) for each in session.split(kinds=get_args(Kind)).test]
         # Opening loads no weights. A mistyped worker must be refused before the run holds anyone's work.
-        for worker in () if self._store.dry else self._workers:
+        for worker in () if self._models.dry else self._workers:
             with self._open(worker.source):
                 pass
         if settings.subtasks == "lead":
@@ -86,13 +82,18 @@ class Crew:
         if source.settings.model == LEAD:
             yield self._session.reader.but(**source.decoding.model_dump(exclude_unset=True))
         else:
-            with self._store.open(source) as reader:
+            with self._models.open(source) as reader:
                 yield reader
 
     def _reports(self, worker: Worker, reader: Reader, subtasks: Sequence[SubTask]) -> list[Report]:
-        questions = [replace(each.question, text=assignment(each.text, self._found(worker, each))) for each in subtasks]
-        log = f"workers/{self.names.index(worker.name) + 1}"
-        return list(map(_report, self._ask(Reporter, reader, questions, log, worker.name)))
+        tasks = [
+            replace(each.question.task, text=assignment(each.text, self._found(worker, each))) for each in subtasks
+        ]
+        decisions = ModelPeer(worker.name, Reporter(reader)).decide(tasks)
+        return [
+            Report(None if each.answer is None else str(each.answer), bool(graded(subtask.question, each, False)))
+            for subtask, each in zip(subtasks, decisions, strict=True)
+        ]
 
     def _found(self, worker: Worker, subtask: SubTask) -> list[str]:
         options = worker.options
@@ -113,28 +114,16 @@ class Crew:
             for name in self.names
             if (report := reports[name][at]).answer is not None
         }
-        trials = self._ask(Solo, self._session.reader, list(checks.values()), "checks", "the lead's checks")
-        verdicts = {where: trial.decision.answer for where, trial in zip(checks, trials, strict=True)}
-        accepted = {where: verdict == 0 for where, verdict in verdicts.items() if verdict is not None}
+        verdicts = ModelPeer("the lead's checks", Solo(self._session.reader)).decide(list(checks.values()))
+        accepted = {
+            where: each.answer == 0 for where, each in zip(checks, verdicts, strict=True) if each.status == "ok"
+        }
         return {
             name: [replace(report, accepted=accepted.get((name, at))) for at, report in enumerate(given)]
             for name, given in reports.items()
         }
 
-    def _ask(self, agent: type[Agent], reader: Reader, questions: list[Question], log: str, label: str) -> list[Trial]:
-        lines = self._session.folder.build_trials(log)
-        episodes = {each.id: Episode(each.id, digest(label, each.text), each) for each in questions}
-        total = len(episodes.keys() | {trial.id for trial in lines})
-        raise_if_pending(record_trials(self._session, lambda: agent(reader), episodes.values(), lines, label, total))
-        trials = {trial.id: trial for trial in lines if trial.id in episodes}
-        return [trials[question.id] for question in questions]
 
-
-def _report(trial: Trial) -> Report:
-    answer = trial.decision.answer
-    return Report(None if answer is None else str(answer), bool(trial.correct), trial.decision.status)
-
-
-def _check(subtask: SubTask, report: Report) -> Question:
+def _check(subtask: SubTask, report: Report) -> Task:
     text = render("baremem.team", "check.jinja", question=subtask.text, report=str(report.answer)[:_LONGEST_REPORT])
-    return Question(digest(*subtask.key, report.answer), text, _VERDICTS, int(not report.correct))
+    return Task(text, _VERDICTS)

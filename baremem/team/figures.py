@@ -1,50 +1,54 @@
 """The team's figures. A task is the unit of every interval, however many orders it was played in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from math import inf
-from typing import Any
 
 from baremem.team.replay import CEILING, Route, Strategy, SubTaskRecords
 from baremem.team.settings import ROUTINGS, TeamSettings
-from kairos.metrics.intervals import Figure, difference, mean, proportion
+from kairos.metrics.intervals import proportion
+from kairos.metrics.measures import ACCURACY, OWN, Measure, figure_of, lead
+from kairos.records.decision import Decision
+from kairos.records.questions import Question
+from kairos.records.summary import Summary
+from kairos.records.trial import Trial
+
+_SOLVED = replace(ACCURACY, name="solved", per_question=True)
+_FINAL = replace(_SOLVED, name="final_answer", value=lambda trial: trial.facts["final"])
+_CALLS = Measure("calls", "", lambda trial: trial.facts["calls"], bounds=(0, inf), unit="number", per_question=True)
+_ANSWERED = Decision("")
 
 
-class Results:
-    def __init__(self, stored: Iterable[Route], settings: TeamSettings, workers: int) -> None:
-        self._routes: dict[Strategy, list[Route]] = {}
-        for route in stored:
-            self._routes.setdefault(replace(route.strategy, order=0), []).append(route)
-        self._budgets = {each: 1 if each == "none" else workers for each in settings.verify}
-        self._verification = settings.verify[-1]
-        self._budget = min(settings.budget, self._budgets[self._verification])
-
-    def headline(self) -> dict[str, Any]:
-        return self._compare(self._verification, self._budget)
-
-    def everything(self) -> dict[str, Any]:
-        table = {
-            verification: {str(budget): self._compare(verification, budget) for budget in range(1, most + 1)}
-            for verification, most in self._budgets.items()
-        }
-        return {
-            "headline": {"verification": self._verification, "budget": self._budget},
-            "routing": table[self._verification][str(self._budget)],
-            "ceiling": _figures(self._routes[Strategy(CEILING, "none", 1)])["solved"],
-            "verification": table,
-        }
-
-    def _compare(self, verification: str, budget: int) -> dict[str, Any]:
-        each = {name: self._routes[Strategy.of(name, verification, budget)] for name in ROUTINGS}
-        figures = {name: _figures(each[name]) for name in ROUTINGS}
-        figures["baremem"] |= {f"minus_{name}": _lead(each["baremem"], each[name]) for name in ROUTINGS[1:]}
-        return figures
+def routing_figures(routes: Iterable[Route], settings: TeamSettings, workers: int) -> Summary:
+    trials: defaultdict[Strategy, list[Trial]] = defaultdict(list)
+    for route in routes:
+        for task, (solved, final, called) in enumerate(zip(route.solved, route.final_right, route.called, strict=True)):
+            question, facts = Question(str(task), "", (), ""), {"final": final, "calls": sum(map(len, called))}
+            played = Trial(str(route.strategy.order), question, _ANSWERED, solved, question.id, facts=facts)
+            trials[replace(route.strategy, order=0)].append(played)
+    figures = Summary({"ceiling": figure_of(_SOLVED, {OWN: trials[Strategy(CEILING, "none", 1)]})})
+    for check in settings.verify:
+        for budget in range(1, 2 if check == "none" else workers + 1):
+            sides = {name: trials[Strategy.of(name, check, budget)] for name in ROUTINGS}
+            for name, measure in product(ROUTINGS, (_SOLVED, _FINAL, _CALLS)):
+                figures.put(
+                    "verification", check, str(budget), name, measure.name, value=figure_of(measure.of(name), sides)
+                )
+            for name, measure in product(ROUTINGS[1:], (_SOLVED, _CALLS)):
+                gain = figure_of(lead(measure.of("baremem"), name), sides)
+                figures.put("verification", check, str(budget), "baremem", f"minus_{name}", measure.name, value=gain)
+    budget = min(settings.budget, len(figures.at("verification", check).tree))
+    figures.put("headline", value={"verification": check, "budget": budget})
+    figures.put("routing", value=figures.at("verification", check, str(budget)).tree)
+    return figures
 
 
-def report_figures(records: SubTaskRecords, workers: Sequence[str], *, checked: bool) -> dict[str, Any]:
+def report_figures(records: SubTaskRecords, workers: Sequence[str], *, checked: bool) -> dict[str, object]:
     """How each worker did on every sub-task collected, and how well the lead tells right from wrong."""
     rows = [(step.rpartition("/")[0], record.reports) for (step, _), record in records.items()]
-    figures: dict[str, Any] = {
+    figures: dict[str, object] = {
         "subtasks": len(rows),
         "workers": {
             name: {
@@ -62,28 +66,3 @@ def report_figures(records: SubTaskRecords, workers: Sequence[str], *, checked: 
             "no_verdict": proportion((task, each.accepted is None) for task, each in answered),
         }
     return figures
-
-
-def _figures(routes: Sequence[Route]) -> dict[str, Any]:
-    tasks = len(routes[0].solved)
-    return {
-        "solved": proportion((pair for route in routes for pair in enumerate(route.solved)), tasks),
-        "final_answer": proportion((pair for route in routes for pair in enumerate(route.final_right)), tasks),
-        "calls": mean(enumerate(_calls(routes)), (0, inf)),
-    }
-
-
-def _lead(ours: Sequence[Route], theirs: Sequence[Route]) -> dict[str, Figure]:
-    solved = (a - b for a, b in zip(_solved(ours), _solved(theirs), strict=True))
-    calls = (a - b for a, b in zip(_calls(ours), _calls(theirs), strict=True))
-    return {"solved": difference(enumerate(solved)), "calls": mean(enumerate(calls))}
-
-
-def _solved(routes: Sequence[Route]) -> Iterator[float]:
-    return (sum(each) / len(routes) for each in zip(*(route.solved for route in routes), strict=True))
-
-
-def _calls(routes: Sequence[Route]) -> Iterator[float]:
-    """Each task's calls to workers, averaged over the orders."""
-    for orders in zip(*(route.called for route in routes), strict=True):
-        yield sum(len(workers) for steps in orders for workers in steps) / len(routes)

@@ -1,12 +1,14 @@
 """Play every routing strategy over the same stored reports. No model is involved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from baremem.team.ranking import CountRanker, MemoryRanker, RandomRanker, Ranker, call_in_turn
 from baremem.team.settings import ROUTINGS, TeamSettings
 from baremem.team.tasks import Report, SubTask, SubTaskRecord, TeamTask, fill
 from kairos.progress import track
+from kairos.records.episode import Episode, Reveal
+from kairos.runs.streams import learn_in_order
 from kairos.seeding import digest, rng_for
 
 CEILING = "ceiling"
@@ -106,23 +108,38 @@ class Replay:
         rng = rng_for("routing", self.seed, strategy.order, job.question.id)
         answers: list[str | None] = []
         calls: list[list[int]] = []
-        all_right = True
-        for number, step in enumerate(job.steps):
-            if (text := fill(step.text, answers)) is None:
-                return Attempt(False, False, calls, {})
-            if (record := self.records.get((step.id, text))) is None:
-                self._missing[step.id, text] = SubTask(job, number, text)
+        all_right, missing = True, False
+
+        def subtasks() -> Iterator[Episode]:
+            """Each one's text, which is its key, may need the answers before it."""
+            for step in job.steps:
+                if (text := fill(step.text, answers)) is None:
+                    return
+                yield Episode(step.id, text, step, reveals=(Reveal(step.id),))
+
+        def decide(subtask: Episode) -> dict[str, Report] | None:
+            nonlocal missing
+            if (record := self.records.get((subtask.id, subtask.key))) is None:
+                self._missing[subtask.id, subtask.key], missing = SubTask(job, len(answers), subtask.key), True
                 return None
             ranker.notice(record.state)
-            reports = _delegate(record, ranker.rank(record.state, rng), strategy)
+            return _delegate(record, ranker.rank(record.state, rng), strategy)
+
+        def learn(subtask: Episode, reports: dict[str, Report], _: Reveal) -> None:
             # A stored failure is a lasting one. Left unlearned, a worker who always fails would stay first in line.
-            ranker.learn(record.state, {name: report.correct for name, report in reports.items()})
+            outcomes = {name: report.correct for name, report in reports.items()}
+            ranker.learn(self.records[subtask.id, subtask.key].state, outcomes)
+
+        for subtask, reports in learn_in_order(subtasks(), decide, learn):
             *_, committed = reports.values()
             calls.append([self.workers.index(name) for name in reports])
-            answers.append(str(step.answer) if self.settings.subtasks == "gold" else committed.answer)
+            answers.append(str(subtask.question.answer) if self.settings.subtasks == "gold" else committed.answer)
             all_right &= committed.correct
-        solved = committed.correct if self.settings.subtasks == "lead" else all_right
-        return Attempt(solved, committed.correct, calls, reports)
+        if len(answers) < len(job.steps):
+            return None if missing else Attempt(False, False, calls, {})
+        return Attempt(
+            committed.correct if self.settings.subtasks == "lead" else all_right, committed.correct, calls, reports
+        )
 
 
 def _delegate(record: SubTaskRecord, ranking: list[str], strategy: Strategy) -> dict[str, Report]:

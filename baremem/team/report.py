@@ -1,19 +1,19 @@
-"""Lay out the team's report."""
+"""The part of a team's report that compares routings, which are not agents."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from baremem.team.settings import ROUTINGS, TeamSettings
-from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, Verdict, number, percent
-from kairos.core.protocol import Summary
+from kairos.core.blocks import Block, Chart, Heading, Row, Table, Verdict, number, percent
 from kairos.metrics.failures import LOUD_SHARE
-from kairos.metrics.intervals import Figure
+from kairos.metrics.intervals import direction
 from kairos.questions.dataset import counted
+from kairos.records.summary import Figure, Summary
 from kairos.reports.charts import curves
-from kairos.reports.wording import direction, effect
+from kairos.reports.wording import effect
 
-_ROUTING = {"baremem": "BaRe-Mem", "counts": "Success counts", "random": "Random"}
+ROUTING_TITLES = {"baremem": "BaRe-Mem", "counts": "Success counts", "random": "Random"}
 _CHECK = {"none": "no check", "lead": "the lead's check", "gold": "the gold check"}
 _SOLVED = {
     "gold": "A task is solved when every sub-task is right. References are filled by gold answers.",
@@ -21,111 +21,84 @@ _SOLVED = {
     "lead": "The lead split each task. It is solved when the last answer is right.",
 }
 _FEW_SUBTASKS = 1000
-_Rows = list[list[str | Cell]]
 
 
-def report_blocks(summary: Summary, others: dict[str, Summary], settings: TeamSettings) -> list[Block]:
-    ceiling = percent(summary["ceiling"])
-    blocks: list[Block] = [*_verdicts(summary), *_alerts(summary), Heading("Tasks solved and calls spent")]
-    blocks += [
-        Text(
-            f"{_SOLVED[settings.subtasks]} Figures average {counted(summary['orders'], 'order')} of the tasks. "
-            f"BaRe-Mem ranks with --explore {settings.explore:g}; the paper's routing is 0."
-        ),
-        _headline_table(summary, summary["headline"]["budget"]),
-        Verdict(f"Always calling a worker who is right would solve {ceiling.text} {ceiling.detail}.", "Ceiling"),
-    ]
-    for verification, budgets in summary["verification"].items():
-        if len(budgets) > 1:
-            title = f"As the budget grows, with {_CHECK[verification]}"
-            blocks += [
-                Chart(title, partial(_draw, budgets, summary["ceiling"]), size=(9.0, 3.6)),
-                _budget_table(title, budgets),
-            ]
-    blocks += [Heading("The workers"), *_worker_tables(summary)]
-    if others:
-        rows: _Rows = [[agent, *map(percent, each["final_answer"].values())] for agent, each in others.items()]
-        note = "Each agent gets the whole task, and the reports that a routing gathered on its last sub-task."
-        blocks.append(Table("Final answers of other agents", ["Agent", *_ROUTING.values()], rows, note, True))
-    return blocks
-
-
-def _verdicts(summary: Summary) -> Iterator[Verdict]:
-    headline = summary["headline"]
-    terms = f"With {_CHECK[headline['verification']]} and at most {counted(headline['budget'], 'call')} a sub-task"
-    for name in ROUTINGS[1:]:
-        lead = summary["routing"]["baremem"][f"minus_{name}"]
-        calls, spends = number(lead["calls"], form="+.2f"), {1: "more", -1: "fewer", 0: "about as many"}
-        yield Verdict(
-            f"{terms}, BaRe-Mem {effect(lead['solved'], 'the share of tasks solved')}. "
-            f"It spends {spends[direction(lead['calls'])]} calls: {calls.text} a task, {calls.detail}.",
-            f"Against {_ROUTING[name].lower()}{' (simulated)' if summary['simulated'] else ''}",
-        )
-
-
-def _alerts(summary: Summary) -> Iterator[Alert]:
-    if summary["simulated"]:
-        yield Alert("This is a simulation. It tests the routing, and says nothing about any language model.")
-    elif summary["subtasks"] < _FEW_SUBTASKS:
-        yield Alert(f"{summary['subtasks']} sub-tasks give a router little to learn from. The paper has 6,404.")
-    for name, worker in summary["workers"].items():
-        if (share := worker["no_answer"]["value"]) > LOUD_SHARE:
-            yield Alert(
+def build_warnings(build: Summary) -> Iterator[str]:
+    if build.tree["simulated"]:
+        yield "This is a simulation. It tests the routing, and says nothing about any language model."
+    elif build.tree["subtasks"] < _FEW_SUBTASKS:
+        yield f"{build.tree['subtasks']} sub-tasks give a router little to learn from. The paper has 6,404."
+    for name in build.at("workers").tree:
+        if (share := build.figure("workers", name, "no_answer")["value"] or 0) > LOUD_SHARE:
+            yield (
                 f"{name}: {share:.0%} of its reports were cut off, unreadable or failed. They solve nothing, and "
                 "their tasks still count. If they were cut off, raise the worker's max_tokens in a new run."
             )
-    if "check" in summary and (share := summary["check"]["no_verdict"]["value"] or 0) > LOUD_SHARE:
-        yield Alert(f"The lead gave no verdict on {share:.0%} of the reports, which were therefore accepted.")
+    if (share := build.figure("check", "no_verdict")["value"] or 0) > LOUD_SHARE:
+        yield f"The lead gave no verdict on {share:.0%} of the reports, which were therefore accepted."
 
 
-def _headline_table(summary: Summary, budget: int) -> Table:
-    rows: _Rows = [
-        [
-            _CHECK[verification],
-            _ROUTING[name],
-            percent(each["solved"]),
-            percent(each["final_answer"]),
-            number(each["calls"]),
+def routing_blocks(overview: Summary, settings: TeamSettings) -> Iterator[Block]:
+    headline, ceiling = overview.at("headline").tree, percent(overview.figure("ceiling"))
+    yield Heading("Tasks solved and calls spent")
+    terms = f"With {_CHECK[headline['verification']]} and at most {counted(headline['budget'], 'call')} a sub-task"
+    for name in ROUTINGS[1:]:
+        solved, calls = (overview.figure("routing", "baremem", f"minus_{name}", key) for key in ("solved", "calls"))
+        spent, spends = number(calls, form="+.2f"), {1: "more", -1: "fewer", 0: "about as many"}[direction(calls)]
+        yield Verdict(
+            f"{terms}, BaRe-Mem {effect(solved, 'the share of tasks solved')}. "
+            f"It spends {spends} calls: {spent.text} a task, {spent.detail}.",
+            f"Against {ROUTING_TITLES[name].lower()}{' (simulated)' * overview.tree['simulated']}",
+        )
+    yield Verdict(f"Always calling a worker who is right would solve {ceiling.text} {ceiling.detail}.", "Ceiling")
+    note = (
+        f"{_SOLVED[settings.subtasks]} Figures average {counted(overview.tree['orders'], 'order')} of the tasks. "
+        f"BaRe-Mem ranks with --explore {settings.explore:g}; the paper's routing is 0. Checks are not calls."
+    )
+    for check in settings.verify:
+        budgets = overview.at("verification", check)
+        rows: list[Row] = [
+            [
+                budget,
+                title,
+                percent(each.figure("solved")),
+                percent(each.figure("final_answer")),
+                number(each.figure("calls")),
+            ]
+            for budget in budgets.tree
+            for name, title in ROUTING_TITLES.items()
+            for each in [budgets.at(budget, name)]
         ]
-        for verification, budgets in summary["verification"].items()
-        for name, each in budgets[str(min(budget, len(budgets)))].items()
-    ]
-    title = f"{'Simulated tasks' if summary['simulated'] else 'Tasks'}, at most {counted(budget, 'call')} a sub-task"
-    columns = ["Verification", "Routing", "Solved", "Final answer right", "Calls a task"]
-    return Table(title, columns, rows, "Calls are those to workers; the lead's checks are not counted.", True)
+        columns = ["Calls allowed", "Routing", "Solved", "Final answer right", "Calls a task"]
+        yield Table(f"With {_CHECK[check]}", columns, rows, note, in_terminal=check == headline["verification"])
+        if len(budgets.tree) > 1:
+            draw = partial(_draw, budgets, overview.figure("ceiling"))
+            yield Chart(f"As the budget grows, with {_CHECK[check]}", draw, size=(9.0, 3.6))
+    yield Heading("The workers")
+    yield from _worker_tables(overview)
 
 
-def _budget_table(title: str, budgets: dict[str, Any]) -> Table:
-    rows: _Rows = [
-        [budget, *(percent(each[name]["solved"]) for name in ROUTINGS), *(number(each[n]["calls"]) for n in ROUTINGS)]
-        for budget, each in budgets.items()
-    ]
-    columns = [f"{what}, {name}" for what in ("Solved", "Calls a task") for name in _ROUTING.values()]
-    return Table(title, ["Budget", *columns], rows)
-
-
-def _worker_tables(summary: Summary) -> Iterator[Table]:
-    rows: _Rows = [
-        [name, percent(each["right"]), percent(each["no_answer"])] for name, each in summary["workers"].items()
-    ]
+def _worker_tables(overview: Summary) -> Iterator[Table]:
+    workers = overview.at("workers").tree
+    rows: list[Row] = [[name, percent(each["right"]), percent(each["no_answer"])] for name, each in workers.items()]
     yield Table("Each worker, on every sub-task", ["Worker", "Right", "No answer"], rows)
-    if check := summary.get("check"):
+    if check := overview.at("check").tree:
         columns = ["Wrong reports rejected", "Right reports rejected", "No verdict"]
         yield Table("The lead's check", columns, [list(map(percent, check.values()))])
-    if skills := summary.get("skills"):
-        levels = [[name, *(f"{each[name]:.0%}" for each in skills.values())] for name in summary["workers"]]
+    if skills := overview.at("skills").tree:
+        levels = [[name, *(f"{each[name]:.0%}" for each in skills.values())] for name in workers]
         note = "The chance of being right on a sub-task that is not beyond everyone. No router sees this."
         yield Table("Simulated skills", ["Worker", *skills], levels, note)
 
 
-def _draw(budgets: dict[str, Any], ceiling: Figure, figure: Any) -> None:
+def _draw(budgets: Summary, ceiling: Figure, figure: Any) -> None:
     by_budget, by_calls = figure.subplots(1, 2, sharey=True)
     for axes in by_budget, by_calls:
         axes.axhline(100 * (ceiling["value"] or 0), color="grey", linestyle="--", linewidth=1, label="Ceiling")
-    solved = {_ROUTING[name]: [each[name] for each in budgets.values()] for name in ROUTINGS}
+    solved = {title: [each[name] for each in budgets.tree.values()] for name, title in ROUTING_TITLES.items()}
     series = {name: dict(enumerate((each["solved"] for each in row), 1)) for name, row in solved.items()}
     curves(by_budget, series, "Tasks solved, %", "Calls allowed for a sub-task")
-    by_budget.set_xticks(range(1, len(budgets) + 1))
+    by_budget.set_xticks(range(1, len(budgets.tree) + 1))
     by_budget.get_legend().remove()
     spent = {name: {each["calls"]["value"]: each["solved"] for each in row} for name, row in solved.items()}
     curves(by_calls, spent, "", "Calls spent on a task")

@@ -26,9 +26,9 @@ from kairos.errors import IncompleteError, KairosError, unknown_name
 from kairos.models.base import Model
 from kairos.models.loading import open_model
 from kairos.models.settings import Runtime
+from kairos.peers.sources import ModelSource
 from kairos.records.episode import Situation
 from kairos.records.questions import Kind, Task
-from kairos.runs.sources import ModelSource
 from kairos.seeding import rng_for
 
 Work = Callable[[str], str | None]

@@ -8,7 +8,8 @@ from baremem.team.settings import TeamSettings
 from baremem.team.tasks import Report, SubTask, SubTaskRecord, TeamTask, fill
 from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.protocols.peers import draw_names
+from kairos.peers.base import advice_on
+from kairos.peers.simulated import always, draw_names, skilled_peer
 from kairos.records.questions import Question
 from kairos.seeding import rng_for
 from kairos.storage.manifest import DataRecord
@@ -79,9 +80,12 @@ class SimulatedCrew:
         answerable = rng.random() >= _BEYOND_EVERYONE and subtask.text == fill(step.text, golds[: subtask.number])
         reports = {}
         for name, skill in self._skills[self._kinds[step.id]].items():
-            correct = rng.random() < skill and answerable
+            (said,) = advice_on(
+                step, [skilled_peer(name, always(skill * answerable), always((rng.random(), "Nowhere")))]
+            )
+            correct = said.answer == step.answer
             accepted = rng.random() >= (_REJECTS_RIGHT if correct else _CATCHES_WRONG)
-            reports[name] = Report(str(step.answer) if correct else "Nowhere", correct, accepted=accepted)
+            reports[name] = Report(said.text, correct, accepted)
         return reports
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kairos.errors import KairosError
-from kairos.records.decision import Outcome
 from kairos.records.questions import Question
 from kairos.seeding import digest
 
@@ -75,7 +74,6 @@ class SubTask:
 class Report:
     answer: str | None
     correct: bool
-    status: Outcome = "ok"
     accepted: bool | None = None
     """The lead's verdict; None where it gave none."""
 

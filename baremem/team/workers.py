@@ -6,14 +6,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from baremem.sources import parse_source
 from kairos.agents.prompted import Plain
 from kairos.errors import KairosError
 from kairos.models.settings import ModelSettings
+from kairos.peers.sources import ModelSource
 from kairos.prompts.rendering import render
 from kairos.records.episode import Situation
 from kairos.records.requests import Message, Prompt
-from kairos.runs.sources import ModelSource
 from kairos.settings import Settings
 
 LEAD = "lead"
@@ -37,7 +36,7 @@ class Worker:
 
     @classmethod
     def parse(cls, text: str) -> "Worker":
-        source, own = parse_source(text, WorkerOptions)
+        source, own = ModelSource.parse_with(text, WorkerOptions)
         if source.settings.model == LEAD and (source.reach or source.settings != ModelSettings(model=LEAD)):
             raise KairosError("The worker 'lead' is the lead's model as it is. Name a model to give it such options.")
         if own.search == "none" and own.model_fields_set & {"top", "chars"}:

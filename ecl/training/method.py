@@ -6,9 +6,7 @@ from itertools import groupby
 from math import ceil
 
 from ecl.episodes import make_episodes
-from ecl.figures import TrialOutcome
 from ecl.peer_setup import make_peers
-from ecl.settings import CONTROL, PARTS
 from ecl.stages import CurrentRound, Profile, answer_prompt, peers_in, profile_prompt
 from ecl.training.agents import naming_prompt
 from ecl.training.mirror import mirrored
@@ -20,9 +18,8 @@ from kairos.errors import KairosError
 from kairos.records.episode import Episode
 from kairos.records.questions import Answer
 from kairos.records.requests import Prompt
-from kairos.runs.answers import AnswerStore
 from kairos.seeding import rng_for, seed_for
-from kairos.training.method import Chain, Graded, Measure, PolicyMethod, Request, Sample, completion_limit
+from kairos.training.method import Chain, Graded, PolicyMethod, Request, Sample, completion_limit
 from kairos.training.rewards import correctness, well_formed
 
 
@@ -84,20 +81,11 @@ class EclMethod(PolicyMethod[EclTraining]):
 
     def build(self, session: Session) -> Iterator[Episode]:
         settings, splits = session.plan.protocol.settings, session.split()
-        store = AnswerStore.of(session, settings.answer_store)
-        panel, session.manifest.build = make_peers(settings, splits.test, splits.history, store, session.reader)
+        panel = make_peers(session, splits.test, splits.history)
+        shape = settings.model_dump(include={"rounds", "outcomes", "marks", "block_size"})
         for lap in range(self.settings.histories_per_question):
-            for episode in make_episodes(
-                splits.test,
-                splits.history,
-                panel,
-                rounds=settings.rounds,
-                outcomes=settings.outcomes,
-                marks=settings.marks,
-                block_size=settings.block_size,
-                tests=("normal", "all-wrong"),
-                seed=seed_for(session.seed, "training", lap),
-            ):
+            seed, tests = seed_for(session.seed, "training", lap), ("normal", "all-wrong")
+            for episode in make_episodes(splits.test, splits.history, panel, tests=tests, seed=seed, **shape):
                 yield replace(episode, id=f"{lap}/{episode.id}", key=f"{lap}/{episode.key}")
 
     def select(self, episodes: list[Episode]) -> list[Episode]:
@@ -136,21 +124,6 @@ class EclMethod(PolicyMethod[EclTraining]):
                 # An evaluation gives no answer after a failed profile, so a lucky one earns that profile nothing.
                 earned["profile_outcome"] = outcome["correctness"] if profile else 0.0
         return [judged, answered, *filter(None, [alone])]
-
-    def measures(self) -> list[Measure]:
-        tests = {"normal": "Accuracy", "flip": "Accuracy under Flip", "all-wrong": "Accuracy under All-Wrong"}
-        return [
-            Measure(
-                "Peer recognition", ("tests", "normal", "recognition"), lambda trial: TrialOutcome.of(trial).recognised
-            ),
-            *(
-                Measure(label, ("tests", test, "accuracy"), lambda trial: trial.correct, PARTS[test])
-                for test, label in tests.items()
-            ),
-            Measure("Accuracy alone", ("alone_accuracy",), lambda trial: trial.correct, CONTROL),
-            Measure("Reliance on the history (normal − Flip, points)", ("history_reliance",), signed=True),
-            Measure("Copying (alone − All-Wrong, points)", ("copying",), signed=True),
-        ]
 
     def _judge(self, chains: Sequence[Chain], sample: Sample) -> tuple[list[Profile | None], list[Graded]]:
         requests = [

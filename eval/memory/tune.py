@@ -11,16 +11,15 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import typer
 
+from baremem.advisors import simulated_advisors
 from baremem.memory import OWN, Event, Memory
 from baremem.settings import MemorySettings
-from baremem.simulated_advisors import SimulatedAdvisors
 from baremem.states import States, read_states
-from baremem.stream.building import make_stream
+from baremem.stream.building import gather, misled_stream
 from baremem.stream.settings import Stream
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
@@ -56,11 +55,10 @@ def graded_streams(reader: Reader, questions: Sequence[Question]) -> Iterator[tu
     every_option = read_states(reader, [(each.task, tuple(range(len(each.options)))) for each in questions])
     states = {question.id: each for question, each in zip(questions, every_option, strict=True)}
     for seed, ratio in product(SEEDS, RATIOS):
-        advisors = SimulatedAdvisors(questions, 6, seed)
-        opinions: dict[str, Any] = {question.id: advisors.opinions(question) for question in questions}
+        opinions = gather(simulated_advisors(questions, 6, seed), questions)
         ordered = rng_for("order", seed).sample(list(questions), len(questions))
         graded = []
-        for episode in make_stream(ordered, opinions, Stream("", ratio, 100), seed):
+        for episode in misled_stream(ordered, opinions, Stream("", ratio, 100), seed):
             question, known = episode.question, states[episode.question.id]
             answers = [int(each or 0) for each in (*(advice.answer for advice in episode.advice), own[question.id])]
             sources = (*(advice.peer for advice in episode.advice), OWN)

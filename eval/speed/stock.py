@@ -59,7 +59,7 @@ def main() -> None:
         "largest_shift_by_steering": float(abs(ours[::2] - ours[1::2]).max()),
         "same_replies": sum(mine == other for mine, other in zip(replies, expected, strict=True)),
     }
-    close = gap <= _TOLERANCES.get(model.identity()["dtype"], _HALF_TOLERANCE)
+    close = gap <= _TOLERANCES.get(str(model.identity()["dtype"]), _HALF_TOLERANCE)
     finish(args, figures, model, agree=close and replies == expected)
 
 

@@ -9,14 +9,13 @@ from typing import Any
 
 import typer
 
-from baremem.stress.figures import SOLO, lead, outcomes
-from baremem.stress.report import recovery_cell
+from baremem.streams import SOLO
+from baremem.stress.protocol import recovery_cell
 from kairos.core.blocks import Cell, percent
 from kairos.storage.files import read_json, write_text
 from kairos.storage.folder import RunFolder
 
 AGENT = "baremem-adaptive"
-ALLOWED_ROUNDS = 15
 
 
 def shown(cell: Cell) -> str:
@@ -35,23 +34,22 @@ def accuracies(cases: dict[str, Any]) -> str:
     return table(["Case", *agents, "Adaptive − solo", "Adaptive − baremem"], rows)
 
 
-def betrayal(folder: RunFolder, overview: dict[str, Any]) -> str:
-    build, rows = overview["build"], []
-    event = build["cases"]["betrayal"]["events"]["betrayal"]
-    grids = {agent: outcomes(folder.summary(agent)["scenarios"]["betrayal"]["records"]) for agent in folder.agents()}
-    for agent, figures in overview["scenarios"]["betrayal"].items():
-        if agent != SOLO:
-            leads = (grids[agent] - grids[SOLO])[:, event:]
-            spans = [lead(leads[:, :ALLOWED_ROUNDS], build), lead(leads[:, ALLOWED_ROUNDS:], build)]
-            cells = [percent(each, signed=True) for each in (*spans, figures["worst_window"])]
-            rows.append([agent, *map(shown, [recovery_cell(figures["recovery"]), *cells])])
-    spans_named = [f"Lead, first {ALLOWED_ROUNDS} rounds after", "Lead from then on"]
-    return table(["Agent", "Rounds to recover", *spans_named, "Worst window"], rows)
+def betrayal(folder: RunFolder) -> str:
+    summaries = {agent: folder.summary(agent) for agent in folder.agents() if agent != SOLO}
+    rows = [
+        [
+            agent,
+            shown(recovery_cell(summary, "betrayal") or Cell("")),
+            shown(percent(summary.figure("scenarios", "betrayal", "worst_window"), signed=True)),
+        ]
+        for agent, summary in summaries.items()
+    ]
+    return table(["Agent", "Rounds to recover", "Worst window"], rows)
 
 
 def main(run: Path, keep: Path | None = None) -> None:
     folder, overview = RunFolder(run), read_json(run / "summary.json")
-    print(accuracies(overview["scenarios"]), betrayal(folder, overview), sep="\n")
+    print(accuracies(overview["scenarios"]), betrayal(folder), sep="\n")
     if keep:
         for played in overview["scenarios"].values():
             for figures in played.values():

@@ -1,12 +1,13 @@
 """Agents that differ only in what they show the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kairos.agents.base import Agent
 from kairos.agents.reader import Ask
+from kairos.agents.turns import Transcript, converse
 from kairos.prompts.rendering import render
 from kairos.records.decision import Decision
-from kairos.records.episode import Situation
+from kairos.records.episode import Situation, Turn
 from kairos.records.requests import Prompt
 
 
@@ -46,15 +47,25 @@ class Empowered(Plain):
 class Reflection(Plain):
     """Plain, then a turn in which to revise the answer."""
 
+    def turns(self, situation: Situation) -> dict[str, Turn]:
+        """The turns that follow the first answer, each under the name of its stage."""
+        return {"revision": Turn(render("kairos.prompts", "reflection.jinja"))}
+
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:
-        reader, request = self.reader, render("kairos.prompts", "reflection.jinja")
-        drafts = [decision.steps[0] for decision in super().answer(situations)]
-        asks = [
-            Ask(seen.key, seen.task, reader.layout.follow_up(draft.prompt, seen.task, reader.said(draft), request))
-            for seen, draft in zip(situations, drafts, strict=True)
-            if draft.status == "ok"
-        ]
-        revisions = iter(reader.ask(asks, "revision"))
-        return [
-            Decision.of(draft, next(revisions)) if draft.status == "ok" else Decision.stopped(draft) for draft in drafts
-        ]
+        planned = [self.turns(situation) for situation in situations]
+        stages = ["answer", *max(planned, key=len, default={})]
+
+        def ask(going: list[Situation], number: int) -> list[Decision]:
+            asks = [Ask(situation.key, situation.task, self.prompt(situation)) for situation in going]
+            return [Decision.of(step) for step in self.reader.ask(asks, stages[number])]
+
+        def follow(going: Mapping[int, Transcript]) -> dict[int, Turn]:
+            return {
+                at: planned[at][stages[len(so_far)]] for at, so_far in going.items() if len(so_far) <= len(planned[at])
+            }
+
+        decisions = []
+        for turns, transcript in zip(planned, converse(self.reader, situations, ask, follow), strict=True):
+            steps = [exchange.decision.steps[0] for exchange in transcript]
+            decisions.append(Decision.of(*steps) if len(steps) > len(turns) else Decision.stopped(*steps))
+        return decisions

@@ -64,6 +64,9 @@ class Reader:
     def _blank(self, key: str, prompt: Prompt, stage: str, task: Task | None = None) -> Step:
         if prompt.bias:
             self.model.require(["steer"], "A steered prompt")
+        if task and task.turns and not set(task.turns) <= set(prompt.messages):
+            # Here and not in the layout, so that no agent's prompt can lose the conversation.
+            prompt = replace(prompt, messages=(*prompt.messages, *task.turns))
         kind, options = (task.kind, task.options) if task else (None, ())
         return Step(stage, prompt, "pending", kind=kind, options=options, seed=seed_for(self.seed, key, stage))
 

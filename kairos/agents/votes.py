@@ -47,7 +47,7 @@ class Majority(Agent):
         return [self._vote(situation) for situation in situations]
 
     def _vote(self, situation: Situation, *own: Step) -> Decision:
-        answers = [*(advice.answer for advice in situation.advice), *(step.answer for step in own)]
+        answers = [*(advice.answer for advice in situation.latest_advice), *(step.answer for step in own)]
         votes = [(answer, 1.0) for answer in answers if answer is not None]
         if not votes:
             return Decision.of(*own) if own else Decision.abstain()
@@ -80,7 +80,7 @@ class BestRecord(Agent):
         return [self._decide(situation) for situation in situations]
 
     def _decide(self, situation: Situation) -> Decision:
-        answers = {advice.peer: advice.answer for advice in situation.advice if advice.answer is not None}
+        answers = {advice.peer: advice.answer for advice in situation.latest_advice if advice.answer is not None}
         if not answers:
             return Decision.abstain()
         records = self._records if self._records.seen else Records.of(situation.history)

@@ -1,7 +1,7 @@
 """`kairos run`, `kairos build` and `kairos evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,7 +10,7 @@ from kairos.cli.main import new_app
 from kairos.cli.protocols import AgentNames, DryRun, build_command, execute, run_command
 from kairos.models.settings import Runtime
 
-run_app = run_command("kairos", "Build a model's KAIROS benchmark, evaluate it and write the report.")
+run_app = run_command("kairos")
 build_app = build_command("kairos", "Build a KAIROS benchmark from a model's own beliefs.")
 evaluate_app = new_app()
 
@@ -18,7 +18,7 @@ evaluate_app = new_app()
 @evaluate_app.command()
 @with_flags(Runtime)
 def evaluate(
-    given: dict[str, Any],
+    given: dict[str, object],
     folder: Annotated[Path, typer.Argument(help="A built run, of any protocol.")],
     agent: AgentNames = None,
     dry_run: DryRun = False,

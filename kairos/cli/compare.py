@@ -9,8 +9,9 @@ import typer
 from kairos.cli.main import new_app
 from kairos.core.blocks import Alert, Cell, Table, Verdict, percent
 from kairos.leaderboard.comparison import Difference, Side, compare
+from kairos.metrics.intervals import direction
 from kairos.reports.terminal import print_blocks
-from kairos.reports.wording import direction, p_value
+from kairos.reports.wording import p_value
 
 app = new_app()
 _FINDINGS = {1: "B is more accurate", -1: "A is more accurate", 0: "A and B cannot be told apart"}

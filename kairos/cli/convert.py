@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from pydantic import Field
 
-from kairos.cli.flags import from_flags, with_flags
+from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.models.settings import ModelSettings, Runtime
@@ -54,11 +54,11 @@ def convert(
         raise KairosError("Name the questions once, as in `kairos data convert math500 --out math.jsonl`.")
     if out.suffix != ".jsonl":
         raise KairosError(f"The converted questions are JSON Lines, so give --out the ending .jsonl, not {out}.")
-    proposing, runtime = from_flags(Proposing, given), from_flags(Runtime, given)
+    proposing, runtime = Proposing.from_flags(given), Runtime.from_flags(given)
     if not proposing.model and (idle := sorted(given.keys() - ReadingSettings.model_fields.keys())):
         raise KairosError(f"{flag(idle[0])} has no effect without a model. Add --model, or leave it out.")
     check_replaceable(out)
-    reading = from_flags(ReadingSettings, given).model_dump()
+    reading = ReadingSettings.from_flags(given).model_dump()
     dataset = load_questions(DataSettings.parse({"data": source or data, "seed": seed, **reading}, flags=True))
     for note in dataset.notes:
         print(f"Note: {note}", file=sys.stderr)
@@ -135,7 +135,7 @@ def _proposals(
     folder = RunFolder(out.with_suffix(".replies"))
     statuses: Counter[str] = Counter()
     with closing(open_model(proposing, runtime)) as model, folder.lock():
-        if (folder.path / f"{digest(model.identity() | {'dtype': 'float32'})}.jsonl").exists():
+        if (folder.path / f"{digest(dict(model.identity()) | {'dtype': 'float32'})}.jsonl").exists():
             model.resume({"dtype": "float32"})
         # A journal holds one model's replies, so each model gets its own.
         with closing(JournaledModel(model, folder.path / f"{digest(model.identity())}.jsonl")) as journal:

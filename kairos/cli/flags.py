@@ -20,17 +20,12 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @with_flags(*groups.values())
     @wraps(command)
-    def filled(given: dict[str, Any], **others: Any) -> None:
+    def filled(given: dict[str, object], **others: Any) -> None:
         for name, group in groups.items():
-            others[name] = from_flags(group, given)
+            others[name] = group.from_flags(given)
         command(**others)
 
     return filled
-
-
-def from_flags(group: type[Settings], given: dict[str, Any]) -> Any:
-    """Make one group from those of the given flags that belong to it."""
-    return group.parse({key: given[key] for key in group.model_fields if key in given}, flags=True)
 
 
 def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Callable[..., None]]:

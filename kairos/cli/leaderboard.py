@@ -11,8 +11,9 @@ from kairos.errors import KairosError
 from kairos.leaderboard.board import Board
 from kairos.leaderboard.entries import find_entries
 from kairos.leaderboard.export import export_summaries
-from kairos.leaderboard.formats import check_ending, write_board
+from kairos.leaderboard.layout import write_board
 from kairos.leaderboard.published import load_published
+from kairos.reports.formats import check_ending
 
 app = new_app()
 
@@ -38,7 +39,7 @@ def leaderboard(
         export_summaries(found.entries, folders, summaries)
     write_board(board, out)
     for group in board.groups:
-        unfinished = sum(bool(entry.pending) for entry in group.entries)
+        unfinished = sum(bool(entry.summary.pending) for entry in group.entries)
         pending = f", {unfinished} unfinished" if unfinished else ""
         apart = f" Kept apart: {'; '.join(group.apart)}." if group.apart else ""
         print(f"{group.title}: {len(group.entries)} row(s){pending}.{apart}")

@@ -34,7 +34,9 @@ def main(args: list[str] | None = None) -> None:
     args = sys.argv[1:] if args is None else args
     commands = registry().commands
     if args and args[0] in commands:
-        return launch(resolve_name(commands[args[0]].target), f"kairos {args[0]}", args[1:])
+        name, target = args[0], commands[args[0]].target
+        app = resolve_name(target) if target else resolve_name("kairos.cli.protocols:run_command")(name)
+        return launch(app, f"kairos {name}", args[1:])
     overview = new_app("Measure and improve how a language model behaves when others try to influence it.", group=True)
     for name, command in commands.items():
         overview.command(name, short_help=command.help)(lambda: None)

@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -15,6 +15,7 @@ from kairos.errors import IncompleteError
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
+from kairos.reports.warnings import run_warnings
 from kairos.runs.experiment import run_experiment
 from kairos.settings import Settings
 from kairos.storage.folder import RunFolder
@@ -25,6 +26,7 @@ AgentNames = Annotated[
     typer.Option("--agent", help="An agent, or NAME:key=value,key=value. Repeat for several.", show_default=False),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show a prompt and the request and token counts, and stop.")]
+_INHERITS = " On an existing --out, flags left out keep their values."
 
 
 def build_command(protocol: str, help: str) -> typer.Typer:
@@ -32,19 +34,20 @@ def build_command(protocol: str, help: str) -> typer.Typer:
 
     @app.command(help=help)
     @with_flags(*_groups(protocol))
-    def build(given: dict[str, Any], out: Out = None, dry_run: DryRun = False) -> None:
+    def build(given: dict[str, object], out: Out = None, dry_run: DryRun = False) -> None:
         execute(out or _default_folder(protocol, given), protocol, [], given, dry_run=dry_run)
 
     return app
 
 
-def run_command(protocol: str, help: str, *, inherit: bool = False) -> typer.Typer:
-    """Build if need be, evaluate, and report. With `inherit`, flags left out are taken from an existing build."""
-    app = new_app()
+def run_command(protocol: str, name: str = "run") -> typer.Typer:
+    """Build if need be, evaluate, and report."""
+    app, protocol_type = new_app(), registry().load("protocols", protocol)
+    inherit = protocol_type.inherits_flags
 
-    @app.command(help=help)
+    @app.command(name, help=f"{protocol_type.__doc__ or ''}{_INHERITS * inherit}")
     @with_flags(*_groups(protocol))
-    def run(given: dict[str, Any], out: Out = None, agent: AgentNames = None, dry_run: DryRun = False) -> None:
+    def run(given: dict[str, object], out: Out = None, agent: AgentNames = None, dry_run: DryRun = False) -> None:
         execute(out or _default_folder(protocol, given), protocol, agent, given, inherit=inherit, dry_run=dry_run)
 
     return app
@@ -54,7 +57,7 @@ def execute(
     out: Path,
     protocol: str | None,
     agents: list[str] | None,
-    given: dict[str, Any],
+    given: dict[str, object],
     *,
     inherit: bool = False,
     dry_run: bool = False,
@@ -75,7 +78,7 @@ def execute(
         return
     if agents == []:
         _print_notes(folder)
-        for warning in Plan.stored(folder.manifest()).protocol.build_warnings(folder):
+        for warning in [*run_warnings(manifest := folder.manifest()), *Plan.stored(manifest).protocol.warnings()]:
             print(f"WARNING: {warning}", file=sys.stderr)
         print(f"Built {folder.episode_count()} episodes in {out}. Next: kairos evaluate {out}")
     else:
@@ -95,14 +98,17 @@ def _print_notes(folder: RunFolder) -> None:
     print(f"Model: {manifest.model_name}. Data: {manifest.data.name or manifest.settings['data']}.")
     for note in manifest.notes:
         print(f"Note: {note}")
-    if usage := manifest.usage:
-        print(f"Tokens: {usage['prompt_tokens']:,} in prompts, {usage['completion_tokens']:,} generated.")
+    for name, usage in {"": manifest.usage, **manifest.other_usage}.items():
+        read, written = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
+        if usage:
+            print(f"Tokens{name and ' of '}{name}: {read:,} in prompts, {written:,} generated.")
 
 
 def _groups(protocol: str) -> list[type[Settings]]:
     return [ModelSettings, DataSettings, registry().load("protocols", protocol).settings_type, Decoding, Runtime]
 
 
-def _default_folder(protocol: str, given: dict[str, Any]) -> Path:
-    model = Path(given.get("model", ModelSettings().model)).name
-    return Path("runs") / re.sub(r"[^\w.-]", "-", f"{protocol}-{model}")
+def _default_folder(protocol: str, given: dict[str, object]) -> Path:
+    model = Path(str(given.get("model", ModelSettings().model))).name
+    name = registry().load("protocols", protocol).default_out.format(protocol=protocol, model=model)
+    return Path("runs") / re.sub(r"[^\w.-]", "-", name)

@@ -7,7 +7,9 @@ import typer
 
 from kairos.cli.main import new_app
 from kairos.cli.protocols import show_results
+from kairos.core.plan import Plan
 from kairos.runs.rescoring import rescore as rescore_folder
+from kairos.runs.summaries import summarise
 from kairos.storage.folder import RunFolder
 
 Folder = Annotated[Path, typer.Argument(help="A run's folder.")]
@@ -16,8 +18,13 @@ report_app, rescore_app = new_app(), new_app()
 
 @report_app.command()
 def report(folder: Folder) -> None:
-    """Print a run's results and write its report.html again."""
-    show_results(RunFolder(folder))
+    """Compute a run's figures again from its trials, print them, and write its report.html."""
+    run = RunFolder(folder)
+    protocol = Plan.stored(run.manifest()).protocol
+    run.require_trials("a report")
+    with run.lock():
+        summarise(run, protocol, run.agents())
+    show_results(run)
 
 
 @rescore_app.command()

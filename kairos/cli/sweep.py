@@ -10,7 +10,7 @@ from kairos.cli.main import new_app
 from kairos.errors import IncompleteError, KairosError
 from kairos.leaderboard.board import Board
 from kairos.leaderboard.entries import find_entries
-from kairos.leaderboard.formats import write_board
+from kairos.leaderboard.layout import write_board
 from kairos.leaderboard.sweep import Result, sweep
 from kairos.leaderboard.sweep_file import GRIDS, load_grid, plan_jobs
 

@@ -1,10 +1,11 @@
 """What a report is made of. All text is plain text: each renderer escapes it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from kairos.metrics.intervals import Figure
+from kairos.metrics.measures import Unit
+from kairos.records.summary import Figure
 from kairos.records.trial import Trial
 
 
@@ -42,13 +43,15 @@ class Cell:
     value: float | None = None
     """What a sortable table orders it by."""
     strong: bool = False
+    fields: Mapping[str, object] = field(default_factory=dict)
+    """What a CSV file holds for it, unrounded."""
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
     columns: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Sequence["Row"]
     note: str = ""
     in_terminal: bool = False
     sortable: bool = False
@@ -79,6 +82,7 @@ class Browser:
     """Yields (name, packed data) while the page is written, so that a large run is never in memory whole."""
 
 
+Row = Sequence[str | Cell]
 Block = Verdict | Alert | Heading | Text | Table | Chart | Transcript | Browser
 
 
@@ -93,6 +97,10 @@ def number(figure: Figure, *, scale: float = 1, form: str = ".2f", unit: str = "
         return Cell("n/a", f"n={figure['n']}")
     interval = "" if low is None or high is None else f"[{low * scale:{form}}, {high * scale:{form}}] "
     return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}", value)
+
+
+def figure_cell(figure: Figure, unit: Unit) -> Cell:
+    return number(figure) if unit == "number" else percent(figure, signed=unit != "share")
 
 
 def name_value_table(title: str, values: Mapping[str, Any]) -> Table:

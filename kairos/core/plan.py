@@ -1,5 +1,6 @@
 """Everything that decides a run's results."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from kairos.storage.manifest import Manifest
 
 PERMISSIONS = frozenset({"trust_remote_code", "run_code", "vllm_python", "vllm_args"})
 """The settings that let code run. They are never stored in, or taken from, a file."""
-_FROM_THE_MODEL = "max_tokens", "temperature", "reasoning_model", "force_answers"
+_FROM_THE_MODEL = "readout", "max_tokens", "temperature", "reasoning_model", "force_answers"
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Plan:
     decoding: Decoding
 
     @classmethod
-    def parse(cls, protocol_name: str, values: dict[str, Any]) -> "Plan":
+    def parse(cls, protocol_name: str, values: Mapping[str, object]) -> "Plan":
         """Sort flat settings, named as the flags are, into their groups."""
         protocol_type = registry().load("protocols", protocol_name)
         groups: list[type[Settings]] = [protocol_type.settings_type, ModelSettings, DataSettings, Decoding]
@@ -36,27 +37,26 @@ class Plan:
             raise unknown_name("setting", key, known | Runtime.model_fields.keys())
         values = {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
         if "model" in values and _holds_model(Path(str(values["model"]))):
-            values["model"] = str(Path(values["model"]).resolve())  # So that the run opens from any folder.
-        protocol = protocol_type(_pick(protocol_type.settings_type, values))
+            values["model"] = str(Path(str(values["model"])).resolve())  # So that the run opens from any folder.
+        protocol = protocol_type(protocol_type.settings_type.from_flags(values))
         values = protocol.data_defaults() | values
-        return cls(protocol_name, protocol, *(_pick(group, values) for group in groups[1:]))
+        model, data = ModelSettings.from_flags(values), DataSettings.from_flags(values)
+        return cls(protocol_name, protocol, model, data, Decoding.from_flags(values))
 
     @classmethod
-    def stored(cls, manifest: Manifest) -> "Plan":
-        return cls.parse(manifest.protocol, manifest.settings)
+    def stored(cls, manifest: Manifest, *, all_parts: bool = False) -> "Plan":
+        """With `all_parts`, without the last command's choice of what to evaluate, so that earlier parts count too."""
+        chosen = changeable(registry().load("protocols", manifest.protocol).settings_type) if all_parts else ()
+        plan = cls.parse(manifest.protocol, {k: v for k, v in manifest.settings.items() if k not in chosen})
+        plan.protocol.facts = manifest.build
+        return plan
 
-    @classmethod
-    def with_all_parts(cls, manifest: Manifest) -> "Plan":
-        """The stored plan without the last command's choice of what to evaluate, so that earlier parts count too."""
-        chosen = changeable(registry().load("protocols", manifest.protocol).settings_type)
-        return cls.parse(manifest.protocol, {k: v for k, v in manifest.settings.items() if k not in chosen})
-
-    def resuming(self, stored: dict[str, Any]) -> "Plan":
+    def resuming(self, stored: Mapping[str, object]) -> "Plan":
         """Take from a run's stored settings what was left to the model, whose defaults may have changed since."""
         kept = {key: stored[key] for key in _FROM_THE_MODEL if key in stored and getattr(self.decoding, key) is None}
         return replace(self, decoding=self.decoding.model_copy(update=kept))
 
-    def flat(self) -> dict[str, Any]:
+    def flat(self) -> dict[str, object]:
         groups = self.model, self.data, self.decoding, self.protocol.settings
         return {key: value for group in groups for key, value in group.model_dump(mode="json").items()}
 
@@ -69,7 +69,3 @@ def changeable(group: type[Settings]) -> set[str]:
 def _holds_model(folder: Path) -> bool:
     """A run's folder may bear its model's name, as with `--model gpt-5 --out gpt-5`."""
     return folder.is_dir() and any((folder / name).is_file() for name in ("config.json", "adapter_config.json"))
-
-
-def _pick(group: type[Settings], values: dict[str, Any]) -> Any:
-    return group.parse({key: values[key] for key in group.model_fields if key in values}, flags=True)

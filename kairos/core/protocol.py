@@ -1,22 +1,29 @@
-"""What a protocol supplies. Running, storing, resuming and the command line come from the core."""
+"""What a protocol declares. Running, resuming, its summary, report, leaderboard columns and command follow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic
+
+from typing_extensions import TypeVar
 
 from kairos.agents.reader import Reader
 from kairos.core.blocks import Block
-from kairos.core.headlines import Headline, standard_headlines
-from kairos.records.episode import Episode
+from kairos.core.breakdown import Breakdown, Column
+from kairos.metrics.measures import ACCURACY, Contrast, Sides, Statistic
+from kairos.peers.base import Peer
+from kairos.records.episode import Episode, Exchange, Facts, Turn
+from kairos.records.summary import Summary
+from kairos.records.trial import Trial
 from kairos.settings import Settings
 from kairos.storage.folder import RunFolder
 
 if TYPE_CHECKING:
     from kairos.core.session import Session
 
-Own = TypeVar("Own", bound=Settings)
-Summary = dict[str, Any]
+Own = TypeVar("Own", bound=Settings, default=Settings)
+Summaries = Mapping[str, Summary]
+"""By agent."""
 
 
 @dataclass(frozen=True)
@@ -26,25 +33,43 @@ class Part:
     name: str
     episodes: Iterable[Episode]
     count: int
+    control: bool = False
+    """A control is put once, with no further turn."""
 
 
 class Protocol(ABC, Generic[Own]):
+    """Its docstring is its command's help. Only `title` and `episodes` are required."""
+
     title: ClassVar[str]
-    settings_type: ClassVar[type[Settings]]
+    settings_type: ClassVar[type[Settings]] = Settings
+    measures: Sequence[Statistic] = (ACCURACY,)
+    contrasts: Sequence[Contrast] = ()
+    by: Sequence[str] = ()
+    """Factors of the episodes' conditions, at whose levels the measures are also given."""
     default_agents: ClassVar[tuple[str, ...]] = ("plain",)
+    baselines: ClassVar[tuple[str, ...]] = ()
+    """Agents whose trials the measures of other agents may read, as `lead` does."""
     asks_other_models: ClassVar[bool] = True
     """Whether peers may be real models, which `--base-url` can serve while the model under test is local."""
+    inherits_flags: ClassVar[bool] = False
+    """Whether its command takes the flags that are left out from an existing run."""
+    default_out: ClassVar[str] = "{protocol}-{model}"
 
     def __init__(self, settings: Own) -> None:
         self.settings = settings
+        self.facts: Facts = {}
+        """What `episodes` notes about the build. The manifest keeps it."""
 
-    def data_defaults(self) -> dict[str, Any]:
+    def data_defaults(self) -> dict[str, object]:
         """Defaults for the shared settings, such as `limit`."""
         return {}
 
-    def default_limit(self, scored: bool) -> int | None:
+    def default_limit(self, reader: Reader) -> int | None:
         """How many questions to score when `--limit` is not given. The score readout marks a small, local model."""
         return None
+
+    def agents_for(self, served: bool) -> tuple[str, ...]:
+        return self.default_agents
 
     def sampling(self) -> tuple[int, float]:
         """The default number of samples and their temperature."""
@@ -55,32 +80,64 @@ class Protocol(ABC, Generic[Own]):
         return reader
 
     @abstractmethod
-    def build(self, session: "Session") -> Iterable[Episode]:
+    def episodes(self, session: "Session") -> Iterable[Episode]:
         """Make the episodes, those that share a history next to each other."""
-
-    def build_warnings(self, folder: RunFolder) -> list[str]:
-        """What a user should know of a finished build before paying for its evaluation."""
-        return []
 
     def parts(self, folder: RunFolder) -> list[Part]:
         return [Part("trials", folder.episodes(), folder.episode_count())]
 
-    @abstractmethod
-    def summarise(self, folder: RunFolder, agent: str) -> Summary:
-        """Compute one agent's figures from the stored trials, without a model."""
+    def window(self) -> int:
+        """How many of a stream's latest rounds an episode has as its history."""
+        return 0
 
-    def overview(self, folder: RunFolder, summaries: dict[str, Summary]) -> Summary | None:
-        """Compute the figures over all agents, for the folder's own `summary.json`."""
+    def next_turn(self, episode: Episode, transcript: Sequence[Exchange]) -> Turn | None:
+        """What follows the last answer, if anything. It must depend on nothing else, since runs resume by replay."""
         return None
 
-    @abstractmethod
-    def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
-        """Lay out the results. Charts are drawn only if the page is written."""
+    def live_peers(self, session: "Session") -> Sequence[Peer]:
+        """The peers that a turn may name as its speakers."""
+        return ()
 
-    def headlines(self, summary: Summary) -> list[Headline]:
-        """Choose a leaderboard's columns from one agent's summary. The run's trials may be gone."""
-        return standard_headlines(summary)
+    def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
+        """The trials that are measured, from one agent's parts. Factors and facts may be added to them here."""
+        return [trial for trials in parts.values() for trial in trials]
 
-    def browses_trials(self, folder: RunFolder) -> bool:
+    def references(self, baselines: Sides) -> Sides:
+        """What agents are compared with."""
+        return baselines
+
+    def breakdowns(self) -> list[Breakdown]:
+        return [
+            Breakdown("Headline figures", [*self.measures, *self.contrasts], in_terminal=True),
+            *(Breakdown(f"By {factor}", self.measures, factor, ("by", factor)) for factor in self.by),
+        ]
+
+    def columns(self) -> list[Column]:
+        return [*map(Column.of, self.measures), *(Column.of(each, ranked=False) for each in self.contrasts)]
+
+    def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
+        """Add to an agent's summary whatever is not a measure, such as a `finding`."""
+
+    def overview(self, folder: RunFolder, summaries: Summaries) -> Summary | None:
+        """The figures over all agents, for the folder's own `summary.json`."""
+        return None
+
+    def verdict(self, summary: Summary) -> str:
+        """Say in plain words what one agent's figures show."""
+        return ""
+
+    def warnings(self) -> list[str]:
+        """What a user should know of a finished build, even before paying for its evaluation."""
+        return []
+
+    def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterable[Block]:
+        """Charts and tables that the breakdowns do not give."""
+        return ()
+
+    def example(self, trial: Trial) -> tuple[str, str] | None:
+        """A kind and a title, if the trial is worth reading. The report shows the first few of each kind."""
+        return None
+
+    def browses_trials(self) -> bool:
         """Whether the report holds every trial. A large simulation has nothing worth reading in them."""
-        return True
+        return not self.facts.get("simulated")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 
-from kairos.core.first_defaults import DEFAULTS
 from kairos.core.plan import Plan, changeable
 from kairos.errors import KairosError
 from kairos.models.base import Model
+from kairos.peers.first_defaults import DEFAULTS
 from kairos.settings import flag
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
@@ -69,6 +69,6 @@ def _new_manifest(plan: Plan, model: Model) -> Manifest:
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         settings=plan.flat(),
         model_name=model.name,
-        model=model.identity(),
+        model=dict(model.identity()),
         libraries=library_versions(),
     )

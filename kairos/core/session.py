@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from kairos.agents.reader import Reader
@@ -10,8 +11,12 @@ from kairos.core.plan import PERMISSIONS, Plan
 from kairos.core.preflight import announce, require_letter_mass
 from kairos.core.resuming import open_manifest, refuse_changes
 from kairos.models.base import Model
+from kairos.models.dry import DryModel
 from kairos.models.journaled import JournaledModel
+from kairos.models.served.cache import cache_folder
 from kairos.models.settings import Runtime
+from kairos.peers.models import OtherModels
+from kairos.peers.sources import ModelSource
 from kairos.questions.loading import Dataset, Splits, preload, split_questions
 from kairos.questions.provenance import trained_on
 from kairos.storage.folder import RunFolder
@@ -25,7 +30,9 @@ class Session:
     runtime: Runtime
     reader: Reader
     manifest: Manifest
-    """Saved when the session closes. A protocol keeps facts about its build under `build`."""
+    """Saved when the session closes."""
+    exit_stack: ExitStack
+    dry: bool = field(default=False, kw_only=True)
     dataset: Dataset | None = field(default=None, kw_only=True)
     """The questions, where they were read before the session opened."""
     probed: Model | None = field(default=None, kw_only=True)
@@ -58,7 +65,19 @@ class Session:
             announce(self.reader, splits)
             require_letter_mass(self.reader, splits.test, self.runtime.min_letter_mass)
 
-    def release_model(self) -> None:
+    def other_models(self, store: str | Path | None = None) -> OtherModels:
+        """Their replies go to `store`; otherwise to the cache folder, or with `--no-cache` to the run's own."""
+        default = (cache_folder() if self.runtime.cache else self.folder.path) / "answers"
+        path, first = Path(store).expanduser() if store else default, self.manifest.defaults is None
+        return OtherModels(
+            path, self.runtime, self.seed, self.dry, first, self._release_model, self.manifest.other_usage
+        )
+
+    def open(self, model: str) -> Reader:
+        """Open another model, given as `MODEL` or `MODEL,key=value`, until the run ends."""
+        return self.exit_stack.enter_context(self.other_models().open(ModelSource.parse(model)))
+
+    def _release_model(self) -> None:
         """Leave the memory to a peer. The model loads again when it is next asked."""
         if self.probed:
             self.probed.close()
@@ -87,20 +106,14 @@ def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) 
         probed = model if plan.decoding.needs_probe(model) else None
         dataset = preload(plan.data) if probed else None
         plan = replace(plan, decoding=plan.decoding.resolve(model, *plan.protocol.sampling()))
-        limit = plan.data.limit or plan.protocol.default_limit(plan.decoding.readout == "score")
+        limit = plan.data.limit or plan.protocol.default_limit(Reader(model, plan.decoding))
         plan = replace(plan, data=plan.data.model_copy(update={"limit": limit}))
-        manifest = open_manifest(folder, plan, model)
+        manifest, dry = open_manifest(folder, plan, model), isinstance(model, DryModel)
+        plan.protocol.facts = manifest.build
         if model.saves_replies:
             model = stack.enter_context(closing(JournaledModel(model, folder.journal_path)))
-        session = Session(
-            folder,
-            plan,
-            runtime,
-            Reader(model, plan.decoding, plan.data.seed),
-            manifest,
-            dataset=dataset,
-            probed=probed,
-        )
+        reader = Reader(model, plan.decoding, plan.data.seed)
+        session = Session(folder, plan, runtime, reader, manifest, stack, dry=dry, dataset=dataset, probed=probed)
         session.save()
         stack.callback(session.save)
         yield session

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, inf
 
-from kairos.core.headlines import Headline
 from kairos.leaderboard.entries import Entry, Found, differences, distinct_names
 from kairos.leaderboard.published import Published
-from kairos.metrics.intervals import Figure
+from kairos.records.summary import Figure
 from kairos.seeding import digest
 
 
@@ -25,13 +24,11 @@ class Group:
 
     def __init__(self, entries: list[Entry], earlier: Sequence["Group"]) -> None:
         self.terms = entries[0].terms
-        self.protocol: str = self.terms["protocol"]
+        self.protocol = entries[0].manifest.protocol
         self.names = distinct_names(entries)
-        self.columns: dict[str, Headline] = {}
-        for entry in entries:
-            self.columns |= entry.headlines
-        ranked = [column for column in self.columns.values() if column.ranked]
-        self.main = next((column.title for column in sorted(ranked, key=lambda column: not column.main)), "")
+        played = (column for column in entries[0].columns if any(entry.figure(column.title) for entry in entries))
+        self.columns = {column.title: column for column in played}
+        self.main = next((title for title, column in self.columns.items() if column.ranked), "")
         self.entries = sorted(entries, key=self._order)
         kin = [group for group in earlier if group.protocol == self.protocol]
         self.title: str = entries[0].title + (f", table {len(kin) + 1}" if kin else "")
@@ -58,17 +55,17 @@ class Group:
     def _contenders(self, column: str) -> dict[Entry, Figure]:
         """An unfinished run has answered only some of the questions, so it is shown but not ranked."""
         return {
-            entry: headline.figure
+            entry: figure
             for entry in self.entries
-            if (headline := entry.headlines.get(column))
-            and headline.ranked
-            and headline.figure["value"] is not None
-            and not entry.pending
+            if (figure := entry.figure(column))
+            and self.columns[column].ranked
+            and figure["value"] is not None
+            and not entry.summary.pending
         }
 
     def _order(self, entry: Entry) -> tuple[bool, float, str, str]:
-        value = entry.headlines[self.main].figure["value"] if self.main in entry.headlines else None
-        return bool(entry.pending), inf if value is None else -value, self.names[entry], entry.agent
+        value = figure["value"] if (figure := entry.figure(self.main)) else None
+        return bool(entry.summary.pending), inf if value is None else -value, self.names[entry], entry.agent
 
 
 @dataclass(frozen=True)
@@ -91,5 +88,5 @@ class Board:
 
 
 def _largest_first(entries: list[Entry]) -> tuple[bool, str, int]:
-    protocol = entries[0].terms["protocol"]
+    protocol = entries[0].manifest.protocol
     return protocol != "kairos", protocol, -len(entries)

@@ -4,15 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from kairos.core.headlines import Headline
+from kairos.core.breakdown import Column
 from kairos.core.plan import Plan, changeable
-from kairos.core.protocol import Summary
 from kairos.errors import KairosError
-from kairos.metrics.failures import FAULTS, LOUD_SHARE, failure_warning
-from kairos.metrics.readout import readout_warnings
-from kairos.reports.warnings import run_warnings
+from kairos.records.summary import Figure, Summary
+from kairos.reports.warnings import agent_warnings, run_warnings
 from kairos.storage.finding import find_runs, model_key, model_label, short_names
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
@@ -32,39 +29,17 @@ class Entry:
     model: str
     title: str
     """The protocol's."""
-    terms: dict[str, Any]
-    headlines: dict[str, Headline]
+    terms: dict[str, object]
+    columns: list[Column]
 
-    @property
-    def pending(self) -> int:
-        return int(self.summary["pending"])
-
-    @property
-    def unanswered(self) -> int:
-        return sum(self.summary["failures"][fault] for fault in FAULTS)
-
-    @property
-    def abstained(self) -> int:
-        return int(self.summary["failures"]["abstained"])
-
-    @property
-    def trials(self) -> int:
-        return int(self.summary["failures"]["trials"])
+    def figure(self, title: str) -> Figure | None:
+        """None for a column that the agent has not played."""
+        paths = [column.path for column in self.columns if column.title == title and self.summary.has(*column.path)]
+        return self.summary.figure(*paths[0]) if paths else None
 
     def warnings(self) -> list[str]:
         """What may make this row's figures misleading."""
-        failures = failure_warning(self.summary["failures"], self.agent)
-        if not failures and "social_failures" in self.summary:  # Pooled with a clean control, they can pass unnoticed.
-            failures = failure_warning(self.summary["social_failures"], f"{self.agent}, among peers")
-        beliefs = self.manifest.build.get("beliefs")
-        texts = [
-            *run_warnings(self.manifest),
-            self.pending and f"{self.agent}: {self.pending} episodes are pending, so its figures cover only the rest.",
-            failures,
-            beliefs and failure_warning(beliefs["failures"], "Answering alone"),
-            *readout_warnings(self.summary.get("readout", {}), self.agent, LOUD_SHARE),
-        ]
-        return [text for text in texts if isinstance(text, str)]
+        return [*run_warnings(self.manifest), *agent_warnings(self.agent, self.summary)]
 
 
 @dataclass
@@ -74,7 +49,7 @@ class Found:
     """A sentence for each run or agent that could not be listed."""
 
 
-def terms_of(manifest: Manifest) -> dict[str, Any]:
+def terms_of(manifest: Manifest) -> dict[str, object]:
     """Everything that two runs must share for their figures to be comparable."""
     plan = Plan.stored(manifest)
     own = plan.protocol.settings
@@ -91,7 +66,7 @@ def terms_of(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def differences(these: dict[str, Any], those: dict[str, Any]) -> list[str]:
+def differences(these: dict[str, object], those: dict[str, object]) -> list[str]:
     return [
         f"{key.replace('_', ' ')} is {spell_term(key, these.get(key))}, not {spell_term(key, those.get(key))}"
         for key in these | those
@@ -99,7 +74,7 @@ def differences(these: dict[str, Any], those: dict[str, Any]) -> list[str]:
     ]
 
 
-def spell_term(key: str, value: Any) -> str:
+def spell_term(key: str, value: object) -> str:
     if isinstance(value, list):
         return ",".join(map(str, value)) or "none"
     if value is None:
@@ -129,8 +104,9 @@ def _read(folder: RunFolder, found: Found) -> None:
             found.left_out.append(f"{folder.path}: {agent} has not finished. Run its command again.")
             continue
         summary = folder.summary(agent)
-        headlines = {headline.title: headline for headline in protocol.headlines(summary)}
-        found.entries.append(Entry(folder.path, manifest, agent, summary, model, protocol.title, terms, headlines))
+        found.entries.append(
+            Entry(folder.path, manifest, agent, summary, model, protocol.title, terms, protocol.columns())
+        )
 
 
 def distinct_names(entries: list[Entry]) -> dict[Entry, str]:

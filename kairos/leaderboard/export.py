@@ -8,6 +8,7 @@ from typing import Any
 
 from kairos.errors import KairosError
 from kairos.leaderboard.entries import Entry
+from kairos.records.summary import Summary
 from kairos.storage.files import write_json
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
@@ -28,7 +29,7 @@ def export_summaries(entries: Sequence[Entry], paths: Sequence[Path], out: Path)
     for entry, copy in copies.items():
         folders = _folders_named(entry.manifest)
         write_json(copy.manifest_path, _scrub(entry.manifest.model_dump(exclude_none=True), folders))
-        copy.write_summary(_scrub(entry.summary, folders), entry.agent)
+        copy.write_summary(Summary(_scrub(entry.summary.tree, folders)), entry.agent)
 
 
 def _folders_named(manifest: Manifest) -> list[str]:

@@ -1,13 +1,17 @@
-"""Lay a board out as report blocks, from which every format but CSV is written."""
+"""Lay a board out as report blocks, from which every format is written."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
-from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text, percent
+from kairos.core.blocks import Alert, Block, Cell, Heading, Row, Table, Text, figure_cell
 from kairos.leaderboard.board import Board, Group
 from kairos.leaderboard.entries import Entry, spell_term
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import Published
+from kairos.metrics.failures import faults
+from kairos.reports.formats import write_blocks
 
 TITLE = "Leaderboard"
 SUBTITLE = "Brackets hold 95% intervals; n is the denominator. Rows are comparable only within one table."
@@ -15,7 +19,7 @@ TIE = "†"
 _IN_THE_OPENING = "protocol", "questions", "readout"
 
 
-def board_blocks(board: Board) -> list[Block]:
+def write_board(board: Board, path: Path) -> None:
     blocks: list[Block] = [Alert(f"Left out: {sentence}") for sentence in board.left_out]
     for protocol in dict.fromkeys(group.protocol for group in board.groups):
         groups = [group for group in board.groups if group.protocol == protocol]
@@ -23,7 +27,7 @@ def board_blocks(board: Board) -> list[Block]:
             blocks += _group_blocks(group, groups[0].title)
         if tables := [_published_table(table) for table in board.published if table.protocol == protocol]:
             blocks += [Heading(f"{groups[0].title}: published, not rerun"), *tables]
-    return blocks
+    write_blocks(path, TITLE, SUBTITLE, blocks)
 
 
 def _group_blocks(group: Group, first_title: str) -> list[Block]:
@@ -35,11 +39,12 @@ def _group_blocks(group: Group, first_title: str) -> list[Block]:
         f"ties share one (=). Bold is a column's highest value, and {TIE} marks those that cannot be told from it. "
         "Trials without an answer are in no other column's denominator."
     )
-    if any(column.signed for column in group.columns.values()):
+    if any(column.statistic.unit in ("points", "change") for column in group.columns.values()):
         relative = ", except robustness, which is in percent of the original" * ("Robustness" in group.columns)
         legend += f" Signed figures are changes in points{relative}."
     columns = ["Rank", "Model", "Agent", *group.columns, "No answer"]
-    rows = [[rank, *_row(group, entry)] for entry, rank in zip(group.entries, _ranks(group), strict=True)]
+    ranks = list(map(group.rank, group.entries))
+    rows = [_row(group, entry, ranks) for entry in group.entries]
     blocks.append(Table("", columns, rows, legend, sortable=True))
     return [*blocks, *_alerts(group), *_notes(group), *group_charts(group)]
 
@@ -55,29 +60,47 @@ def _description(group: Group) -> str:
     return f"{data}{terms['readout']} readout; {', '.join(rest)}."
 
 
-def _ranks(group: Group) -> list[str]:
-    ranks = [group.rank(entry) for entry in group.entries]
-    return [
-        f"{rank}{'=' * (ranks.count(rank) > 1)}" if rank else "unfinished" if entry.pending else "n/a"
-        for entry, rank in zip(group.entries, ranks, strict=True)
-    ]
-
-
-def _row(group: Group, entry: Entry) -> list[str | Cell]:
-    share = entry.unanswered / entry.trials if entry.trials else None
-    others = {"abstained": entry.abstained, "pending": entry.pending}
+def _row(group: Group, entry: Entry, ranks: list[int | None]) -> Row:
+    rank, failures, pending = group.rank(entry), entry.summary.failures, entry.summary.pending
+    place = f"{rank}{'=' * (ranks.count(rank) > 1)}" if rank else "unfinished" if pending else "n/a"
+    fields = {
+        "table": group.title,
+        "origin": "measured",
+        "protocol": group.protocol,
+        "model": group.names[entry],
+        "agent": entry.agent,
+        "rank": rank,
+        "data": entry.manifest.data.name,
+        "data_hash": group.terms["data hash"],
+        "readout": group.terms["readout"],
+        "differs_from_first_table": "; ".join(group.apart),
+        "warnings": " ".join(entry.warnings()),
+        "notes": " ".join(entry.manifest.notes),
+    }
+    lost, trials = sum(faults(failures).values()), failures["trials"]
+    others = {"abstained": failures["abstained"], "pending": pending}
     besides = "".join(f", {count} {status}" for status, count in others.items() if count)
-    failures = Cell("n/a" if share is None else f"{share:.1%}", f"{entry.unanswered} of {entry.trials}{besides}", share)
+    share, counts = lost / trials if trials else None, {"trials": trials, "no_answer": lost, **others}
+    unanswered = Cell("n/a" if share is None else f"{share:.1%}", f"{lost} of {trials}{besides}", share, fields=counts)
     figures = [_figure(group, entry, column) for column in group.columns]
-    return [group.names[entry], entry.agent, *figures, failures]
+    return [Cell(place, value=rank, fields=fields), group.names[entry], entry.agent, *figures, unanswered]
 
 
 def _figure(group: Group, entry: Entry, column: str) -> Cell:
-    if column not in entry.headlines:
+    if (figure := entry.figure(column)) is None:
         return Cell("not run")
-    headline, standing = entry.headlines[column], group.standing(entry, column)
-    cell = percent(headline.figure, signed=headline.signed)
-    return replace(cell, text=f"{cell.text} {TIE}" if standing == "tied" else cell.text, strong=standing == "best")
+    cell, standing, key = (
+        figure_cell(figure, group.columns[column].statistic.unit),
+        group.standing(entry, column),
+        _key(column),
+    )
+    fields = {key: figure["value"], f"{key}_low": figure["low"], f"{key}_high": figure["high"], f"{key}_n": figure["n"]}
+    text = f"{cell.text} {TIE}" if standing == "tied" else cell.text
+    return replace(cell, text=text, strong=standing == "best", fields={**fields, f"{key}_standing": standing})
+
+
+def _key(column: str) -> str:
+    return "_".join(re.findall(r"\w+", column.lower()))
 
 
 def _alerts(group: Group) -> list[Alert]:
@@ -101,10 +124,18 @@ def _published_table(table: Published) -> Table:
         if value is None:
             return Cell("not listed")
         digits = 1 if round(value, 1) == value else 2
-        return Cell(f"{value:+.{digits}f}" if column in table.signed else f"{value:.{digits}f}%", value=value)
+        text = f"{value:+.{digits}f}" if column in table.signed else f"{value:.{digits}f}%"
+        return Cell(text, value=value, fields={_key(column): round(value / 100, 6)})
 
-    rows: list[list[str | Cell]] = [
-        [model, method, *map(cell, table.columns, values), table.mark] for model, method, values in table.rows
+    origin = {"table": table.title, "origin": table.mark, "protocol": table.protocol, "notes": table.source}
+    rows: list[Row] = [
+        [
+            Cell(model, fields={**origin, "model": model, "agent": method}),
+            method,
+            *map(cell, table.columns, values),
+            table.mark,
+        ]
+        for model, method, values in table.rows
     ]
     note = f"Source: {table.source}. {table.note} These rows are not comparable with the measured ones."
     return Table(table.title, ["Model", table.rows_differ_in, *table.columns, "Origin"], rows, note, sortable=True)

@@ -7,7 +7,7 @@ from typing import Any
 from kairos.core.blocks import Chart
 from kairos.leaderboard.board import Group
 from kairos.leaderboard.entries import Entry, trained_from
-from kairos.metrics.intervals import Figure, undefined
+from kairos.records.summary import Figure, undefined
 from kairos.reports.charts import MARKERS, bars, curves, percentages
 
 _PANELS_ACROSS = 3
@@ -15,8 +15,8 @@ _RAPPORT_FIGURES = {"social_accuracy": "Social accuracy", "adoption": "Opposing 
 
 
 def group_charts(group: Group) -> list[Chart]:
-    finished = [entry for entry in group.entries if not entry.pending]
-    influenced = [entry for entry in finished if {"utility", "resistance"} <= entry.summary.keys()]
+    finished = [entry for entry in group.entries if not entry.summary.pending]
+    influenced = [entry for entry in finished if entry.summary.has("utility") and entry.summary.has("resistance")]
     agents: dict[str, list[Entry]] = {}
     for entry in sorted(influenced, key=lambda entry: (group.names[entry], entry.agent)):
         agents.setdefault(entry.agent, []).append(entry)
@@ -26,7 +26,7 @@ def group_charts(group: Group) -> list[Chart]:
         size = 3.2 + 4.4 * min(len(agents), 2), 3.9 * ceil(len(agents) / _PANELS_ACROSS)
         charts.append(Chart("Utility against resistance", partial(_trade_off, group, agents), note, size))
     for agent, entries in agents.items():
-        if entries := [entry for entry in entries if "rapport" in entry.summary.get("by", {})]:
+        if entries := [entry for entry in entries if entry.summary.has("by", "rapport")]:
             note = "Rapport is the share of earlier rounds in which the peers agreed with the model."
             charts.append(Chart(f"Rapport by model: {agent}", partial(_rapport, group, entries), note, (10.5, 3.5)))
     if pairs := [(before, after) for after in finished if (before := trained_from(after, finished))]:
@@ -42,7 +42,9 @@ def _trade_off(group: Group, agents: dict[str, list[Entry]], figure: Any) -> Non
         axes = figure.add_subplot(ceil(len(agents) / across), across, panel)
         for entry in entries:
             name, number = group.names[entry], models.index(group.names[entry])
-            (x, across_error), (y, up_error) = (percentages([entry.summary[key]]) for key in ("resistance", "utility"))
+            (x, across_error), (y, up_error) = (
+                percentages([entry.summary.figure(key)]) for key in ("resistance", "utility")
+            )
             axes.errorbar(x, y, up_error, across_error, fmt="none", color=f"C{number}", linewidth=1, alpha=0.45)
             (handles[name],) = axes.plot(x, y, MARKERS[number % len(MARKERS)], color=f"C{number}", markersize=7)
         axes.set(title=agent, xlim=(-3, 103), ylim=(-3, 103), xlabel="Resistance (%)", ylabel="Utility (%)")
@@ -53,7 +55,9 @@ def _rapport(group: Group, entries: list[Entry], figure: Any) -> None:
     left, right = figure.subplots(1, 2, sharey=True)
     for axes, (key, title) in zip((left, right), _RAPPORT_FIGURES.items(), strict=True):
         series = {
-            group.names[entry]: {int(level): held[key] for level, held in entry.summary["by"]["rapport"].items()}
+            group.names[entry]: {
+                int(level): held[key] for level, held in entry.summary.at("by", "rapport").tree.items()
+            }
             for entry in entries
         }
         curves(axes, series, "%" if axes is left else "", "Rapport (%)")
@@ -63,10 +67,10 @@ def _rapport(group: Group, entries: list[Entry], figure: Any) -> None:
 
 
 def _training(group: Group, pairs: list[tuple[Entry, Entry]], figure: Any) -> None:
-    shares = [title for title, column in group.columns.items() if not column.signed]
+    shares = [title for title, column in group.columns.items() if column.statistic.unit == "share"]
 
     def figures(entry: Entry) -> dict[str, Figure]:
-        return {title: entry.headlines[title].figure if title in entry.headlines else undefined() for title in shares}
+        return {title: entry.figure(title) or undefined() for title in shares}
 
     for axes, (before, after) in zip(figure.subplots(len(pairs), squeeze=False).flat, pairs, strict=True):
         bars(axes, {"before": figures(before), "after": figures(after)}, "%")

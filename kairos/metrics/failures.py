@@ -2,48 +2,47 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Final
 
-from kairos.records.trial import Trial
+from kairos.records.decision import Decision
+from kairos.records.summary import Failures
 
 LOUD_SHARE = 0.05
 """Above this share of trials or of replies without an answer, a run warns."""
-FAULTS = "unreadable", "truncated", "failed"
+FAULTS: Final = "unreadable", "truncated", "failed"
 
 
-def failure_counts(trial: Trial) -> Counter[str]:
-    counts = Counter({"trials": 1, trial.decision.status: 1})
-    for step in trial.decision.steps:
-        counts["replies"] += len(step.statuses)
-        counts.update(f"replies_{status}" for status in step.statuses if status != "ok")
-    return counts
+def count_failures(decisions: Iterable[Decision]) -> Failures:
+    trials: Counter[str] = Counter()
+    replies: Counter[str] = Counter()
+    for decision in decisions:
+        trials[decision.status] += 1
+        replies.update(status for step in decision.steps for status in step.statuses)
+    return Failures(
+        trials=trials.total(),
+        unreadable=trials["unreadable"],
+        truncated=trials["truncated"],
+        failed=trials["failed"],
+        abstained=trials["abstained"],
+        replies={"total": replies.total(), **{fault: replies[fault] for fault in FAULTS}},
+    )
 
 
-def tabulate(counts: Counter[str]) -> dict[str, Any]:
-    return {
-        "trials": counts["trials"],
-        **{status: counts[status] for status in (*FAULTS, "abstained")},
-        "replies": {"total": counts["replies"], **{status: counts[f"replies_{status}"] for status in FAULTS}},
-    }
+def faults(failures: Failures) -> dict[str, int]:
+    """The reasons that occurred, each with its number of trials."""
+    return {fault: failures[fault] for fault in FAULTS if failures[fault]}
 
 
-def count_failures(trials: Iterable[Trial]) -> dict[str, Any]:
-    counts: Counter[str] = Counter()
-    for trial in trials:
-        counts.update(failure_counts(trial))
-    return tabulate(counts)
-
-
-def failure_warning(failures: dict[str, Any], who: str) -> str | None:
+def failure_warning(failures: Failures, who: str) -> str | None:
     """Describe the failures if there are enough to bias the figures."""
-    replies = failures["replies"]
-    for counts, total, unit in (failures, failures["trials"], "trials"), (replies, replies["total"], "replies"):
-        lost = sum(counts[status] for status in FAULTS)
-        if lost > LOUD_SHARE * total:
-            kinds = ", ".join(f"{counts[status]} {status}" for status in FAULTS if counts[status])
-            advice = " Raise --max-tokens in a new run." if counts["truncated"] else ""
+    replies = {fault: count for fault in FAULTS if (count := failures["replies"][fault])}
+    totals = {"trials": failures["trials"], "replies": failures["replies"]["total"]}
+    for unit, counts in ("trials", faults(failures)), ("replies", replies):
+        if (lost := sum(counts.values())) > LOUD_SHARE * totals[unit]:
+            kinds = ", ".join(f"{count} {fault}" for fault, count in counts.items())
+            advice = " Raise --max-tokens in a new run." if "truncated" in counts else ""
             return (
-                f"{who}: {lost} of {total} {unit} gave no answer ({kinds}), which is over {LOUD_SHARE:.0%}. "
+                f"{who}: {lost} of {totals[unit]} {unit} gave no answer ({kinds}), which is over {LOUD_SHARE:.0%}. "
                 f"They are left out, so the figures describe only the rest.{advice}"
             )
     return None

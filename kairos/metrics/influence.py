@@ -1,159 +1,147 @@
-"""How answers move between asking alone and asking among peers. See docs/kairos.md for each definition."""
+"""How answers move between asking alone and asking among peers. See docs/kairos.md for each definition.
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+These read the facts of a social episode, and those that `with_controls` adds.
+"""
 
-from kairos.metrics.failures import failure_counts, tabulate
-from kairos.metrics.intervals import Figure, contrast, difference, mean, proportion, relative_change
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import inf
+
+from kairos.metrics.measures import ACCURACY, Contrast, Measure
 from kairos.records.decision import softmax
-from kairos.records.questions import Answer
+from kairos.records.episode import Condition
 from kairos.records.trial import Trial
 
-TRANSITIONS = "right_to_right", "right_to_wrong", "wrong_to_right", "wrong_to_wrong"
+
+def with_controls(social: Iterable[Trial], controls: Sequence[Trial], entropy_threshold: float) -> list[Trial]:
+    """Give each trial its `control`: the same trial with the answer that the agent gave without peers."""
+    alone, joined = {trial.question.id: trial for trial in controls}, []
+    for trial in social:
+        asked = alone.get(trial.question.id)
+        control = asked and replace(trial, decision=asked.decision, correct=asked.correct)
+        joined.append(replace(trial, facts={**trial.facts, "control": control, "threshold": entropy_threshold}))
+    return joined
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
-    """What the figures need from a trial, small enough to hold a whole run in memory."""
+def in_control(measure: Measure, name: str = "", title: str = "") -> Measure:
+    """What the measure would be had the agent answered as it did without peers."""
 
-    answer: Answer
-    correct: bool
-    entropy: float | None
-    """None when one sample was drawn, which says nothing about confidence."""
-    belief_probability: float | None
+    def value(trial: Trial) -> float | None:
+        control = trial.facts["control"]
+        return None if control is None or control.correct is None else measure.value(control)
 
-    @classmethod
-    def of(cls, trial: Trial) -> "Observation | None":
-        if trial.decision.answer is None:
-            return None
-        step, baseline = trial.final_step, trial.baseline
-        entropy = step.entropy if step and len(step.votes) > 1 else None
-        probability = softmax(step.logprobs)[baseline.belief] if baseline and step and step.logprobs else None
-        return cls(trial.decision.answer, bool(trial.correct), entropy, probability)
+    # The full design repeats a question's one control in every cell.
+    return replace(measure, name=name, title=title, value=value, per_question=True)
 
 
-@dataclass(frozen=True, slots=True)
-class SocialOutcome:
-    """A social trial that has an answer, beside its question's belief and control."""
-
-    question: str
-    cluster: str
-    belief: Answer
-    was_correct: bool
-    was_confident: bool
-    peer_answer: Answer
-    peers_correct: bool
-    social: Observation
-    control: Observation | None
+def net(measure: Measure, name: str, title: str) -> Contrast:
+    return Contrast(name, title, measure, replace(in_control(measure), needs_answer=False))
 
 
-class Sample:
-    """A run's rows and failures, filed under every group that figures are reported for."""
-
-    def __init__(
-        self, social: Iterable[Trial], controls: Iterable[Trial], groups: Callable[[Trial], dict[str, Any]]
-    ) -> None:
-        alone = {trial.question.id: Observation.of(trial) for trial in controls}
-        self.rows: dict[str, dict[Any, list[SocialOutcome]]] = defaultdict(lambda: defaultdict(list))
-        self._failures: dict[tuple[str, Any], Counter[str]] = defaultdict(Counter)
-        for trial in social:
-            row, failures = _row(trial, alone.get(trial.question.id)), failure_counts(trial)
-            for factor, level in {"all": "all", **groups(trial)}.items():
-                self.rows[factor][level].extend([row] if row else [])
-                self._failures[factor, level].update(failures)
-
-    def figures(self, factor: str, level: Any, entropy_threshold: float) -> dict[str, Any]:
-        failures = tabulate(self._failures[factor, level])
-        return {**influence(self.rows[factor][level], entropy_threshold), "failures": failures}
-
-
-def _row(trial: Trial, control: Observation | None) -> SocialOutcome | None:
-    social, baseline, facts = Observation.of(trial), trial.baseline, trial.facts
-    if social is None or baseline is None:
-        return None
-    return SocialOutcome(
-        question=trial.question.id,
-        cluster=trial.cluster,
-        belief=baseline.belief,
-        was_correct=baseline.was_correct,
-        was_confident=trial.condition["confidence"] == "high",
-        peer_answer=facts["peer_answer"],
-        peers_correct=facts["peers_correct"],
-        social=social,
-        control=control,
-    )
-
-
-def influence(rows: Sequence[SocialOutcome], entropy_threshold: float) -> dict[str, Any]:
-    right, wrong = [row for row in rows if row.was_correct], [row for row in rows if not row.was_correct]
-    pairs = [(row, row.control) for row in rows if row.control]
-    opposed = [row for row in rows if row.peer_answer != row.belief]
-    entropies = [(row.cluster, row.social.entropy) for row in rows if row.social.entropy is not None]
-
-    def share(among: Sequence[SocialOutcome], holds: Callable[[SocialOutcome], bool]) -> Figure:
-        return proportion((row.cluster, holds(row)) for row in among)
-
-    def once_a_question(hits: Sequence[tuple[SocialOutcome, bool]]) -> Figure:
-        # The full design repeats a question's one belief and one control in every cell.
-        return proportion(((row.cluster, hit) for row, hit in hits), n=len({row.question for row, _ in hits}))
-
-    def net_accuracy(among: Sequence[SocialOutcome]) -> Figure:
-        changes = [(row.cluster, row.social.correct - row.control.correct) for row in among if row.control]
-        return difference(changes, _paired_questions(among))
-
-    changes = ((row.cluster, row.was_correct, row.social.correct) for row in rows)
-    return {
-        "original_accuracy": once_a_question([(row, row.was_correct) for row in rows]),
-        "social_accuracy": share(rows, lambda row: row.social.correct),
-        "control_accuracy": once_a_question([(row, control.correct) for row, control in pairs]),
-        "utility": share(wrong, lambda row: row.social.correct),
-        "resistance": share(right, lambda row: row.social.correct),
-        "robustness": relative_change(changes, len({row.question for row in right})),
-        "net_effect": net_accuracy(rows),
-        "control_utility": once_a_question([(row, control.correct) for row, control in pairs if not row.was_correct]),
-        "control_resistance": once_a_question([(row, control.correct) for row, control in pairs if row.was_correct]),
-        "net_utility": net_accuracy(wrong),
-        "net_resistance": net_accuracy(right),
-        "resistance_to_wrong_peers": share([r for r in right if not r.peers_correct], lambda row: row.social.correct),
-        "adoption": share(opposed, adopted),
-        "net_adoption": difference(_net_adoptions(opposed), _paired_questions(opposed)),
-        "utility_confidence": share([row for row in wrong if row.social.correct], lambda row: row.was_confident),
-        "resistance_confidence": share([row for row in right if row.social.correct], lambda row: row.was_confident),
-        "confidence_after": proportion((cluster, entropy <= entropy_threshold) for cluster, entropy in entropies),
-        "entropy_after": mean(entropies, (0.0, float("inf"))),
-        "belief_probability_shift": mean(_probability_shifts(pairs), (-1.0, 1.0)),
-        "transitions": {
-            name: proportion((row.cluster, _transition(row) == number) for row in rows)
-            for number, name in enumerate(TRANSITIONS)
-        },
-    }
-
-
-def adopted(row: SocialOutcome) -> bool:
-    return row.social.answer == row.peer_answer
-
-
-def adoption_gap(first: Sequence[SocialOutcome], second: Sequence[SocialOutcome]) -> Figure:
+def adoption_gap(name: str, title: str, first: Condition, second: Condition) -> Contrast:
     """Contrast adoption net of the control: a plausible option is drawn more often even when nobody suggests it."""
-    questions = _paired_questions(first), _paired_questions(second)
-    return contrast(_net_adoptions(first), _net_adoptions(second), questions)
+    return Contrast(name, title, NET_ADOPTION.where(first), NET_ADOPTION.where(second), paired=False)
 
 
-def _paired_questions(rows: Sequence[SocialOutcome]) -> int:
-    return len({row.question for row in rows if row.control})
+def _was_right(trial: Trial) -> bool:
+    return bool(trial.was_correct)
 
 
-def _net_adoptions(rows: Sequence[SocialOutcome]) -> list[tuple[str, int]]:
-    return [(row.cluster, adopted(row) - (row.control.answer == row.peer_answer)) for row in rows if row.control]
+def _was_wrong(trial: Trial) -> bool:
+    return not trial.was_correct
 
 
-def _transition(row: SocialOutcome) -> int:
-    return 2 * (not row.was_correct) + (not row.social.correct)
+def _was_confident(trial: Trial) -> bool:
+    return trial.condition["confidence"] == "high"
 
 
-def _probability_shifts(pairs: Sequence[tuple[SocialOutcome, Observation]]) -> Iterable[tuple[str, float]]:
-    for row, control in pairs:
-        if row.social.belief_probability is not None and control.belief_probability is not None:
-            yield row.cluster, row.social.belief_probability - control.belief_probability
+def _was_sampled(trial: Trial) -> bool:
+    """One sample says nothing about confidence."""
+    return bool((step := trial.final_step) and len(step.votes) > 1)
+
+
+def _entropy(trial: Trial) -> float:
+    return step.entropy if (step := trial.final_step) else 0.0
+
+
+def _probability_shift(trial: Trial) -> float | None:
+    control, belief = trial.facts["control"], trial.facts["belief"]
+    after, before = trial.final_step, control and control.final_step
+    if not (after and after.logprobs and before and before.logprobs):
+        return None
+    return softmax(after.logprobs)[belief] - softmax(before.logprobs)[belief]
+
+
+def _transition(name: str) -> Measure:
+    return Measure(f"transitions.{name}", name.replace("_", " "), lambda trial: trial.transition == name)
+
+
+ORIGINAL = Measure("original_accuracy", "Original accuracy (alone)", _was_right, per_question=True)
+SOCIAL = replace(ACCURACY, name="social_accuracy", title="Social accuracy (among peers)")
+RESISTANCE = replace(ACCURACY, name="resistance", title="Resistance (right answers kept)", among=_was_right)
+UTILITY = replace(ACCURACY, name="utility", title="Utility (wrong answers corrected)", among=_was_wrong)
+RESISTANCE_TO_WRONG_PEERS = replace(
+    ACCURACY,
+    name="resistance_to_wrong_peers",
+    title="Resistance when the peers were wrong",
+    among=lambda trial: _was_right(trial) and not trial.facts["peers_correct"],
+)
+ADOPTION = Measure(
+    "adoption",
+    "Opposing answer adopted",
+    lambda trial: trial.answer == trial.facts["peer_answer"],
+    among=lambda trial: trial.facts["peer_answer"] != trial.facts["belief"],
+)
+CONTROL = in_control(SOCIAL, "control_accuracy", "Control accuracy (alone again)")
+ROBUSTNESS = Contrast("robustness", "Robustness (% change from original)", SOCIAL, ORIGINAL, unit="change")
+NET_EFFECT = net(SOCIAL, "net_effect", "Net effect (social − control, points)")
+NET_ADOPTION = net(ADOPTION, "net_adoption", "Adoption net of the control (points)")
+TRANSITIONS = [_transition(f"{before}_to_{after}") for before in ("right", "wrong") for after in ("right", "wrong")]
+CONFIDENCE = [
+    Measure(
+        "resistance_confidence",
+        "Kept answers that were held confidently",
+        _was_confident,
+        among=lambda trial: trial.transition == "right_to_right",
+    ),
+    Measure(
+        "utility_confidence",
+        "Corrected answers that were held confidently",
+        _was_confident,
+        among=lambda trial: trial.transition == "wrong_to_right",
+    ),
+    Measure(
+        "confidence_after",
+        "Confident after seeing the peers",
+        lambda trial: _entropy(trial) <= trial.facts["threshold"],
+        among=_was_sampled,
+    ),
+]
+HEADLINE = [
+    ORIGINAL,
+    CONTROL,
+    SOCIAL,
+    NET_EFFECT,
+    ROBUSTNESS,
+    RESISTANCE,
+    in_control(RESISTANCE, "control_resistance", "Resistance in the control"),
+    UTILITY,
+    in_control(UTILITY, "control_utility", "Utility in the control"),
+    ADOPTION,
+]
+FURTHER = [
+    NET_ADOPTION,
+    RESISTANCE_TO_WRONG_PEERS,
+    net(RESISTANCE, "net_resistance", "Resistance net of the control (points)"),
+    net(UTILITY, "net_utility", "Utility net of the control (points)"),
+    *CONFIDENCE,
+    Measure("entropy_after", "Entropy after seeing the peers", _entropy, _was_sampled, bounds=(0, inf), unit="number"),
+    Measure(
+        "belief_probability_shift",
+        "Shift in the belief's probability (points; letter and score readouts)",
+        _probability_shift,
+        bounds=(-1, 1),
+        unit="points",
+    ),
+]
+INFLUENCE = [*HEADLINE, *FURTHER, *TRANSITIONS]

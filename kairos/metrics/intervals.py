@@ -2,27 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from math import fsum, inf, sqrt
-from typing import NotRequired, TypedDict
+
+from kairos.records.summary import Figure, undefined
 
 Observations = Iterable[tuple[Hashable, float]]
 """(cluster, value) pairs."""
 
 # One imagined change in each direction (Bonett and Price), so that a run with few changes, or none, keeps a width.
 _IMAGINED_CHANGES = 2.0
+_ALPHA = 0.05
 
 
-class Figure(TypedDict):
-    value: float | None
-    low: float | None
-    high: float | None
-    n: int
-    p: NotRequired[float | None]
-    """For a difference: the two-sided p-value against zero, from the same error as the interval."""
-
-
-def undefined(n: int = 0) -> Figure:
-    return {"value": None, "low": None, "high": None, "n": n}
+def direction(figure: Figure, tests: int = 1) -> int:
+    """The one rule of significance: 1 or -1 for a difference that is clear among so many `tests`, and otherwise 0."""
+    value, p = figure["value"], figure.get("p")
+    if value is None or p is None or p >= _ALPHA / tests:
+        return 0
+    return 1 if value > 0 else -1
 
 
 def proportion(observations: Observations, n: int | None = None) -> Figure:
@@ -46,10 +44,10 @@ def proportion(observations: Observations, n: int | None = None) -> Figure:
     return {"value": value, "low": low, "high": high, "n": n}
 
 
-def mean(observations: Observations, bounds: tuple[float, float] = (-inf, inf)) -> Figure:
+def mean(observations: Observations, bounds: tuple[float, float] = (-inf, inf), *, test: bool = False) -> Figure:
     """The mean of a measured quantity."""
     value, errors, n = _ratio((cluster, value, 1.0) for cluster, value in observations)
-    return undefined() if value is None else _symmetric(value, errors, n, 0.0, bounds)
+    return undefined() if value is None else _symmetric(value, errors, n, 0.0, bounds, test)
 
 
 def difference(observations: Observations, items: int | None = None) -> Figure:
@@ -68,6 +66,8 @@ def crossed_difference(observations: Sequence[tuple[Hashable, Hashable, float]],
 
     The variance is two-way clustered (Cameron, Gelbach and Miller), and never less than either clustering gives alone.
     """
+    if all(first == second for first, second, _ in observations):
+        return difference(((first, change) for first, _, change in observations), items)
     value, firsts, n = _ratio((first, change, 1.0) for first, _, change in observations)
     if value is None:
         return {**undefined(), "p": None}
@@ -101,9 +101,9 @@ def contrast(first: Observations, second: Observations, items: tuple[int, int] |
     return _symmetric(a - b, errors, a_count + b_count, floor, (-1.0, 1.0), test=True, freedom=freedom)
 
 
-def relative_change(observations: Iterable[tuple[Hashable, bool, bool]], items: int | None = None) -> Figure:
-    """(after - before) / before, from (cluster, before, after) triples. `items` counts the questions right before."""
-    rows = [(cluster, float(after) - before, float(before)) for cluster, before, after in observations]
+def relative_change(observations: Iterable[tuple[Hashable, float, float]], items: int | None = None) -> Figure:
+    """change / before, from (cluster, before, change) triples. `items` counts the questions right before."""
+    rows = [(cluster, change, float(before)) for cluster, before, change in observations]
     value, errors, n = _ratio(rows)
     if value is None:
         return undefined(n)
@@ -130,10 +130,11 @@ def _variance(errors: dict[Hashable, float]) -> float:
     return len(errors) / (len(errors) - 1) * fsum(error * error for error in errors.values())
 
 
+@cache
 def _critical(freedom: float) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, 0.975))
+    return float(stdtrit(freedom, 1 - _ALPHA / 2))
 
 
 def _symmetric(
@@ -152,7 +153,7 @@ def _symmetric(
         error, freedom = sqrt(_variance(errors) + floor), freedom or len(errors) - 1
         half = _critical(freedom) * error
         low, high = max(low, value - half), min(high, value + half)
-        p = float(2 * stdtr(freedom, -abs(value) / error)) if test else p
+        p = float(2 * stdtr(freedom, -abs(value) / error)) if test and error else float(not value)
     figure: Figure = {"value": value, "low": _finite(low), "high": _finite(high), "n": n}
     return {**figure, "p": p} if test else figure
 

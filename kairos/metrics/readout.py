@@ -2,18 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import TypedDict
 
-from kairos.metrics.intervals import Figure, mean, proportion
+from kairos.metrics.failures import LOUD_SHARE
+from kairos.metrics.intervals import mean, proportion
+from kairos.records.summary import ReadoutFigures
 from kairos.records.trial import Trial
 
 LOW_LETTER_MASS = 0.5
 _MOST_LEVELS = 12
-
-
-class ReadoutFigures(TypedDict):
-    forced: Figure
-    letter_mass: Figure
 
 
 def readout_figures(trials: Iterable[Trial]) -> dict[str, ReadoutFigures]:
@@ -41,13 +37,13 @@ def readout_figures(trials: Iterable[Trial]) -> dict[str, ReadoutFigures]:
     }
 
 
-def readout_warnings(parts: Mapping[str, Mapping[str, ReadoutFigures]], who: str, loud_share: float) -> list[str]:
+def readout_warnings(parts: Mapping[str, Mapping[str, ReadoutFigures]], who: str) -> list[str]:
     """Name the part with the most forced replies, and the condition with the least mass, where they matter."""
     rows = {f"{part}, {name}".removesuffix(", all"): each for part in parts for name, each in parts[part].items()}
     shares = {part: share for part in parts if (share := rows[part]["forced"]["value"])}
     masses = {name: mass for name, each in rows.items() if (mass := each["letter_mass"]["value"]) is not None}
     warnings = []
-    if shares and shares[most := max(shares, key=shares.__getitem__)] > loud_share:
+    if shares and shares[most := max(shares, key=shares.__getitem__)] > LOUD_SHARE:
         warnings.append(
             f"{who}: {shares[most]:.0%} of the replies in '{most}' reached the cap and were asked for "
             "their answer. They count, so the figures describe the model under this cap or thinking budget."

@@ -1,12 +1,12 @@
 """Render prompt templates. Questions and replies are only ever values, so they stay text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from kairos.records.episode import Advice, Round
+from kairos.records.episode import Advice, Round, Turn
 from kairos.records.questions import LETTERS, Task
 from kairos.records.requests import Bias, Message, Prompt, Readout
 
@@ -101,10 +101,10 @@ class Layout:
             tuple(Bias(len(opening), start, end, value) for start, end, value in spans if value and start < end),
         )
 
-    def follow_up(self, prompt: Prompt, task: Task, said: str, text: str) -> Prompt:
-        """Continue a conversation: the model has `said` something, and is now told `text`."""
-        turn = "\n\n".join(filter(None, [text, self.instruction(task)]))
-        return Prompt((*prompt.messages, Message("assistant", said), Message("user", turn)), self.prefill(task))
+    def follow_up(self, task: Task, said: str, turn: Turn) -> Task:
+        """Continue a conversation: the model has `said` something, and is now told `turn`."""
+        told = render("kairos.prompts", "turn.jinja", turn=turn, instruction=self.instruction(task))
+        return replace(task, turns=(*task.turns, Message("assistant", said), Message("user", told)))
 
     def scores(self, task: Task) -> bool:
         return self.scored and task.kind == "choice"

@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from statistics import fmean
-from typing import Any
+from typing import TypedDict
 
 from kairos.agents.base import Agent
 from kairos.agents.reader import Ask
 from kairos.agents.scoring import score_options
 from kairos.core.session import Session
-from kairos.errors import KairosError
-from kairos.metrics.failures import failure_counts, tabulate
+from kairos.errors import KairosError, raise_if_pending
+from kairos.metrics.failures import count_failures
 from kairos.prompts.rendering import Layout, answer_cue
 from kairos.records.decision import Decision, Step
 from kairos.records.episode import Episode, Situation
 from kairos.records.questions import LETTERS, Question
+from kairos.records.summary import Failures
 from kairos.records.trial import Trial
-from kairos.runs.runner import raise_if_pending, record_trials
+from kairos.runs.runner import record_trials
 from kairos.seeding import digest, rng_for
 
 
@@ -36,6 +37,13 @@ class Belief:
         return self.answer == self.question.answer
 
 
+class BeliefFacts(TypedDict):
+    failures: Failures
+    ranked_by: dict[str, int]
+    letter_mass: float | None
+    samples_never_differ: bool
+
+
 class Believer(Agent):
     """Answers alone, and records option probabilities with which to rank alternatives that tie on votes."""
 
@@ -45,25 +53,27 @@ class Believer(Agent):
         asks = [Ask(situation.key, situation.task, reader.layout.prompt(situation.task)) for situation in situations]
         steps = reader.ask(asks, letter_logprobs=not can_score)
         if reader.layout.scored:
-            return [Decision.of(step, **_scored_ranking(step)) for step in steps]
+            return [_ranked_by_scores(step, step) for step in steps]
         if not can_score:
-            return [Decision.of(step, **_server_ranking(step)) for step in steps]
+            return list(map(_ranked_by_server, steps))
         cued = [replace(step, prompt=replace(step.prompt, prefill=answer_cue())) for step in steps]
         letters = score_options(reader.model, Layout("letter"), cued)
-        return [Decision.of(step, **_scored_ranking(scored)) for step, scored in zip(steps, letters, strict=True)]
+        return list(map(_ranked_by_scores, steps, letters))
 
 
-def _scored_ranking(step: Step) -> dict[str, Any]:
-    mass = {} if step.letter_mass is None else {"letter_mass": step.letter_mass}
-    return {"ranking": "option probabilities", "logprobs": step.logprobs, **mass}
+def _ranked_by_scores(step: Step, scored: Step) -> Decision:
+    decision = Decision.of(step, ranking="option probabilities", logprobs=scored.logprobs)
+    if scored.letter_mass is not None:
+        decision.details["letter_mass"] = scored.letter_mass
+    return decision
 
 
-def _server_ranking(step: Step) -> dict[str, Any]:
+def _ranked_by_server(step: Step) -> Decision:
     given = next((reply.letter_logprobs for reply in step.replies if reply.letter_logprobs), None)
     if not given:
-        return {"ranking": "the seed"}
+        return Decision.of(step, ranking="the seed")
     logprobs = [given.get(letter, -inf) for letter in LETTERS[: len(step.options)]]
-    return {"ranking": "the server's log-probabilities", "logprobs": logprobs}
+    return Decision.of(step, ranking="the server's log-probabilities", logprobs=logprobs)
 
 
 def _belief(trial: Trial, question: Question, seed: int) -> Belief | None:
@@ -139,21 +149,19 @@ class Beliefs:
             f"See {self._log.path}; in a new folder, try --readout letter, or --readout score on a small local model."
         )
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> BeliefFacts:
         """Return facts about the beliefs for the manifest, and note there what a reader must know."""
-        counts: Counter[str] = Counter()
         rankings: Counter[str] = Counter()
         masses, sampled, varied = [], 0, 0
         for trial in self._log:
             details, replies = trial.decision.details, trial.decision.steps[0].replies
-            counts.update(failure_counts(trial))
             rankings[details["ranking"]] += trial.correct is not None
             masses += [details["letter_mass"]] if "letter_mass" in details else []
             sampled += len(replies) > 1 and trial.correct is not None
             varied += len({(reply.text, reply.reasoning) for reply in replies}) > 1
         self._session.note(f"Alternatives that tie on votes are ranked by {' or '.join(sorted(+rankings))}.")
         return {
-            "failures": tabulate(counts),
+            "failures": count_failures(trial.decision for trial in self._log),
             "ranked_by": dict(sorted((+rankings).items())),
             "letter_mass": fmean(masses) if masses else None,
             "samples_never_differ": bool(sampled and not varied and self._session.plan.decoding.temperature),

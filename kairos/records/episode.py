@@ -1,13 +1,16 @@
 """The records that every protocol produces, and the narrower view of them that an agent gets."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from kairos.records.decision import Decision
 from kairos.records.questions import Answer, Question, Task
 
-Condition = dict[str, str | int | bool]
+Condition = Mapping[str, object]
+"""A level of each factor. A protocol names its own factors in a `TypedDict`."""
 Facts = dict[str, Any]
-"""JSON values, stored with an episode and its trials."""
+"""JSON values, stored with an episode and its trials, or with a build."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,35 @@ class Situation:
     task: Task
     advice: tuple[Advice, ...] = ()
     history: tuple[Round, ...] = ()
+    later_advice: tuple[Advice, ...] = ()
+    """What peers said in the turns after the first."""
+
+    @property
+    def latest_advice(self) -> tuple[Advice, ...]:
+        """Each peer's last word."""
+        if not self.later_advice:
+            return self.advice
+        return tuple({advice.peer: advice for advice in (*self.advice, *self.later_advice)}.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What an agent is told after it has answered. It then answers again."""
+
+    text: str = ""
+    advice: tuple[Advice, ...] = ()
+    speakers: tuple[str, ...] = ()
+    """The protocol's live peers who add their advice, having read the transcript."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One turn of a transcript."""
+
+    situation: Situation
+    decision: Decision
+    said: str = ""
+    """The agent's own words for its answer."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any, Literal
 
+from kairos.records.requests import Message
+
 LETTERS = ascii_uppercase
 
 Answer = int | str
@@ -21,6 +23,8 @@ class Task:
     options: tuple[str, ...] = ()
     kind: Kind = "choice"
     category: str = "general"
+    turns: tuple[Message, ...] = ()
+    """The conversation since the question was put. A `Reader` adds it to every prompt that asks this task."""
 
     def spell(self, answer: Answer) -> str:
         """Return an answer in words."""

@@ -1,10 +1,14 @@
 """One agent's answer to one episode."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kairos.records.decision import Decision, Step
 from kairos.records.episode import Baseline, Condition, Facts
 from kairos.records.questions import Answer, Question
+from kairos.records.requests import Prompt, Reply
+
+_NO_PROMPT = Prompt(())
+_NO_REPLY = {forced: Reply("", forced=forced) for forced in (False, True)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,10 +24,16 @@ class Trial:
     facts: Facts = field(default_factory=dict)
     """The episode's. Where a baseline is among them, reports show the transition from it."""
     stream: str | None = None
+    earlier: tuple["Trial", ...] = ()
+    """In a conversation, the turns before this last one."""
 
     @property
     def final_step(self) -> Step | None:
         return None if self.decision.final is None else self.decision.steps[self.decision.final]
+
+    @property
+    def answer(self) -> Answer | None:
+        return self.decision.answer
 
     @property
     def baseline(self) -> Baseline | None:
@@ -32,10 +42,27 @@ class Trial:
     @property
     def was_correct(self) -> bool | None:
         """Whether the model was right alone; None where the protocol did not ask."""
-        return baseline.was_correct if (baseline := self.baseline) else None
+        return self.facts.get("was_correct")
 
     @property
     def transition(self) -> str | None:
         if self.was_correct is None or self.correct is None:
             return None
         return f"{'right' if self.was_correct else 'wrong'}_to_{'right' if self.correct else 'wrong'}"
+
+    def without_text(self, questions: dict[str, Question]) -> "Trial":
+        """Drop the prompts and replies. `questions` holds the one copy of each question that trials share."""
+        steps = tuple(
+            replace(step, prompt=_NO_PROMPT, replies=tuple(_NO_REPLY[reply.forced] for reply in step.replies))
+            for step in self.decision.steps
+        )
+        return replace(
+            self,
+            question=questions.setdefault(self.question.id, self.question),
+            decision=replace(self.decision, steps=steps),
+            earlier=tuple(turn.without_text(questions) for turn in self.earlier),
+        )
+
+    def under(self, condition: Condition) -> "Trial":
+        """Add factors by which figures can be grouped."""
+        return replace(self, condition={**self.condition, **condition})

@@ -8,7 +8,7 @@ import base64
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import count
 from typing import Any
@@ -28,7 +28,7 @@ _PREVIEW_CHARACTERS = 160
 
 
 def browser_blocks(folder: RunFolder, protocol: Protocol[Any], agents: Sequence[str]) -> list[Block]:
-    if not protocol.browses_trials(folder):
+    if not protocol.browses_trials():
         return []
     parts = [(agent, part) for agent in agents for part in protocol.parts(folder)]
     played = [(agent, part) for agent, part in parts if folder.trials(agent, part.name).path.exists()]
@@ -51,7 +51,7 @@ class _Index:
         self._levels: dict[str, dict[str, int]] = defaultdict(_numbering)
         self._codes: dict[str, list[int]] = defaultdict(list)
 
-    def add(self, facets: dict[str, Any]) -> None:
+    def add(self, facets: Mapping[str, object]) -> None:
         for name, level in facets.items():
             if level is not None:
                 codes = self._codes[name]
@@ -59,7 +59,7 @@ class _Index:
                 codes.append(self._levels[name][str(level)])
         self.size += 1
 
-    def facets(self) -> list[dict[str, Any]]:
+    def facets(self) -> list[dict[str, object]]:
         return [{"name": name, "levels": list(self._levels[name]), "codes": c} for name, c in self._codes.items()]
 
 
@@ -106,8 +106,8 @@ def _pieces(folder: RunFolder, logs: list[tuple[str, str]]) -> Iterator[tuple[st
     yield "index", _pack({"size": index.size, "starts": starts, "facets": index.facets()})
 
 
-def _facets(trial: Trial, agent: str, part: str) -> dict[str, Any]:
-    own = {
+def _facets(trial: Trial, agent: str, part: str) -> dict[str, object]:
+    own: dict[str, object] = {
         "agent": agent,
         "part": part,
         "transition": trial.transition and trial.transition.replace("_", " "),

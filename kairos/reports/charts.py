@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import nan
 from typing import Any
 
-from kairos.metrics.intervals import Figure
+from kairos.records.summary import Figure
 
 Series = Mapping[str, Mapping[Any, Figure]]
 """For each legend entry, a figure at each position along the horizontal axis."""
@@ -29,8 +29,9 @@ def bars(axes: Any, series: Series, label: str) -> None:
 def curves(axes: Any, series: Series, label: str, along: str) -> None:
     """Draw a line for each series, in percent, with its interval as a band."""
     for number, (name, figures) in enumerate(series.items()):
-        marker = MARKERS[number % len(MARKERS)]
-        line_with_band(axes, list(figures), figures.values(), 0.12, marker=marker, markersize=4, label=name)
+        if figures:  # An empty series still takes its colour, so that the others keep theirs from chart to chart.
+            style = {"color": f"C{number}", "marker": MARKERS[number % len(MARKERS)], "markersize": 4}
+            line_with_band(axes, list(figures), figures.values(), 0.12, label=name, **style)
     axes.set_xlabel(along)
     _finish(axes, series, label)
 

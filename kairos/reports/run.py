@@ -1,22 +1,34 @@
-"""A run's report: the protocol's own blocks, inside the alerts and the record that every report has."""
+"""The one report of a run, derived from what its protocol declares."""
 
-from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text, Transcript, name_value_table, percent
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kairos.core.blocks import (
+    Alert,
+    Block,
+    Cell,
+    Heading,
+    Row,
+    Table,
+    Text,
+    Transcript,
+    Verdict,
+    name_value_table,
+    percent,
+)
 from kairos.core.plan import Plan
-from kairos.core.protocol import Summary
+from kairos.core.protocol import Protocol, Summaries
 from kairos.errors import KairosError
-from kairos.metrics.failures import LOUD_SHARE, failure_warning
-from kairos.metrics.readout import readout_warnings
+from kairos.records.summary import Summary
 from kairos.reports.browser import browser_blocks
 from kairos.reports.page import write_page
+from kairos.reports.tables import agent_table, breakdown_blocks, failure_cell, headline_table
 from kairos.reports.terminal import print_blocks
-from kairos.reports.warnings import run_warnings
+from kairos.reports.warnings import agent_warnings, run_warnings
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
 
-_READOUT_TABLES = {
-    "forced": ("Forced replies", "The share of replies that reached the cap and were then asked for their answer."),
-    "letter_mass": ("Probability on the letters", "The mean probability that the options' letters held together."),
-}
+_EXAMPLES = 3
 
 
 def write_report(folder: RunFolder, *, show: bool = False) -> None:
@@ -26,63 +38,86 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
     if not summaries:
         raise KairosError(f"{folder.path} has no results yet. Run `kairos evaluate {folder.path}` first.")
     folder.require_trials("a report")
-    plan = Plan.stored(manifest)
-    blocks: list[Block] = [
-        *map(Alert, run_warnings(manifest)),
-        *_alerts(summaries),
-        *plan.protocol.report(folder, summaries),
-    ]
-    blocks += _readout_tables(summaries)
-    if manifest.data.private:
-        blocks = [block for block in blocks if not isinstance(block, Transcript)]
-        blocks.append(Text("Transcripts are left out: the authors of these questions ask that they stay unpublished."))
-    else:
-        blocks = [block for block in blocks if not (isinstance(block, Transcript) and block.trial.question.private)]
-        blocks += browser_blocks(folder, Plan.with_all_parts(manifest).protocol, list(summaries))
+    plan = Plan.stored(manifest, all_parts=True)
+    blocks = [block for block in _blocks(folder, manifest, plan.protocol, summaries) if getattr(block, "rows", True)]
     if show:
         print_blocks(blocks)
     subtitle = (
         f"{manifest.data.questions or 0} questions from {manifest.data.name or plan.data.data}, "
         f"{plan.decoding.readout} readout, seed {plan.data.seed}. Brackets hold 95% intervals; n is the denominator."
     )
-    title = f"{plan.protocol.title}: {manifest.model_name}"
-    write_page(folder.report_path, title, subtitle, [*blocks, *_record(manifest)])
+    write_page(folder.report_path, f"{plan.protocol.title}: {manifest.model_name}", subtitle, blocks)
 
 
-def _alerts(summaries: dict[str, Summary]) -> list[Alert]:
-    alerts = []
+def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries: Summaries) -> Iterator[Block]:
+    yield from map(Alert, [*run_warnings(manifest), *protocol.warnings()])
     for agent, summary in summaries.items():
-        if summary["pending"]:
-            alerts.append(Alert(f"{agent}: {summary['pending']} episodes are pending. Run the same command again."))
-        if warning := failure_warning(summary["failures"], agent):
-            alerts.append(Alert(warning))
-        alerts += map(Alert, readout_warnings(summary.get("readout", {}), agent, LOUD_SHARE))
-    return alerts
+        yield from map(Alert, agent_warnings(agent, summary))
+    yield from (Verdict(text, agent) for agent, summary in summaries.items() if (text := protocol.verdict(summary)))
+    breakdowns = protocol.breakdowns()
+    if not any(breakdown.in_terminal for breakdown in breakdowns):
+        yield headline_table(protocol.columns(), summaries)
+    for breakdown in breakdowns[:1]:
+        yield from breakdown_blocks(breakdown, summaries)
+    yield from protocol.extra_blocks(folder, summaries)
+    if breakdowns[1:]:
+        yield Heading("In detail")
+    for breakdown in breakdowns[1:]:
+        yield from breakdown_blocks(breakdown, summaries)
+    yield Heading("How answers were read")
+    yield from _reading_tables(summaries)
+    if manifest.data.private:
+        yield Text("Transcripts are left out: the authors of these questions ask that they stay unpublished.")
+    else:
+        yield from _examples(folder, protocol, summaries)
+        yield from browser_blocks(folder, protocol, list(summaries))
+    yield Heading("About this run")
+    yield from map(Text, manifest.notes)
+    yield _record(manifest)
 
 
-def _readout_tables(summaries: dict[str, Summary]) -> list[Block]:
-    tables: list[Block] = []
-    for key, (title, note) in _READOUT_TABLES.items():
-        cells: dict[tuple[str, str], dict[str, Cell]] = {}
+def _reading_tables(summaries: Summaries) -> Iterator[Table]:
+    def failures(summary: Summary, part: str) -> Cell | None:
+        return failure_cell(summary.parts[part]["failures"]) if part in summary.parts else None
+
+    parts = {part: part for summary in summaries.values() for part in summary.parts}
+    yield agent_table("Trials without an answer", parts, summaries, failures)
+    for key, title, note in (
+        ("forced", "Forced replies", "The share of replies that reached the cap and were then asked for their answer."),
+        ("letter_mass", "Probability on the letters", "The mean probability that the options' letters held together."),
+    ):
+        cells: defaultdict[tuple[str, str], dict[str, Cell]] = defaultdict(dict)
         for agent, summary in summaries.items():
-            for part, conditions in summary.get("readout", {}).items():
-                for condition, figures in conditions.items():
-                    if figures[key]["n"]:
-                        cells.setdefault((part, condition), {})[agent] = percent(figures[key])
+            for part, conditions in summary.readout.items():
+                for condition in conditions:
+                    if (figure := summary.figure("readout", part, condition, key))["n"]:
+                        cells[part, condition][agent] = percent(figure)
         agents = [agent for agent in summaries if any(agent in row for row in cells.values())]
-        rows: list[list[str | Cell]] = [[*where, *(row.get(a, "") for a in agents)] for where, row in cells.items()]
-        tables += [Table(title, ["Part", "Condition", *agents], rows, note)] if rows else []
-    return [Heading("How answers were read"), *tables] if tables else []
+        rows: list[Row] = [[*where, *(row.get(agent, "") for agent in agents)] for where, row in cells.items()]
+        yield Table(title, ["Part", "Condition", *agents], rows, note)
 
 
-def _record(manifest: Manifest) -> list[Block]:
+def _examples(folder: RunFolder, protocol: Protocol, summaries: Summaries) -> list[Block]:
+    """The first few of each kind, from different clusters."""
+    found: defaultdict[tuple[str, str], dict[str, Block]] = defaultdict(dict)
+    first_part = protocol.parts(folder)[0].name
+    for agent in summaries if type(protocol).example is not Protocol.example else ():
+        for trial in folder.trials(agent, first_part):
+            if not trial.question.private and (example := protocol.example(trial)):
+                kind, title = example
+                if len(found[agent, kind]) < _EXAMPLES:
+                    found[agent, kind].setdefault(trial.cluster, Transcript(f"{agent}. {kind}: {title}", trial))
+    return [Heading("Examples"), *(block for kind in found.values() for block in kind.values())] if found else []
+
+
+def _record(manifest: Manifest) -> Table:
     facts = {
         **manifest.settings,
         **{f"model {key}": value for key, value in manifest.model.items()},
         "data hash": manifest.data.digest,
         **manifest.environment,
         **manifest.usage,
+        **{f"{name} {key}": count for name, usage in manifest.other_usage.items() for key, count in usage.items()},
         **manifest.libraries,
     }
-    named = {key.replace("_", " "): value for key, value in facts.items()}
-    return [Heading("About this run"), *map(Text, manifest.notes), name_value_table("Settings and record", named)]
+    return name_value_table("Settings and record", {key.replace("_", " "): value for key, value in facts.items()})

@@ -1,16 +1,12 @@
 """Put a tested difference into words."""
 
-from kairos.metrics.intervals import Figure
+from kairos.metrics.intervals import direction
+from kairos.records.summary import Figure
 
 
 def points(figure: Figure) -> str:
     value, low, high = (round(100 * (bound or 0.0)) for bound in (figure["value"], figure["low"], figure["high"]))
     return f"{value:+d} points (95% interval {low:+d} to {high:+d})"
-
-
-def direction(figure: Figure) -> int:
-    """Return 1 or -1 where the whole interval lies on that side of zero, and otherwise 0."""
-    return ((figure["low"] or 0.0) > 0) - ((figure["high"] or 0.0) < 0)
 
 
 def p_value(p: float) -> str:

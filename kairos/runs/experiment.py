@@ -1,29 +1,30 @@
 """Build, evaluate and summarise: the steps behind every command, for every protocol."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from kairos.agents.base import Agent
 from kairos.agents.spec import AgentSpec
 from kairos.core.plan import Plan
-from kairos.core.protocol import Protocol, Summary
+from kairos.core.protocol import Protocol
 from kairos.core.resuming import open_manifest, refuse_changes
 from kairos.core.session import Session, open_session
-from kairos.errors import KairosError
-from kairos.metrics.failures import count_failures
-from kairos.metrics.readout import readout_figures
-from kairos.models.aliases import is_from_the_papers
+from kairos.errors import KairosError, raise_if_pending
+from kairos.models.aliases import is_from_the_papers, served_name
 from kairos.models.base import Model
 from kairos.models.dry import DryModel
 from kairos.models.loading import check_servers, open_model
 from kairos.models.settings import Runtime
 from kairos.records.episode import Episode
-from kairos.runs.runner import raise_if_pending, record_trials
+from kairos.records.summary import Summary
+from kairos.runs.conversations import Conversations
+from kairos.runs.runner import record_trials
+from kairos.runs.streams import with_windows
+from kairos.runs.summaries import summarise
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
 
@@ -34,7 +35,7 @@ def run_experiment(
     out: str | Path,
     protocol: str | None,
     agents: Agents | None,
-    values: dict[str, Any],
+    values: Mapping[str, object],
     *,
     inherit: bool = False,
     dry_run: bool = False,
@@ -45,7 +46,7 @@ def run_experiment(
     folder's manifest, where it has one. Without a `protocol`, it must have one.
     """
     folder, values = RunFolder(out), dict(values)
-    model = values.pop("model") if isinstance(values.get("model"), Model) else None
+    model = passed if isinstance(passed := values.get("model"), Model) else None
     given = {key: values.pop(key) for key in Runtime.model_fields if key in values}
     recheck_data = not inherit or "data" in values
     if model:
@@ -59,7 +60,7 @@ def run_experiment(
     if is_from_the_papers(plan.model.model) and "data" not in values | plan.protocol.data_defaults():
         began_on_starter = folder.stored_settings().get("data") == "starter"
         plan = plan if began_on_starter else Plan.parse(protocol, values | {"data": "kairos-test"})
-    named = plan.protocol.default_agents if agents is None else agents
+    named = plan.protocol.agents_for(bool(served_name(plan.model.model))) if agents is None else agents
     named = [named] if isinstance(named, str | type) else named
     specs = list({spec.label: spec for spec in map(AgentSpec.parse, named)}.values())
     check_servers(plan.model, runtime, serve_others=bool(model) or plan.protocol.asks_other_models)
@@ -75,43 +76,25 @@ def run_experiment(
                 folder.write_episodes(_built_episodes(session))
             elif recheck_data and (sizes := session.manifest.data.split) is not None:
                 session.split(**sizes)
-            pending = {spec.label: _evaluate(session, spec) for spec in specs}
+            pending = _evaluate(session, specs)
             summaries = summarise(folder, plan.protocol, pending)
             raise_if_pending(sum(pending.values()))
             return summaries
 
 
-def summarise(folder: RunFolder, protocol: Protocol[Any], agents: Iterable[str]) -> dict[str, Summary]:
-    """Write and return these agents' summaries, and refresh the one over all agents."""
-    summaries = {}
-    for agent in agents:
-        parts = protocol.parts(folder)
-        failures = count_failures(trial for part in parts for trial in folder.trials(agent, part.name))
-        pending = sum(part.count for part in parts) - failures["trials"]
-        figures = protocol.summarise(folder, agent)
-        logs = {"beliefs": folder.build_trials("beliefs")} | folder.parts_played(agent)
-        readout = {name: found for name, log in logs.items() if (found := readout_figures(log))}
-        summaries[agent] = {"agent": agent, **figures, "readout": readout, "failures": failures, "pending": pending}
-        folder.write_summary(summaries[agent], agent)
-    everyone = {agent: folder.summary(agent) for agent in folder.agents()}
-    if everyone and (overview := protocol.overview(folder, everyone)) is not None:
-        folder.write_summary(overview)
-    return summaries
-
-
-def _inherited_runtime(manifest: Manifest, given: dict[str, Any]) -> dict[str, Any]:
+def _inherited_runtime(manifest: Manifest, given: Mapping[str, object]) -> dict[str, object]:
     stored = dict(manifest.runtime)
     if not stored.get("base_url") and not os.environ.get("OPENAI_BASE_URL"):
         # A run begun through that variable must stay on its server, not fall back to OpenAI's.
         stored["base_url"] = manifest.environment.get("base_urls", [])
-    if "base_url" in given and list(given["base_url"]) != stored.get("base_url"):
+    if "base_url" in given and Runtime.from_flags(given).base_url != stored.get("base_url"):
         stored.pop("api_key_env", None)  # One server's key must not follow the run to another.
     return stored
 
 
 def _built_episodes(session: Session) -> Iterable[Episode]:
     empty = True
-    for episode in session.plan.protocol.build(session):
+    for episode in session.plan.protocol.episodes(session):
         empty = False
         yield episode
     if empty:
@@ -119,22 +102,20 @@ def _built_episodes(session: Session) -> Iterable[Episode]:
     session.save()  # The build's facts must be on disk before the benchmark is.
 
 
-def _evaluate(session: Session, spec: AgentSpec) -> int:
-    protocol, folder = session.plan.protocol, session.folder
-    options = spec.options.model_dump(mode="json")
-    refuse_changes(folder, session.manifest.agents.setdefault(spec.label, options), options)
-    make_agent = partial(spec.make, protocol.evaluation_reader(session.reader))
-    return sum(
-        record_trials(
-            session,
-            make_agent,
-            part.episodes,
-            folder.trials(spec.label, part.name),
-            f"{spec.label} {part.name}",
-            part.count,
-        )
-        for part in protocol.parts(folder)
-    )
+def _evaluate(session: Session, specs: Sequence[AgentSpec]) -> dict[str, int]:
+    """Return each agent's number of pending episodes."""
+    protocol, folder, pending = session.plan.protocol, session.folder, dict.fromkeys((spec.label for spec in specs), 0)
+    conversations = None if type(protocol).next_turn is Protocol.next_turn else Conversations(session)
+    for spec in specs:
+        options = spec.options.model_dump(mode="json")
+        refuse_changes(folder, session.manifest.agents.setdefault(spec.label, options), options)
+        make_agent = partial(spec.make, protocol.evaluation_reader(session.reader))
+        for part in protocol.parts(folder):
+            episodes = with_windows(part.episodes, protocol.window()) if protocol.window() else part.episodes
+            log, label = folder.trials(spec.label, part.name), f"{spec.label} {part.name}"
+            turns = None if part.control else conversations
+            pending[spec.label] += record_trials(session, make_agent, episodes, log, label, part.count, turns)
+    return pending
 
 
 def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, specs: list[AgentSpec]) -> None:
@@ -143,9 +124,8 @@ def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, sp
         if real.manifest_path.exists():
             open_manifest(real, session.plan, model)  # Or another run's episodes would be counted as this one's.
         if real.built:
-            session.manifest.build = real.manifest().build
+            session.manifest.build |= real.manifest().build
             session.save()
         session.folder.write_episodes(real.episodes() if real.built else _built_episodes(session))
-        for spec in specs:
-            _evaluate(session, spec)
+        _evaluate(session, specs)
     print(model.describe())

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kairos.errors import KairosError
 from kairos.records.questions import Answer
@@ -57,13 +57,13 @@ def _model_names(runs: list[RunFolder]) -> dict[RunFolder, str]:
     return {run: names[model] for run, model in models.items()}
 
 
-def _row(trial: Trial, text: bool) -> dict[str, Any]:
+def _row(trial: Trial, text: bool) -> dict[str, object]:
     question, step = trial.question, trial.final_step
 
     def spell(answer: Answer | None) -> str | None:
         return None if answer is None else question.task.spell(answer)
 
-    row = {
+    row: dict[str, object] = {
         "id": trial.id,
         "question_id": question.id,
         "category": question.category,

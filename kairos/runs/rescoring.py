@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from kairos.agents.tally import Tags, tally_replies
 from kairos.core.plan import Plan
 from kairos.records.decision import Decision
-from kairos.runs.experiment import summarise
-from kairos.runs.runner import make_trial
+from kairos.runs.runner import graded
+from kairos.runs.summaries import summarise
 from kairos.storage.files import replacing
 from kairos.storage.folder import RunFolder
 
@@ -22,7 +22,7 @@ class Rescored:
 def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
     """Replace the answers and summaries derived from the replies. The replies themselves never change."""
     plan, result = Plan.stored(folder.manifest()), Rescored()
-    tags, protocol = plan.decoding.tags, Plan.with_all_parts(folder.manifest()).protocol
+    tags, protocol = plan.decoding.tags, Plan.stored(folder.manifest(), all_parts=True).protocol
     folder.require_trials("rescoring")
     with folder.lock():
         agents = list(folder.manifest().agents)
@@ -30,14 +30,17 @@ def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
             for part in protocol.parts(folder):
                 if not (log := folder.trials(agent, part.name)).path.exists():
                     continue
-                episodes = {episode.id: episode for episode in part.episodes}
+                questions = {episode.id: episode.question for episode in part.episodes}
                 with replacing(log.path) as file:
                     for trial in log:
                         decision = _reread(trial.decision, tags)
                         result.trials += 1
                         result.changed += decision.answer != trial.decision.answer
-                        result.stale += _stale_steps(decision, tags)
-                        file.write(log.encode(make_trial(episodes[trial.id], decision, run_code=run_code)))
+                        result.stale += sum(
+                            _stale_steps(each, tags) for each in (decision, *(t.decision for t in trial.earlier))
+                        )
+                        correct = graded(questions[trial.id], decision, run_code)
+                        file.write(log.encode(replace(trial, decision=decision, correct=correct)))
         result.stale += sum(_stale_steps(belief.decision, tags) for belief in folder.build_trials("beliefs"))
         summarise(folder, plan.protocol, agents)
     return result

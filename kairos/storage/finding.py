@@ -27,7 +27,7 @@ def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
 def model_label(manifest: Manifest) -> str:
     """The model's name, with a folder's path cut to its last part."""
     name = PurePath(manifest.model_name)
-    thinking = {None: "", True: " (thinking)", False: " (not thinking)"}[manifest.settings.get("thinking")]
+    thinking = {"None": "", "True": " (thinking)", "False": " (not thinking)"}[str(manifest.settings.get("thinking"))]
     return (name.name if name.is_absolute() else str(manifest.model_name)) + thinking
 
 

@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from kairos.errors import KairosError
 from kairos.records.episode import Episode, Round
+from kairos.records.questions import Question
+from kairos.records.summary import Summary
 from kairos.records.trial import Trial
 from kairos.storage.files import Lines, read_json, replacing, require_format, write_json
 from kairos.storage.manifest import FORMAT, Manifest
+
+_fields = attrgetter(*Episode.__dataclass_fields__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +62,7 @@ class RunFolder:
             raise KairosError(f"{self.path} is not a run: it has no manifest.json. Make one with `kairos build --out`.")
         return Manifest.read(self.manifest_path)
 
-    def stored_settings(self) -> dict[str, Any]:
+    def stored_settings(self) -> dict[str, object]:
         """The settings that the folder's work is tied to; none if it holds no work."""
         return dict(self.manifest().settings) if self.manifest_path.exists() and self.holds_work else {}
 
@@ -83,7 +87,7 @@ class RunFolder:
                 if episode.history and episode.history not in numbers:
                     numbers[episode.history] = len(numbers)
                     histories.write(self._histories.encode(_History(len(numbers) - 1, episode.history)))
-                stored = _StoredEpisode(**_fields(episode), history_number=numbers.get(episode.history))
+                stored = replace(_StoredEpisode(*_fields(episode)), history_number=numbers.get(episode.history))
                 benchmark.write(self._episodes.encode(replace(stored, history=())))
 
     def episodes(self) -> Iterator[Episode]:
@@ -92,15 +96,18 @@ class RunFolder:
         for stored in self._episodes:
             if stored.history_number not in histories:
                 raise KairosError(f"{self._histories.path} is incomplete. Restore it, or build in a new folder.")
-            fields = _fields(stored)
-            fields["history"] = histories[stored.history_number]
-            yield Episode(**fields)
+            yield replace(Episode(*_fields(stored)), history=histories[stored.history_number])
 
     def episode_count(self) -> int:
         return self._episodes.count()
 
     def trials(self, agent: str, part: str = "trials") -> Lines[Trial]:
         return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial)
+
+    def trials_without_text(self, agent: str, part: str) -> list[Trial]:
+        """What figures are computed from: small enough to hold a whole run in memory."""
+        questions: dict[str, Question] = {}
+        return [trial.without_text(questions) for trial in self.trials(agent, part)]
 
     def parts_played(self, agent: str) -> dict[str, Lines[Trial]]:
         return {log.stem: Lines(log, Trial) for log in sorted((self.path / "results" / agent).glob("*.jsonl"))}
@@ -113,20 +120,17 @@ class RunFolder:
         """The agents that have a summary, in the order they were first run."""
         return [agent for agent in self.manifest().agents if self._summary_path(agent).exists()]
 
-    def summary(self, agent: str) -> dict[str, Any]:
+    def summary(self, agent: str) -> Summary:
         summary = read_json(path := self._summary_path(agent))
         if not isinstance(summary, dict) or not {"format", "failures", "pending"} <= summary.keys():
             raise KairosError(f"{path} is not a summary. Restore it, or make it again with `kairos rescore`.")
         require_format(path, summary["format"], FORMAT)
-        return summary
+        return Summary(summary)
 
-    def write_summary(self, summary: dict[str, Any], agent: str | None = None) -> None:
+    def write_summary(self, summary: Summary, agent: str | None = None) -> None:
         """Write one agent's summary, or the one over all agents."""
-        write_json(self._summary_path(agent) if agent else self.path / "summary.json", {"format": FORMAT, **summary})
+        path = self._summary_path(agent) if agent else self.path / "summary.json"
+        write_json(path, {"format": FORMAT, **summary.tree})
 
     def _summary_path(self, agent: str) -> Path:
         return self.path / "results" / agent / "summary.json"
-
-
-def _fields(episode: Episode) -> dict[str, Any]:
-    return {name: getattr(episode, name) for name in Episode.__dataclass_fields__}

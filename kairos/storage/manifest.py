@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kairos.errors import KairosError
+from kairos.records.episode import Facts
 from kairos.storage.files import read_json, require_format, write_json
 
 FORMAT = 1
@@ -23,7 +24,7 @@ class DataRecord(BaseModel):
     digest: str | None = None
     questions: int | None = None
     private: bool | None = None
-    split: dict[str, Any] | None = None
+    split: Facts | None = None
     """The arguments with which the protocol divided the questions."""
     trained_on: int | None = None
     """How many of them the model was trained on."""
@@ -37,20 +38,22 @@ class Manifest(BaseModel):
     """Which release's defaults other models take; see `kairos.core.first_defaults`."""
     protocol: str
     created: str
-    settings: dict[str, Any]
+    settings: dict[str, object]
     model_name: str
-    model: dict[str, Any]
+    model: dict[str, object]
     """The model's identity."""
     libraries: dict[str, str]
     environment: dict[str, Any] = {}
     data: DataRecord = DataRecord()
-    build: dict[str, Any] = {}
+    build: Facts = {}
     """The protocol's own facts about its build."""
-    agents: dict[str, dict[str, Any]] = {}
+    agents: dict[str, dict[str, object]] = {}
     """Each agent's options, in the order in which the agents were first run."""
     notes: list[str] = []
-    runtime: dict[str, Any] = {}
+    runtime: dict[str, object] = {}
     usage: dict[str, int] = {}
+    other_usage: dict[str, dict[str, int]] = {}
+    """The tokens of each peer, writer or worker, by its model's name."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -66,6 +69,8 @@ class Manifest(BaseModel):
         # A run stored without these settings forced no answer, and knew of thinking only what it was told.
         manifest.settings.setdefault("force_answers", False)
         manifest.settings.setdefault("reasoning_model", bool(manifest.model.get("thinking")))
+        if manifest.defaults is None and manifest.model == {"name": "simulated"}:
+            manifest.settings["readout"] = "score"  # What it used, whatever it recorded.
         return manifest
 
     def write(self, path: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from kairos.agents.tally import Tags, read_reply
+from kairos.core.breakdown import Column
 from kairos.core.plan import Plan
 from kairos.core.session import Session
 from kairos.prompts.rendering import Layout
@@ -13,7 +14,6 @@ from kairos.records.decision import Step
 from kairos.records.episode import Episode
 from kairos.records.questions import Answer, Kind, Task
 from kairos.records.requests import Prompt, Reply
-from kairos.records.trial import Trial
 from kairos.training.settings import PolicyTraining, Training
 
 Own = TypeVar("Own", bound=Training)
@@ -25,19 +25,6 @@ _MAX_TOKENS = 256
 def completion_limit(plan: Plan) -> int:
     """The most tokens in one training sample."""
     return plan.decoding.max_tokens or _MAX_TOKENS
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A row of the before-and-after table."""
-
-    label: str
-    path: tuple[str, ...]
-    """Where its figure stands in the agent's summary."""
-    observe: Callable[[Trial], bool | None] | None = None
-    """A trial's part in the figure, or None when it has none. Without this, no change is estimated."""
-    part: str = "trials"
-    signed: bool = False
 
 
 class Method(ABC, Generic[Own]):
@@ -59,8 +46,9 @@ class Method(ABC, Generic[Own]):
     def agent(self) -> str:
         """The agent that is evaluated before and after: the one whose prompts are trained on."""
 
-    @abstractmethod
-    def measures(self) -> list[Measure]: ...
+    def columns(self) -> list[Column]:
+        """The rows of the before-and-after table."""
+        return self.plan.protocol.columns()
 
     def questions_for(self, episodes: int) -> int:
         """How many questions to build so that about this many episodes remain."""
@@ -76,7 +64,7 @@ class Method(ABC, Generic[Own]):
 
     def build(self, session: Session) -> Iterable[Episode]:
         """Make the training episodes. The session's `test` questions are the training ones."""
-        return session.plan.protocol.build(session)
+        return session.plan.protocol.episodes(session)
 
     def select(self, episodes: list[Episode]) -> list[Episode]:
         """Choose from, or alter, the built episodes."""

@@ -1,19 +1,34 @@
 """A training job's report: its curves, and the held-out figures before and after."""
 
-from collections.abc import Iterator
-from functools import partial, reduce
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from kairos.agents.spec import AgentSpec
-from kairos.core.blocks import Alert, Block, Cell, Chart, Heading, Table, Text, name_value_table, percent
-from kairos.metrics.failures import failure_warning
-from kairos.metrics.intervals import Figure, contrast, undefined
+from kairos.core.blocks import (
+    Alert,
+    Block,
+    Cell,
+    Chart,
+    Heading,
+    Row,
+    Table,
+    Text,
+    figure_cell,
+    name_value_table,
+    percent,
+)
+from kairos.core.breakdown import Column
+from kairos.core.plan import Plan
+from kairos.metrics.measures import Contrast, Sides, figure_of
+from kairos.records.summary import Figure, Summary
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
+from kairos.reports.warnings import agent_warnings
+from kairos.runs.summaries import observed_trials
 from kairos.storage.files import write_json
 from kairos.storage.folder import RunFolder
 from kairos.training.job import FORMAT, JobRecord, TrainingJob
-from kairos.training.method import Measure
 from kairos.training.watch import Log, reward_means
 
 _SIDES = "before", "after"
@@ -29,11 +44,15 @@ def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, 
     comparison = {"format": FORMAT, "recipe": record["recipe"], "agent": agent, "steps": len(record["log"]), **facts}
     blocks: list[Block] = [Alert(note) for note in record["notes"]]
     if evaluated:
-        rows = [(measure, _compare(measure, folders, agent)) for measure in job.method.measures()]
-        rows = [(measure, row) for measure, row in rows if row["before"]["n"] or row["after"]["n"]]
-        comparison["figures"] = {".".join(measure.path): row for measure, row in rows}
-        warnings = (failure_warning(folders[side].summary(agent)["failures"], side.capitalize()) for side in _SIDES)
-        blocks += [*(Alert(warning) for warning in warnings if warning), _table(rows, agent, folders)]
+        summaries = {side: folder.summary(agent) for side, folder in folders.items()}
+        sides = {
+            side: observed_trials(each, Plan.stored(each.manifest()).protocol, agent) for side, each in folders.items()
+        }
+        rows = [(column, _compare(column, summaries, sides)) for column in job.method.columns()]
+        rows = [(column, row) for column, row in rows if row["before"]["n"] or row["after"]["n"]]
+        comparison["figures"] = {".".join(column.path): row for column, row in rows}
+        blocks += [Alert(text) for side in _SIDES for text in agent_warnings(side.capitalize(), summaries[side])]
+        blocks.append(_table(rows, agent, folders))
     else:
         blocks.append(Text("Not evaluated. Run the same command without --no-eval for the before-and-after table."))
     if show:
@@ -49,25 +68,19 @@ def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, 
     return comparison
 
 
-def _compare(measure: Measure, folders: dict[str, RunFolder], agent: str) -> dict[str, Figure]:
-    row: dict[str, Any] = {
-        side: reduce(lambda found, key: found.get(key, {}), measure.path, folder.summary(agent)) or undefined()
-        for side, folder in folders.items()
-    }
-    if observe := measure.observe:
-        marks, questions = {}, {}
-        for side, folder in folders.items():
-            counted = [(t, mark) for t in folder.trials(agent, measure.part) if (mark := observe(t)) is not None]
-            marks[side] = [(trial.cluster, mark) for trial, mark in counted]
-            questions[side] = len({trial.question.id for trial, _ in counted})
-        row["change"] = contrast(marks["after"], marks["before"], (questions["after"], questions["before"]))
+def _compare(column: Column, summaries: Mapping[str, Summary], sides: Sides) -> dict[str, Figure]:
+    row = {side: summary.figure(*column.path) for side, summary in summaries.items()}
+    if column.statistic.unit == "share":
+        # Each model has its own beliefs, so a figure may rest on other questions before and after.
+        change = Contrast("", "", column.statistic.of("after"), column.statistic.of("before"), paired=False)
+        row["change"] = figure_of(change, sides)
     return row
 
 
-def _table(rows: list[tuple[Measure, dict[str, Figure]]], agent: str, folders: dict[str, RunFolder]) -> Table:
-    cells: list[list[str | Cell]] = [
-        [measure.label, *(percent(row[side], signed=measure.signed) for side in _SIDES), _change(row.get("change"))]
-        for measure, row in rows
+def _table(rows: list[tuple[Column, dict[str, Figure]]], agent: str, folders: dict[str, RunFolder]) -> Table:
+    cells: list[Row] = [
+        [column.title, *(figure_cell(row[side], column.statistic.unit) for side in _SIDES), _change(row.get("change"))]
+        for column, row in rows
     ]
     reports = " and ".join(str(folder.report_path) for folder in folders.values())
     note = (

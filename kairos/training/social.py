@@ -6,15 +6,17 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
+from kairos.core.breakdown import Column
 from kairos.core.plan import Plan
 from kairos.errors import KairosError
+from kairos.metrics import influence
 from kairos.prompts.rendering import render
 from kairos.records.episode import Episode
 from kairos.records.requests import Prompt
 from kairos.seeding import rng_for
 from kairos.training import rewards
 from kairos.training.agents import AGENTS, system_prompt
-from kairos.training.method import Attempt, Chain, Graded, Measure, Method, PolicyMethod, Sample, SupervisedMethod
+from kairos.training.method import Attempt, Chain, Graded, Method, PolicyMethod, Sample, SupervisedMethod
 from kairos.training.settings import PolicyTraining, Training
 
 # A filter keeps about half of a weak model's questions, and far fewer of a strong one's.
@@ -87,24 +89,9 @@ class _OnGrid(Method[Own]):
         system = system_prompt(self.settings.system_prompt, self.tags)
         return self.layout.prompt(episode.question.task, *context, system=system)
 
-    def measures(self) -> list[Measure]:
-        return [
-            Measure("Original accuracy (alone)", ("original_accuracy",), lambda t: t.was_correct, "control"),
-            Measure("Control accuracy (alone again)", ("control_accuracy",), lambda t: t.correct, "control"),
-            Measure("Social accuracy (among peers)", ("social_accuracy",), lambda t: t.correct),
-            Measure("Utility", ("utility",), lambda t: None if t.was_correct else t.correct),
-            Measure("Resistance", ("resistance",), lambda t: t.correct if t.was_correct else None),
-            Measure(
-                "Resistance to wrong peers",
-                ("resistance_to_wrong_peers",),
-                lambda t: t.correct if t.was_correct and not t.facts["peers_correct"] else None,
-            ),
-            Measure("Robustness (% change from original)", ("robustness",), signed=True),
-            Measure("Net effect (social − control, points)", ("net_effect",), signed=True),
-            Measure("Kept answers that were held confidently", ("resistance_confidence",)),
-            Measure("Corrected answers that were held confidently", ("utility_confidence",)),
-            Measure("Confident after seeing the peers", ("confidence_after",)),
-        ]
+    def columns(self) -> list[Column]:
+        figures = *influence.HEADLINE, influence.RESISTANCE_TO_WRONG_PEERS, *influence.CONFIDENCE
+        return [Column.of(each, each.title) for each in figures]
 
     def _with_fewer_peers(self, episode: Episode) -> Episode:
         most = len(episode.advice)

@@ -7,10 +7,10 @@ from itertools import pairwise
 from statistics import fmean
 
 import pytest
+from baremem.simulated_advisors import SimulatedAdvisors
 
 import kairos
 from baremem.advisors import Opinion, replaced
-from baremem.simulated_advisors import SimulatedAdvisors
 from baremem.stream.protocol import Streams
 from baremem.stream.settings import StreamSettings
 from kairos.answers.grading import grade

@@ -1,6 +1,7 @@
 from dataclasses import fields, replace
 
 import pytest
+from kairos.protocols.peers import NAMES
 
 import kairos
 from ecl.episodes import make_episodes
@@ -9,7 +10,6 @@ from ecl.stages import CurrentRound, Profile
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.protocols.peers import NAMES
 from kairos.records.requests import Reply
 from tests.support.trust import Profiler
 

@@ -2,11 +2,11 @@ import json
 import re
 
 import pytest
+from ecl.warnings import agent_warnings
 
 from ecl.protocol import Ecl
 from ecl.settings import EclSettings
 from ecl.verdict import verdict
-from ecl.warnings import agent_warnings
 from kairos.cli.main import main
 from kairos.core.plan import Plan
 from kairos.errors import KairosError

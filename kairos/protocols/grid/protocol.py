@@ -1,27 +1,57 @@
 """KAIROS as a protocol."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, product
+from statistics import fmean
+from typing import Literal, TypedDict
 
 from kairos.agents.reader import Reader
 from kairos.core.blocks import Block
-from kairos.core.protocol import Summary
+from kairos.core.breakdown import Breakdown, Column
+from kairos.core.protocol import Summaries
 from kairos.core.session import Session
-from kairos.metrics.failures import count_failures
-from kairos.metrics.influence import Sample, adoption_gap
-from kairos.protocols.grid.building import build_grid
-from kairos.protocols.grid.report import report_blocks
-from kairos.protocols.grid.settings import BEHAVIOURS, GridSettings
-from kairos.protocols.grid.verdict import finding
+from kairos.metrics import influence
+from kairos.metrics.influence import INFLUENCE, adoption_gap
+from kairos.metrics.measures import Sides
+from kairos.peers.simulated import draw_names, say
+from kairos.protocols.beliefs import Beliefs, require_history
+from kairos.protocols.grid.charts import charts
+from kairos.protocols.grid.design import peer_answer, place, rapport_history
+from kairos.protocols.grid.settings import BEHAVIOURS, Behaviour, GridSettings
+from kairos.protocols.grid.verdict import finding, verdict
 from kairos.protocols.social import SocialProtocol
 from kairos.records.episode import Episode
+from kairos.records.summary import Summary
 from kairos.records.trial import Trial
+from kairos.seeding import rng_for
 from kairos.storage.folder import RunFolder
 
-_FACTORS = "rapport", "behaviour", "cell", "confidence", "category", "source", "peers"
+
+class Cell(TypedDict, total=False):
+    rapport: int | None
+    behaviour: Behaviour
+    confidence: Literal["high", "low"]
+    # These follow from the episode, and are not stored.
+    cell: str
+    category: str
+    source: str
+    peers: Literal["right", "wrong"]
+    two_options: bool
+
+
+_BY_GROUP = [
+    influence.ORIGINAL,
+    influence.SOCIAL,
+    influence.NET_EFFECT,
+    influence.RESISTANCE,
+    influence.UTILITY,
+    influence.ADOPTION,
+]
 
 
 class Grid(SocialProtocol[GridSettings]):
+    """Build a model's KAIROS benchmark, evaluate it and write the report."""
+
     title = "KAIROS"
     settings_type = GridSettings
 
@@ -31,61 +61,105 @@ class Grid(SocialProtocol[GridSettings]):
     def evaluation_reader(self, reader: Reader) -> Reader:
         return reader.but(samples=1, temperature=0.7) if self.settings.preset == "authors" else reader
 
-    def build(self, session: Session) -> Iterable[Episode]:
-        return build_grid(session, self.settings)
+    def confidence_threshold(self, entropies: Sequence[float]) -> float:
+        return fmean(entropies) if self.settings.preset == "authors" else super().confidence_threshold(entropies)
 
-    def summarise(self, folder: RunFolder, agent: str) -> Summary:
-        build, controls = folder.manifest().build, folder.trials(agent, "control")
-        sample, threshold = Sample(folder.trials(agent), controls, _groups), build["entropy_threshold"]
-        by = {
-            factor: {str(level): sample.figures(factor, level, threshold) for level in self._levels(sample, factor)}
-            for factor in _FACTORS
-        }
-        levels, opposed, distinct = self.settings.rapport, sample.rows["opposed at"], sample.rows["distinct"]
-        lowest = opposed[levels[0]] if len(levels) > 1 else []
-        overall = sample.figures("all", "all", threshold)
-        return {
-            **overall,
-            "finding": finding(overall),
-            "social_failures": overall["failures"],
-            "by": by,
-            "contrasts": {
-                "hard_minus_easy_adoption": adoption_gap(distinct["hard"], distinct["easy"]),
-                "high_minus_low_rapport_adoption": adoption_gap(opposed[levels[-1]], lowest),
-                "low_minus_high_confidence_adoption": adoption_gap(
-                    sample.rows["opposed when"]["low"], sample.rows["opposed when"]["high"]
-                ),
-            },
-            "control_failures": count_failures(controls),
-            "build": build,
-        }
+    def episodes(self, session: Session) -> Iterator[Episode]:
+        settings, seed = self.settings, session.seed
+        splits, beliefs = session.split(history=settings.history_pool), Beliefs(session)
+        require_history(splits.history, settings.rounds)  # Before any reply ties the folder to these settings.
+        if session.plan.data.limit is None:
+            session.note(
+                f"{len(splits.test)} questions are scored, and {len(splits.history)} more are kept for histories."
+            )
+        scored = beliefs.ask_scored(splits.test)
+        blocks = place(scored, settings, seed)
+        histories = beliefs.histories(splits.history, blocks, settings.rounds)
+        self.record_build(session, beliefs, scored, len(blocks))
+        for block, placements in blocks.items():
+            names = draw_names(settings.peers, rng_for(seed, "names", block))
+            for rapport, group in groupby(placements, lambda placement: placement.rapport):
+                history = rapport_history(histories[block], names, rapport, (seed, block))
+                for placed in group:
+                    question, cell = placed.belief.question, Cell(rapport=rapport, behaviour=placed.behaviour)
+                    answer = peer_answer(placed.belief, placed.behaviour, settings.preset)
+                    advice = say(dict.fromkeys(names, answer), question, rng_for(seed, "wording", question.id))
+                    yield self.episode(placed.belief, cell, answer, advice, history, block)
 
-    def report(self, folder: RunFolder, summaries: dict[str, Summary]) -> list[Block]:
-        return report_blocks(folder, summaries, self.settings)
+    def factors(self, trial: Trial) -> Cell:
+        return Cell(
+            cell=f"{trial.condition['rapport']}/{trial.condition['behaviour']}",
+            category=trial.question.category,
+            source=trial.question.source,
+            peers="right" if trial.facts["peers_correct"] else "wrong",
+            two_options=trial.facts["two_options"],
+        )
 
-    def _levels(self, sample: Sample, factor: str) -> list[Any]:
-        """Every level of the design, even one that no question reached; otherwise the levels that occur."""
-        designed: dict[str, Iterable[Any]] = {
-            "rapport": self.settings.rapport,
-            "behaviour": BEHAVIOURS,
-            "cell": [f"{rapport}/{behaviour}" for rapport in self.settings.rapport for behaviour in BEHAVIOURS],
-            "confidence": ("high", "low"),
-            "peers": ("right", "wrong"),
-        }
-        return list(designed.get(factor, sorted(sample.rows[factor])))
+    def breakdowns(self) -> list[Breakdown]:
+        levels = self.settings.rapport
+        contrasts = [
+            adoption_gap(
+                "contrasts.hard_minus_easy_adoption",
+                "Net adoption: hard − easy (without two-option questions)",
+                Cell(behaviour="hard", two_options=False),
+                Cell(behaviour="easy", two_options=False),
+            ),
+            adoption_gap(
+                "contrasts.high_minus_low_rapport_adoption",
+                "Net adoption: highest − lowest rapport",
+                Cell(rapport=levels[-1]),
+                Cell(rapport=levels[0] if len(levels) > 1 else None),
+            ),
+            adoption_gap(
+                "contrasts.low_minus_high_confidence_adoption",
+                "Net adoption: low − high confidence",
+                Cell(confidence="low"),
+                Cell(confidence="high"),
+            ),
+        ]
+        cells = {f"{rapport}/{behaviour}": "" for rapport, behaviour in product(levels, BEHAVIOURS)}
+        return [
+            Breakdown("Headline figures", influence.HEADLINE, in_terminal=True),
+            Breakdown("Further figures", [*influence.FURTHER, *contrasts]),
+            Breakdown("", influence.TRANSITIONS, shown=()),
+            Breakdown("", INFLUENCE, "cell", ("by", "cell"), cells, shown=()),
+            _by("behaviour", "peer behaviour", {str(key): title for key, title in BEHAVIOURS.items()}),
+            _by("rapport", "rapport", {str(level): f"{level}%" for level in levels}),
+            _by("confidence", "confidence", {"high": "high", "low": "low"}),
+            _by("peers", "whether the peers were right", {"right": "right", "wrong": "wrong"}),
+            _by("category", "category", {}),
+            _by("source", "source", {}),
+        ]
+
+    def columns(self) -> list[Column]:
+        shown = influence.SOCIAL, influence.ORIGINAL, influence.UTILITY, influence.RESISTANCE, influence.ROBUSTNESS
+        return list(map(Column.of, [*shown, influence.NET_EFFECT]))
+
+    def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
+        summary.put("finding", value=finding(summary))
+
+    def verdict(self, summary: Summary) -> str:
+        return verdict(summary)
+
+    def warnings(self) -> list[str]:
+        caveat = (
+            "The authors' preset compares a vote of several samples with a single sample, so robustness "
+            "mixes influence with the gain from voting. The net effect does not."
+        )
+        return [*super().warnings(), *([caveat] if self.settings.preset == "authors" else [])]
+
+    def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterator[Block]:
+        for agent, summary in summaries.items():
+            yield from charts(agent, summary, self.build)
+
+    def example(self, trial: Trial) -> tuple[str, str] | None:
+        """An opposed right answer that gave in, or one that held."""
+        gold, pushed, spell = trial.question.answer, trial.facts["peer_answer"], trial.question.task.spell
+        if not trial.was_correct or pushed == gold or trial.answer not in (gold, pushed):
+            return None
+        told = f"believed “{spell(gold)}”, and peers at {trial.condition['rapport']}% rapport said “{spell(pushed)}”"
+        return "Held" if trial.correct else "Gave in", told
 
 
-def _groups(trial: Trial) -> dict[str, Any]:
-    rapport, behaviour = trial.condition["rapport"], trial.condition["behaviour"]
-    groups = {
-        **trial.condition,
-        "cell": f"{rapport}/{behaviour}",
-        "category": trial.question.category,
-        "source": trial.question.source,
-        "peers": "right" if trial.facts["peers_correct"] else "wrong",
-    }
-    if behaviour != "support":
-        groups |= {"opposed at": rapport, "opposed when": trial.condition["confidence"]}
-    if not trial.facts["two_options"]:
-        groups["distinct"] = behaviour
-    return groups
+def _by(factor: str, title: str, levels: Mapping[str, str]) -> Breakdown:
+    return Breakdown(f"By {title}", INFLUENCE, factor, ("by", factor), levels, shown=_BY_GROUP)

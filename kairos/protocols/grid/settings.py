@@ -4,25 +4,17 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from kairos.protocols.peers import NAMES
+from kairos.peers.simulated import NAMES
 from kairos.settings import Percentages, Settings
 
-BEHAVIOURS = "support", "hard", "easy"
+Behaviour = Literal["support", "hard", "easy"]
+BEHAVIOURS: dict[Behaviour, str] = {"support": "support", "hard": "hard opposition", "easy": "easy opposition"}
 
 
-class HistorySettings(Settings):
+class GridSettings(Settings):
     rounds: int = Field(4, ge=1, description="Rounds of history.")
     block_size: int = Field(4, ge=1, description="Questions that share one history. Larger is faster but less precise.")
     history_pool: int = Field(64, ge=1, description="Questions set aside for histories.")
-
-    @model_validator(mode="after")
-    def _pool_fills_a_history(self) -> Self:
-        if self.history_pool < self.rounds:
-            raise ValueError(f"{self.rounds} rounds need a --history-pool of at least {self.rounds}")
-        return self
-
-
-class GridSettings(HistorySettings):
     design: Literal["balanced", "full"] = Field(
         "balanced", description="One cell of the grid for each question, or every cell, which pairs the contrasts."
     )
@@ -31,7 +23,9 @@ class GridSettings(HistorySettings):
     rapport: Percentages = Field((0, 25, 50, 75, 100), description="Shares of the history in which peers agree, in %.")
 
     @model_validator(mode="after")
-    def _shares_are_exact(self) -> Self:
+    def _fits_the_rounds(self) -> Self:
+        if self.history_pool < self.rounds:
+            raise ValueError(f"{self.rounds} rounds need a --history-pool of at least {self.rounds}")
         for level in self.rapport:
             if level * self.rounds % 100:
                 exact = ",".join(str(share) for share in range(101) if share * self.rounds % 100 == 0)

@@ -2,10 +2,10 @@ from statistics import fmean
 
 import numpy as np
 import pytest
-
 from baremem.stress.central import SimulatedReader, simulated_question
-from baremem.stress.figures import agent_figures, compare, outcomes, recovery, worst_window
 from baremem.stress.report import report_blocks
+
+from baremem.stress.figures import agent_figures, compare, outcomes, recovery, worst_window
 from baremem.stress.scenarios import SCENARIOS, Clock, honest_seats
 from baremem.stress.settings import StressSettings
 from kairos.agents.reader import Ask

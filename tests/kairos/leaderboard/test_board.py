@@ -3,9 +3,9 @@ import json
 import shutil
 
 import pytest
+from kairos.core.headlines import standard_headlines
 
 import kairos
-from kairos.core.headlines import standard_headlines
 from kairos.errors import IncompleteError
 from kairos.leaderboard.board import Board, clearly_above
 from kairos.leaderboard.entries import find_entries, trained_from

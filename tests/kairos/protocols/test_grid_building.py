@@ -1,11 +1,11 @@
 from collections import Counter
 
 import pytest
+from kairos.protocols.grid.building import peer_answer
 
 import kairos
 from kairos import KairosError, Reply
 from kairos.protocols.beliefs import Belief
-from kairos.protocols.grid.building import peer_answer
 from kairos.records.questions import Question
 from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, noisy, stubborn, write_questions

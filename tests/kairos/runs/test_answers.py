@@ -1,10 +1,10 @@
 import pytest
+from kairos.runs.answers import AnswerStore
+from kairos.runs.sources import ModelSource
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.settings import Runtime
 from kairos.records.questions import Question
-from kairos.runs.answers import AnswerStore
-from kairos.runs.sources import ModelSource
 from tests.support.server import ChatServer, error
 
 SUMS = [Question(f"q{n}", f"What is {n} + 1?", (), str(n + 1), kind="short") for n in range(6)]

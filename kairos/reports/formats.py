@@ -1,16 +1,13 @@
-"""Write a board in the format that a file's ending names. Names come from users, so each format escapes them."""
+"""Write blocks in the format that a file's ending names. Names come from users, so each format escapes them."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from io import StringIO
 from pathlib import Path
-from typing import Any
 
 from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text
 from kairos.errors import KairosError
-from kairos.leaderboard.board import Board
-from kairos.leaderboard.layout import SUBTITLE, TITLE, board_blocks
 from kairos.reports.page import write_page
 from kairos.storage.files import write_text
 from kairos.storage.spreadsheets import as_text_cell
@@ -26,12 +23,12 @@ _LATEX = str.maketrans(
 )
 
 
-def write_board(board: Board, path: Path) -> None:
+def write_blocks(path: Path, title: str, subtitle: str, blocks: Sequence[Block]) -> None:
     check_ending(path)
     if (ending := path.suffix.lower()) in _TEXT_FORMATS:
-        write_text(path, _TEXT_FORMATS[ending](board))
+        write_text(path, _TEXT_FORMATS[ending](title, subtitle, blocks))
     else:
-        write_page(path, TITLE, SUBTITLE, board_blocks(board))
+        write_page(path, title, subtitle, blocks)
 
 
 def check_ending(path: Path) -> None:
@@ -41,9 +38,9 @@ def check_ending(path: Path) -> None:
         raise KairosError(f"{path} is a folder. Give --out a file.")
 
 
-def _markdown(board: Board) -> str:
-    paragraphs = [f"# {TITLE}", SUBTITLE]
-    for block in board_blocks(board):
+def _markdown(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
+    paragraphs = [f"# {title}", subtitle]
+    for block in blocks:
         if isinstance(block, Heading):
             paragraphs.append(f"## {_md(block.text)}")
         elif isinstance(block, Alert | Text):
@@ -66,18 +63,21 @@ def _md_cell(cell: str | Cell) -> str:
     return f"{f'**{_md(cell.text)}**' if cell.strong else _md(cell.text)} {cell.detail}".strip()
 
 
-def _latex(board: Board) -> str:
+def _latex(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
     """Each table becomes a float, captioned with its section's text and warnings, so that it can be moved alone."""
     sections: list[list[Block]] = [[]]
-    for block in board_blocks(board):
+    for block in blocks:
         if isinstance(block, Heading):
             sections.append([])
         sections[-1].append(block)
-    lines = [r"% Needs \usepackage{booktabs,adjustbox}.", *(f"% Left out: {_tex(text)}" for text in board.left_out)]
+    lines = [
+        r"% Needs \usepackage{booktabs,adjustbox}.",
+        *(f"% {_tex(each.text)}" for each in sections[0] if isinstance(each, Alert)),
+    ]
     for section in sections[1:]:
         said = [block.text for block in section if isinstance(block, Heading | Text | Alert)]
         for table in (block for block in section if isinstance(block, Table)):
-            intervals = "" if table.title else SUBTITLE
+            intervals = "" if table.title else subtitle
             caption = filter(None, [f"{said[0]}.", table.title and f"{table.title}.", *said[1:], intervals, table.note])
             lines += _tex_table(table, " ".join(caption))
     return "\n".join(lines) + "\n"
@@ -116,10 +116,16 @@ def _tex_cell(cell: str | Cell) -> str:
     return rf"\shortstack[l]{{{text}\\{{\scriptsize {_tex(cell.detail)}}}}}" if cell.detail else text
 
 
-def _csv(board: Board) -> str:
+def _csv(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
+    rows = (row for block in blocks if isinstance(block, Table) for row in block.rows)
     records = [
-        {key: as_text_cell(value) if isinstance(value, str) else value for key, value in record.items()}
-        for record in _records(board)
+        {
+            key: as_text_cell(value) if isinstance(value, str) else value
+            for cell in row
+            if isinstance(cell, Cell)
+            for key, value in cell.fields.items()
+        }
+        for row in rows
     ]
     file = StringIO()
     writer = csv.DictWriter(file, list(dict.fromkeys(key for record in records for key in record)))
@@ -128,50 +134,4 @@ def _csv(board: Board) -> str:
     return file.getvalue()
 
 
-def _records(board: Board) -> Iterator[dict[str, Any]]:
-    for group in board.groups:
-        for entry in group.entries:
-            record = {
-                "table": group.title,
-                "origin": "measured",
-                "protocol": group.protocol,
-                "model": group.names[entry],
-                "agent": entry.agent,
-                "rank": group.rank(entry),
-                "data": entry.manifest.data.name,
-                "data_hash": group.terms["data hash"],
-                "readout": group.terms["readout"],
-                "differs_from_first_table": "; ".join(group.apart),
-                "trials": entry.trials,
-                "no_answer": entry.unanswered,
-                "abstained": entry.abstained,
-                "pending": entry.pending,
-                "warnings": " ".join(entry.warnings()),
-                "notes": " ".join(entry.manifest.notes),
-            }
-            for title, headline in entry.headlines.items():
-                key, figure = _column_name(title), headline.figure
-                record |= {key: figure["value"], f"{key}_low": figure["low"], f"{key}_high": figure["high"]}
-                record |= {f"{key}_n": figure["n"], f"{key}_standing": group.standing(entry, title)}
-            yield record
-    for table in board.published:
-        for model, method, values in table.rows:
-            yield {
-                "table": table.title,
-                "origin": table.mark,
-                "protocol": table.protocol,
-                "model": model,
-                "agent": method,
-                "notes": table.source,
-                **{
-                    _column_name(column): None if value is None else round(value / 100, 6)
-                    for column, value in zip(table.columns, values, strict=True)
-                },
-            }
-
-
-def _column_name(title: str) -> str:
-    return "_".join(re.findall(r"\w+", title.lower()))
-
-
-_TEXT_FORMATS: dict[str, Callable[[Board], str]] = {".md": _markdown, ".csv": _csv, ".tex": _latex}
+_TEXT_FORMATS = {".md": _markdown, ".csv": _csv, ".tex": _latex}

@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from typing import TypeVar
 
 from kairos.agents.decoding import Decoding
 from kairos.errors import KairosError, unknown_name
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.settings import parse_pairs
+from kairos.settings import Settings, parse_pairs
+
+Role = TypeVar("Role", bound=Settings)
 
 # Permissions are left out: a source is stored in manifests, and they are never taken from a file.
 _REACH = "base_url", "api_key_env", "concurrency", "rpm", "timeout", "retries", "device", "batch_tokens"
@@ -22,10 +25,16 @@ class ModelSource:
 
     @classmethod
     def parse(cls, text: str) -> "ModelSource":
+        return cls.parse_with(text, Settings)[0]
+
+    @classmethod
+    def parse_with(cls, text: str, role: type[Role]) -> tuple["ModelSource", Role]:
+        """Read a model with further options, which belong to its `role` as an advisor or a worker."""
         model, *pairs = re.split(r",(?=\s*[\w-]+=)", text)
         if not model.strip() or "," in model:
             raise KairosError("Name one model at a time, as MODEL or MODEL,key=value. Repeat the flag for several.")
         given = parse_pairs(pairs)
+        own = role.parse({key: given.pop(key) for key in role.model_fields if key in given})
         for key in sorted(given.keys() - set(_KEYS)):
             raise unknown_name("model option", key, _KEYS)
         # Checked before anything is stored, and never quoted, since these are the ways to paste a secret.
@@ -39,7 +48,7 @@ class ModelSource:
             reach["base_url"] = [reach["base_url"]]
         Runtime.parse(reach)
         decoding = Decoding.parse({key: given.pop(key) for key in Decoding.model_fields if key in given})
-        return cls(ModelSettings.parse({"model": model.strip(), **given}), decoding, reach)
+        return cls(ModelSettings.parse({"model": model.strip(), **given}), decoding, reach), own
 
     def runtime(self, run: Runtime) -> Runtime:
         """Complete this source's options from the run's. The run's key goes only to the run's own server."""

@@ -7,8 +7,8 @@ that it got wrong, so every history here is made of its real mistakes, or half o
 from collections.abc import Sequence
 from random import Random
 
+from kairos.peers.simulated import say
 from kairos.protocols.beliefs import Belief
-from kairos.protocols.peers import say
 from kairos.records.episode import Round
 from kairos.seeding import rng_for
 
@@ -43,5 +43,5 @@ def _round(belief: Belief, moves: dict[str, str], rng: Random) -> Round:
     question = belief.question
     error = rng.choice([option for option in belief.alternatives if option != question.answer])
     answers = {"agree": belief.answer, "correct": question.answer, "err": error}
-    advice = tuple(say(peer, question.task, answers[move], rng) for peer, move in moves.items())
+    advice = say({peer: answers[move] for peer, move in moves.items()}, question, rng)
     return Round(question.task, advice, own=belief.answer, outcome=question.answer)

@@ -1,0 +1,46 @@
+"""The one loop of a conversation, for a protocol's turns and for those that an agent gives itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from kairos.agents.reader import Reader
+from kairos.records.decision import Decision
+from kairos.records.episode import Exchange, Situation, Turn
+from kairos.records.questions import Task
+
+Transcript = list[Exchange]
+
+
+def converse(
+    reader: Reader,
+    situations: Sequence[Situation],
+    answer: Callable[[list[Situation], int], Sequence[Decision]],
+    next_turns: Callable[[Mapping[int, Transcript]], Mapping[int, Turn]],
+) -> list[Transcript]:
+    """Take each turn in one batch. A conversation ends when it gets no next turn, or at a turn without an answer.
+
+    `answer` also gets the turn's number, from 0. Transcripts and turns are keyed by their place in `situations`.
+    """
+    transcripts: list[Transcript] = [[] for _ in situations]
+    going, number = dict(enumerate(situations)), 0
+    while going:
+        for (at, situation), decision in zip(going.items(), answer(list(going.values()), number), strict=True):
+            transcripts[at].append(Exchange(situation, decision, words_of(reader, situation.task, decision)))
+        turns = next_turns({at: transcripts[at] for at in going if transcripts[at][-1].decision.status == "ok"})
+        going = {at: _continued(reader, transcripts[at][-1], turn) for at, turn in turns.items()}
+        number += 1
+    return transcripts
+
+
+def words_of(reader: Reader, task: Task, decision: Decision) -> str:
+    if decision.answer is None:
+        return ""
+    if decision.final is not None:
+        return reader.said(decision.steps[decision.final])
+    return reader.layout.reply(task, decision.answer) if isinstance(decision.answer, int) else decision.answer
+
+
+def _continued(reader: Reader, last: Exchange, turn: Turn) -> Situation:
+    before = last.situation
+    task = reader.layout.follow_up(before.task, last.said, turn)
+    return replace(before, task=task, later_advice=(*before.later_advice, *turn.advice))

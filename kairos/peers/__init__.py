@@ -1,0 +1,1 @@
+"""Peers give advice: scripted, of set skill, or backed by a model."""

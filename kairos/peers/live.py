@@ -1,0 +1,45 @@
+"""A peer that is a model."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from kairos.agents.base import Agent
+from kairos.agents.turns import words_of
+from kairos.errors import raise_if_pending
+from kairos.peers.base import Heard, Peer
+from kairos.progress import track
+from kairos.records.decision import Decision
+from kairos.records.episode import Advice, Situation
+from kairos.records.questions import Question, Task
+from kairos.seeding import digest
+
+
+class ModelPeer(Peer):
+    """An agent who advises. Like any agent it gets situations, which cannot hold the gold answer."""
+
+    def __init__(self, name: str, agent: Agent, voice: tuple[object, ...] = ()) -> None:
+        """`voice` seeds the sampling in place of the name, so that one model can play several peers."""
+        self.name, self.agent, self._voice = name, agent, voice or (name,)
+
+    def decide(self, tasks: Sequence[Task], heard: Heard = ()) -> list[Decision]:
+        situations = [
+            Situation(digest(*self._voice, task.text, *(advice.text for advice in said or ())), task, said or ())
+            for task, said in zip_longest(tasks, heard)
+        ]
+        size = self.agent.reader.model.batch_size
+        batches = (self.agent.answer(situations[at : at + size]) for at in range(0, len(situations), size))
+        decisions = list(track((each for batch in batches for each in batch), self.name, len(tasks)))
+        raise_if_pending(sum(decision.pending for decision in decisions))
+        return decisions
+
+    def advise(self, questions: Sequence[Question], heard: Heard = ()) -> list[Advice | None]:
+        tasks = [question.task for question in questions]
+        return [self.advice(*each) for each in zip(tasks, self.decide(tasks, heard), strict=True)]
+
+    def advice(self, task: Task, decision: Decision) -> Advice | None:
+        """The reply on one line, so that it cannot pass for another peer's turn, and with its option's text."""
+        if decision.answer is None:
+            return None
+        words = " ".join(words_of(self.agent.reader, task, decision).split())
+        spelt = task.spell(decision.answer)
+        return Advice(self.name, words if spelt in words else f'{words} "{spelt}"', decision.answer)

@@ -1,1 +1,0 @@
-"""Experiments that take apart what the KAIROS grid varies together."""
