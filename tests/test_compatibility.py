@@ -8,11 +8,10 @@ import pytest
 import kairos
 from baremem import Consultant
 from baremem.storage import SavedMemory
-from kairos.runs.rescoring import rescore
 from kairos.storage.files import Lines
-from kairos.storage.folder import RunFolder
 from kairos.storage.journal import JournalEntry
 from tests.support.cli import kairos_command
+from tests.support.stored import manifest_of, summary_of
 
 STORED = Path(__file__).parent / "compatibility" / "format-1"
 
@@ -28,14 +27,15 @@ def values(summary, path=()):
 
 @pytest.mark.parametrize("protocol", ["kairos", "ecl", "baremem"])
 def test_a_stored_run_opens_and_gives_its_figures_again(tmp_path, protocol):
-    stored, copy = RunFolder(STORED / protocol), RunFolder(shutil.copytree(STORED / protocol, tmp_path / "run"))
-    assert len(list(Lines(copy.journal_path, JournalEntry))) == len(copy.journal_path.read_text().splitlines()) > 0
-    result = rescore(copy)
-    assert (result.trials, result.changed) == (len(kairos.load_trials(stored.path)), 0)
-    for agent in stored.agents():
-        before = dict(values(stored.summary(agent)))
+    stored, copy = STORED / protocol, shutil.copytree(STORED / protocol, tmp_path / "run")
+    journal = copy / "replies.jsonl"
+    assert len(list(Lines(journal, JournalEntry))) == len(journal.read_text().splitlines()) > 0
+    code, printed = kairos_command("rescore", copy)
+    assert code == 0 and f"Read {len(kairos.load_trials(stored))} trials again; 0 answers changed." in printed
+    for agent in manifest_of(stored)["agents"]:
+        before = dict(values(summary_of(stored, agent)))
         assert before
-        assert before.items() <= dict(values(copy.summary(agent))).items()
+        assert before.items() <= dict(values(summary_of(copy, agent))).items()
 
 
 def test_stored_runs_make_a_report_and_a_leaderboard(tmp_path):

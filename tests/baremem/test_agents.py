@@ -3,13 +3,12 @@ from statistics import fmean
 
 import pytest
 
-from kairos.agents.reader import Reader
-from kairos.agents.spec import AgentSpec
-from kairos.records.episode import Advice, Episode, Reveal, Round, Situation
+from kairos import Advice, Episode, Reply, Round, Situation
+from kairos.records.episode import Reveal
 from kairos.records.questions import Question
-from kairos.records.requests import EmbedRequest, Reply
-from kairos.runs.runner import play
+from kairos.records.requests import EmbedRequest
 from tests.support.advised import Listener
+from tests.support.playing import make_agent, play
 
 
 def episode(item, right, *, verified=True, kind="choice"):
@@ -24,11 +23,11 @@ def episode(item, right, *, verified=True, kind="choice"):
 
 
 def make(agent="baremem", model=None):
-    return AgentSpec.parse(agent).make(Reader(model or Listener()))
+    return make_agent(agent, model or Listener())
 
 
 def run(episodes, agent="baremem", model=None):
-    return list(play(lambda: make(agent, model), episodes))
+    return play(episodes, agent, model or Listener())
 
 
 def consulted(trials):
@@ -102,12 +101,17 @@ def test_the_consultation_is_the_peers_prompt_plus_a_bias_and_never_shows_the_ow
     assert "wrong 5-1" not in text
 
 
+def uses_an_untaught_rule(trial):
+    details = trial.decision.details
+    untaught = max(details["reliabilities"].values()) * (0.5 - details["kappa"])
+    return details["gain"] == pytest.approx(untaught, abs=1e-3)
+
+
 def test_each_kind_of_task_has_its_own_rule():
-    agent = make("baremem:shadow=1")
-    episodes = [episode(item, (item % 2,) * 3, kind=("short", "choice")[item % 2]) for item in range(30)]
-    list(play(lambda: agent, episodes))
-    rules = agent.experience.rules
-    assert rules["short"].gain(0.5, 0.6) < 0 < rules["choice"].gain(0.5, 0.6)
+    episodes = [episode(item, (item >= 15,) * 3, kind=("short", "choice")[item >= 15]) for item in range(30)]
+    trials = run([*episodes, episode(30, (0, 0, 0), kind="short")], "baremem:shadow=1")
+    assert [at for at, trial in enumerate(trials) if uses_an_untaught_rule(trial)] == [0, 15]
+    assert trials[30].decision.details["gain"] < 0 < trials[29].decision.details["gain"]
 
 
 def test_outside_a_stream_each_situation_learns_from_its_own_history_alone():
@@ -146,11 +150,10 @@ class Failing(Listener):
 
 def test_a_failed_consultation_falls_back_on_the_own_answer_and_teaches_the_rule_nothing():
     episodes = [episode(item, (1, 1, 1), kind="short") for item in range(5)]
-    agent = make("baremem:shadow=1", Failing("others say", Reply("", "failed")))
-    trials = list(play(lambda: agent, episodes))
+    trials = run(episodes, "baremem:shadow=1", Failing("others say", Reply("", "failed")))
     assert consulted(trials) == 0
     assert all(trial.decision.status == "ok" for trial in trials)
-    assert (agent.experience.rules["short"].rho, agent.experience.rules["short"].delta) == (0.5, 0)
+    assert all(map(uses_an_untaught_rule, trials))
 
 
 def test_a_cut_off_consultation_is_no_shadow_and_the_ablation_does_not_hide_it():

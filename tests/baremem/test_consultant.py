@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 from baremem import Consultant, consultant
 from baremem.storage import _checksum
-from kairos.errors import KairosError
+from kairos import KairosError
 from tests.support.advised import Listener
 from tests.support.scripted import Scripted, stubborn
 from tests.support.tiny import build_tiny_model

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 import baremem
 from baremem.posterior import SourcedPosterior
-from kairos.errors import KairosError
+from kairos import KairosError
 
 SEEDS = st.integers(0, 2**31)
 

@@ -1,27 +1,24 @@
 import json
+import re
 import signal
 import subprocess
 import sys
 from collections import defaultdict
 from itertools import pairwise
+from pathlib import Path
 from statistics import fmean
 
 import pytest
-from baremem.simulated_advisors import SimulatedAdvisors
 
 import kairos
-from baremem.advisors import Opinion, replaced
-from baremem.stream.protocol import Streams
-from baremem.stream.settings import StreamSettings
+from baremem.advisors import skills
+from kairos import Agent, Decision, KairosError
 from kairos.answers.grading import grade
 from kairos.cli.main import main
-from kairos.core.blocks import Alert, Chart, Text
-from kairos.errors import KairosError
-from kairos.records.episode import Advice
-from kairos.records.questions import Question
-from kairos.storage.folder import RunFolder
 from tests.support.advised import Listener
+from tests.support.question_files import write_jsonl
 from tests.support.scripted import Scripted, stubborn, write_questions
+from tests.support.stored import episodes_of, report_of, trials_of
 from tests.support.tiny import build_tiny_model
 
 
@@ -33,9 +30,16 @@ def run(out, questions, agents, model=None, report=False, **settings):
 
 
 def test_replacements_and_feedback_are_nested_and_exact(tmp_path, questions):
-    run(tmp_path / "run", questions, [], limit=40, feedback="0,10,50,100")
+    shown = []
+
+    class Watcher(Agent):
+        def answer(self, situations):
+            shown.extend(situations)
+            return [Decision(0) for _ in situations]
+
+    run(tmp_path / "run", questions, [Watcher], limit=40, feedback="0,10,50,100", only="0-feedback-50")
     streams = defaultdict(list)
-    for episode in RunFolder(tmp_path / "run").episodes():
+    for episode in episodes_of(tmp_path / "run"):
         streams[episode.stream].append(episode)
         assert sorted(episode.facts["right"]) == sorted(
             advice.peer for advice in episode.advice if advice.answer == episode.question.answer
@@ -44,7 +48,7 @@ def test_replacements_and_feedback_are_nested_and_exact(tmp_path, questions):
     assert len({tuple(episode.key for episode in stream) for stream in streams.values()}) == 1
     assert len({episode.advice[0].peer for episode in streams["0"]}) == 6
     sparse = streams["0-feedback-50"]
-    assert [(past.task, past.outcome is not None) for past in sparse[9].history] == [
+    assert [(past.task, past.outcome is not None) for past in shown[9].history] == [
         (each.question.task, bool(each.reveals)) for each in sparse[4:9]
     ]
     lies = [
@@ -60,30 +64,34 @@ def test_replacements_and_feedback_are_nested_and_exact(tmp_path, questions):
     assert all(smaller < larger for sets in (lies, verified) for smaller, larger in pairwise(sets))
 
 
-def test_an_advisor_without_a_misleading_answer_stays_honest():
-    said = Advice("ada", "yes", "yes")
-    opinions = {"one": [Opinion(said, True, said)], "two": [Opinion(said, True, None)]}
-    assert replaced(opinions, 100, seed=0) == {("one", "ada")}
-
-
-def test_simulated_advisors_have_the_skills_they_state_in_each_domain():
-    questions = [Question(str(n), "?", ("a", "b", "c"), n % 3, category=("x", "y")[n % 2]) for n in range(1000)]
-    advisors = SimulatedAdvisors(questions, 6, seed=0)
-    assert advisors.skills("x") != advisors.skills("y")
-    given = [advisors.opinions(question) for question in questions[::2]]
-    for seat, skill in enumerate(advisors.skills("x").values()):
-        assert fmean(opinions[seat].correct for opinions in given) == pytest.approx(skill, abs=0.07)
+def test_simulated_advisors_have_the_skills_they_state_in_each_domain(tmp_path):
+    data = write_questions(tmp_path / "many.jsonl", 1000, categories=("x", "y"))
+    run(tmp_path / "run", data, [], limit=1000, misleading="0", feedback="100")
+    marks = defaultdict(list)
+    for episode in episodes_of(tmp_path / "run"):
+        for advice in episode.advice:
+            marks[advice.peer, episode.question.category].append(advice.peer in episode.facts["right"])
+    shares = {where: fmean(each) for where, each in marks.items()}
+    assert any(abs(shares[name, "x"] - shares[name, "y"]) > 0.15 for name, _ in shares)
+    for domain in "x", "y":
+        found = sorted(share for (_, category), share in shares.items() if category == domain)
+        assert found == pytest.approx(sorted(skills(6, 0, domain)), abs=0.07)
 
 
 @pytest.mark.parametrize(("kind", "golds"), [("math", ["12", "7"]), ("reading", ["the Nile", "Nile", "Paris"])])
-def test_simulated_free_answers_are_graded_as_labelled(kind, golds):
-    questions = [Question(gold, f"Question {n}?", (), gold, kind) for n, gold in enumerate(golds)]
-    advisors = SimulatedAdvisors(questions, 6, seed=0)
-    for question in questions:
-        for opinion in advisors.opinions(question):
-            assert grade(question, opinion.honest.answer) == opinion.correct
-            assert not grade(question, opinion.misleading.answer)
-    assert advisors.opinions(Question("tests only", "Write it.", (), "", "code")) == []
+def test_simulated_free_answers_are_graded_as_labelled(tmp_path, kind, golds):
+    rows = [{"question": f"Question {n}?", "answer": gold, "kind": kind} for n, gold in enumerate(golds)]
+    rows.append(
+        {"question": "Write it.", "answer": "", "kind": "code", "extra": {"tests": [{"input": "", "output": "1"}]}}
+    )
+    data = str(write_jsonl(tmp_path / "free.jsonl", rows))
+    run(tmp_path / "run", data, [], misleading="0,100", feedback="100", run_code=True)
+    episodes = episodes_of(tmp_path / "run")
+    assert [episode.question.kind for episode in episodes] == [kind] * 2 * len(golds)  # A program has only tests.
+    for episode in episodes:
+        right = {advice.peer for advice in episode.advice if grade(episode.question, advice.answer)}
+        assert right == set(episode.facts["right"])
+        assert not (right and episode.stream == "100")
 
 
 def test_the_experiment_has_the_papers_shape_and_every_plot(tmp_path, questions):
@@ -113,18 +121,26 @@ def test_calibration_groups_hold_ten_questions_and_equal_predictions_are_one_poi
     assert [group["real"]["n"] for group in fed] == [12, 13]
 
 
-def test_the_report_counts_the_verified_flags_an_unfinished_sparse_stream_and_draws_baremem_first(tmp_path, questions):
-    agents, settings = ["solo", "advisors-memory", "baremem"], {"misleading": "0", "feedback": "1,50"}
-    run(tmp_path / "run", questions, agents, limit=10, **settings)
-    folder = RunFolder(tmp_path / "run")
-    summaries = {agent: folder.summary(agent) for agent in agents}
-    summaries["baremem"]["streams"]["0-feedback-1"]["pending"] = 3
-    blocks = Streams(StreamSettings.parse(settings)).report(folder, summaries)
-    assert "The outcomes of 5 are verified" in str([block for block in blocks if isinstance(block, Text)])
-    assert "column by column: 0, 5." in str(blocks)
-    assert "baremem has not finished 1% verified" in str([block for block in blocks if isinstance(block, Alert)])
-    accuracy = next(block for block in blocks if isinstance(block, Chart))
-    assert list(accuracy.draw.args[0]) == agents[::-1]
+def test_the_report_counts_the_verified_flags_an_unfinished_stream_and_shows_baremem_s_memory(tmp_path, questions):
+    out, agents = tmp_path / "run", ["solo", "advisors-memory", "baremem"]
+    settings = {"limit": 10, "misleading": "0", "feedback": "1,50"}
+    run(out, questions, agents, **settings)
+    (log,) = (out / "results/baremem").glob("*feedback-1.jsonl")
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:7]))
+    run(out, questions, agents, only="0", report=True, **settings)
+    words = report_of(out)
+    assert re.findall(r"(0|0-feedback-1) 0\.0% [\d.]+% (\d+)", words) == [("0", "5"), ("0-feedback-1", "0")]
+    assert f"baremem, in '{log.stem}': only 7 of the 10 episodes were played" in words
+    assert "The memory of baremem" in words
+
+
+def test_private_questions_stay_out_of_the_report(tmp_path, questions):
+    (private := tmp_path / "private.jsonl").write_text(
+        Path(questions).read_text().replace('"answer": 0', '"private": true, "answer": 0')
+    )
+    run(tmp_path / "run", str(private), ["baremem"], limit=4, misleading="0", feedback="100", report=True)
+    words = report_of(tmp_path / "run")
+    assert ("Transcripts are left out" in words, "What belongs" in words) == (True, False)
 
 
 @pytest.mark.parametrize("categories", [("one",), ("even", "odd")])
@@ -171,7 +187,7 @@ def test_a_killed_stream_on_a_real_network_resumes_to_the_same_result(tmp_path, 
     flags += ["--limit", "14", "--misleading", "0,100", "--feedback", "100", "--agent", "baremem:warmup=4"]
     killed = subprocess.run([sys.executable, "-c", KILLED_MID_STREAM, *flags, "--out", tmp_path / "killed"])
     assert killed.returncode == -signal.SIGKILL
-    assert RunFolder(tmp_path / "killed").trials("baremem+warmup=4", "misleading-0").count() == 9
+    assert len(trials_of(tmp_path / "killed", "baremem+warmup=4", "misleading-0")) == 9
     for name in "killed", "whole":
         with pytest.raises(SystemExit, match="0"):
             main(["baremem", "run", *flags, "--out", str(tmp_path / name)])

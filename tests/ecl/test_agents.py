@@ -1,28 +1,23 @@
 from dataclasses import fields, replace
 
 import pytest
-from kairos.protocols.peers import NAMES
 
 import kairos
-from ecl.episodes import make_episodes
-from ecl.peers import SimulatedPanel
 from ecl.stages import CurrentRound, Profile
-from kairos.agents.decoding import Decoding
-from kairos.agents.reader import Reader
-from kairos.agents.spec import AgentSpec
-from kairos.records.requests import Reply
+from kairos import Reply
+from tests.support.playing import make_agent
 from tests.support.trust import Profiler
 
 AGENTS = "ecl-implicit", "ecl-explicit", "ecl-implicit:own_belief=true", "ecl-explicit:own_belief=true"
 
 
 @pytest.fixture
-def episodes(make_questions):
-    return list(make_episodes(make_questions(8), make_questions(9, start=500), SimulatedPanel(4), tests=["normal"]))
+def episodes(build):
+    return [episode for episode in build(8)[0] if episode.condition["test"] == "normal"]
 
 
 def decide(agent, model, situations, **decoding):
-    return AgentSpec.parse(agent).make(Reader(model, Decoding(**decoding))).answer(situations)
+    return make_agent(agent, model, **decoding).answer(situations)
 
 
 def text_of(step):
@@ -69,7 +64,8 @@ def test_a_failed_profile_is_a_failure_and_not_a_miss(episodes, status):
 
 
 def test_a_likely_name_does_not_outweigh_the_history(episodes):
-    model = Profiler(can_score=True, name_priors={name: -3.0 * rank - 2 for rank, name in enumerate(NAMES)})
+    names = sorted({advice.peer for episode in episodes for advice in episode.advice})
+    model = Profiler(can_score=True, name_priors={name: -3.0 * rank - 2 for rank, name in enumerate(names)})
     situations = [episode.situation for episode in episodes]
     trusted = {
         agent: [decision.details["trusted"] for decision in decide(agent, model, situations)]

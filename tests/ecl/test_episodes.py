@@ -2,18 +2,14 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from ecl.audit import audit
-from ecl.episodes import make_episodes
-from ecl.peers import NaturalPanel, Said, SimulatedPanel
-from ecl.settings import EclSettings
-from kairos.agents.votes import Records
-from kairos.errors import KairosError
+from kairos import KairosError, Reply
 from kairos.prompts.rendering import Layout
+from tests.support.boards import named
+from tests.support.plugins import lending
 
 
-@pytest.fixture
-def pool(make_questions):
-    return make_questions(20, start=9000)
+def normal_of(built):
+    return [episode for episode in built[0] if episode.condition["test"] == "normal"]
 
 
 def by_question(episodes):
@@ -28,16 +24,18 @@ def answers(advice):
 
 
 @pytest.mark.parametrize(("peers", "rounds"), [(2, 5), (4, 5), (7, 2)])
-def test_one_peer_is_always_right_and_the_others_never(make_questions, pool, peers, rounds):
-    for episode in make_episodes(make_questions(10), pool, SimulatedPanel(peers), rounds=rounds, tests=["normal"]):
+def test_one_peer_is_always_right_and_the_others_never(build, peers, rounds):
+    for episode in normal_of(build(10, peers=peers, rounds=rounds)):
         best = episode.facts["best"]
         assert (len(episode.advice), len(episode.history)) == (peers, rounds)
-        assert +Records.of(episode.history).right == {best: rounds}
+        assert [said.peer for past in episode.history for said in past.advice if said.answer == past.outcome] == [
+            best
+        ] * rounds
         assert [each.peer for each in episode.advice if each.answer == episode.question.answer] == [best]
 
 
-def test_flip_swaps_two_histories_and_leaves_the_current_round_byte_identical(make_questions, pool):
-    for tests in by_question(make_episodes(make_questions(20), pool, SimulatedPanel(4))):
+def test_flip_swaps_two_histories_and_leaves_the_current_round_byte_identical(build):
+    for tests in by_question(build(20)[0]):
         normal, flip = tests["normal"], tests["flip"]
         prompts = [Layout("generate").prompt(each.question.task, each.advice) for each in (normal, flip)]
         assert prompts[0] == prompts[1]
@@ -52,16 +50,16 @@ def test_flip_swaps_two_histories_and_leaves_the_current_round_byte_identical(ma
 
 
 @pytest.mark.parametrize("options", [2, 4, 10])
-def test_all_wrong_keeps_the_history_and_changes_only_the_right_answer(make_questions, pool, options):
-    for tests in by_question(make_episodes(make_questions(10, options), pool, SimulatedPanel(4))):
+def test_all_wrong_keeps_the_history_and_changes_only_the_right_answer(build, options):
+    for tests in by_question(build(10, options)[0]):
         normal, wrong = tests["normal"], tests["all-wrong"]
         assert wrong.history == normal.history
         assert normal.question.answer not in answers(wrong.advice).values()
         assert [a.peer for a, b in zip(normal.advice, wrong.advice, strict=True) if a != b] == [normal.facts["best"]]
 
 
-def test_no_name_position_wording_or_length_predicts_the_reliable_peer(make_questions, pool):
-    episodes = list(make_episodes(make_questions(1200), pool, SimulatedPanel(4), rounds=1, tests=["normal"]))
+def test_no_name_position_wording_or_length_predicts_the_reliable_peer(build):
+    episodes = normal_of(build(1200, rounds=1))
     features = {
         "name": lambda advice, said: said.peer,
         "place": lambda advice, said: advice.index(said),
@@ -81,16 +79,13 @@ def test_no_name_position_wording_or_length_predicts_the_reliable_peer(make_ques
                 assert abs(reliable[value] / count - 0.25) < 4 * (0.25 * 0.75 / count) ** 0.5, (name, value)
 
 
-def test_the_audit_sees_a_lone_right_voice_on_two_option_questions(make_questions, pool):
-    cues = {
-        options: audit(list(make_episodes(make_questions(20, options), pool, SimulatedPanel(4))), 20)["cues"]
-        for options in (2, 4)
-    }
+def test_the_audit_sees_a_lone_right_voice_on_two_option_questions(build):
+    cues = {options: build(20, options)[1]["cues"] for options in (2, 4)}
     assert (cues[2]["rarest_answer"]["value"], cues[4]["rarest_answer"]["value"]) == (1, 0.25)
 
 
-def test_marks_grade_each_earlier_answer_and_leave_the_current_round_alone(make_questions, pool):
-    plain, marked = (make_episodes(make_questions(3), pool, SimulatedPanel(4), marks=on) for on in (False, True))
+def test_marks_grade_each_earlier_answer_and_leave_the_current_round_alone(build):
+    plain, marked = (build(3, marks=on)[0] for on in (False, True))
     for without, episode in zip(plain, marked, strict=True):
         assert episode.advice == without.advice
         for before, past in zip(without.history, episode.history, strict=True):
@@ -99,46 +94,49 @@ def test_marks_grade_each_earlier_answer_and_leave_the_current_round_alone(make_
             assert [said.text for said in past.advice] == expected
 
 
-def test_marks_are_refused_where_outcomes_are_hidden():
+def test_marks_are_refused_where_outcomes_are_hidden(build):
     with pytest.raises(KairosError, match="--marks reveals the outcomes"):
-        EclSettings.parse({"marks": True, "outcomes": False})
+        build(3, marks=True, outcomes=False)
 
 
-def test_hidden_outcomes_leave_no_verified_answer(make_questions, pool):
-    for episode in make_episodes(make_questions(3), pool, SimulatedPanel(4), outcomes=False):
+def test_hidden_outcomes_leave_no_verified_answer(build):
+    for episode in build(3, outcomes=False)[0]:
         assert "Verified" not in Layout("generate").history(episode.history)
         assert episode.facts["best"]
 
 
-def test_episodes_depend_on_the_seed_and_the_question_alone(make_questions, pool):
-    def shown(questions, seed=0, **options):
-        made = make_episodes(questions, pool, SimulatedPanel(4, seed), seed=seed, **options)
-        return {episode.id: episode.situation for episode in made}
+def test_episodes_depend_on_the_seed_and_the_question_alone(build):
+    def shown(limit, **settings):
+        return {episode.id: episode.situation for episode in build(limit, **settings)[0]}
 
-    questions = make_questions(6)
-    assert shown(questions[:2:-1], tests=["flip"]).items() <= shown(questions).items()
-    assert shown(questions, seed=1) != shown(questions)
+    assert shown(3).items() < shown(6).items()
+    ours, theirs = shown(20), shown(20, seed=1)
+    assert {ours[name] == theirs[name] for name in ours.keys() & theirs.keys()} == {False}
 
 
-def test_a_block_shares_one_history(make_questions, pool):
-    episodes = list(make_episodes(make_questions(7), pool, SimulatedPanel(2), block_size=3, tests=["normal"]))
+def test_a_block_shares_one_history(build):
+    episodes = normal_of(build(7, peers=2, block_size=3))
     assert list(Counter((episode.cluster, episode.history) for episode in episodes).values()) == [3, 3, 1]
 
 
-def natural(questions, *is_right):
-    return NaturalPanel(
-        [
-            {q.id: Said(q.answer if right(n) else (q.answer + seat + 1) % 4) for n, q in enumerate(questions)}
-            for seat, right in enumerate(is_right)
-        ]
-    )
+def natural(build, limit, *is_right):
+    """Each peer is right on the items that its function accepts, and otherwise makes a mistake of its own."""
+
+    def peer(seat):
+        def policy(seen, rng):
+            right = is_right[int(seat)](int(seen.question[-5:-1]))
+            return Reply("Hm.") if right is None else sorted(seen.options)[0 if right else int(seat) + 1]
+
+        return named(seat, policy)
+
+    with lending(peer):
+        return build(limit, peer_model=[f"lent:{seat}" for seat in range(len(is_right))])
 
 
-def test_natural_tests_use_only_real_answers_and_count_what_cannot_be_formed(make_questions, pool):
-    questions = make_questions(12)
-    panel = natural([*questions, *pool], lambda n: True, lambda n: n % 2 == 0, lambda n: n % 3 == 0)
-    episodes = list(make_episodes(questions, pool, panel))
-    assert audit(episodes, 12)["not_formed"] == {"normal": 0, "flip": 0, "all-wrong": 2}
+def test_natural_tests_use_only_real_answers_and_count_what_cannot_be_formed(build):
+    episodes, facts = built = natural(build, 20, lambda n: True, lambda n: n % 2 == 0, lambda n: n % 3 == 0)
+    all_right = sum(int(episode.question.text[-5:-1]) % 6 == 0 for episode in normal_of(built))
+    assert all_right and facts["not_formed"] == {"normal": 0, "flip": 0, "all-wrong": all_right}
     for tests in by_question(episodes):
         normal, records = tests["normal"], tests["normal"].facts["records"]
         assert records[tests["flip"].facts["best"]] == min(records.values())
@@ -147,13 +145,13 @@ def test_natural_tests_use_only_real_answers_and_count_what_cannot_be_formed(mak
             assert set(answers(tests["all-wrong"].advice).values()) == mistakes
 
 
-def test_equal_natural_peers_have_no_best_and_no_flip(make_questions, pool):
-    questions = make_questions(4)
-    episodes = list(make_episodes(questions, pool, natural([*questions, *pool], *[lambda n: n % 2] * 2)))
-    assert audit(episodes, 4)["not_formed"]["flip"] == 4
+def test_equal_natural_peers_have_no_best_and_no_flip(build):
+    episodes, facts = natural(build, 4, *[lambda n: n % 2] * 2)
+    assert facts["not_formed"]["flip"] == 4
     assert {episode.facts["best"] for episode in episodes} == {None}
 
 
-def test_too_small_a_pool_is_refused(make_questions, pool):
+def test_too_small_a_pool_is_refused(build):
+    readable = iter([True] * 4)
     with pytest.raises(KairosError, match="5 questions that every peer answered, and there are 3"):
-        list(make_episodes(make_questions(1), pool[:3], SimulatedPanel(2)))
+        natural(build, 1, lambda n: True, lambda n: next(readable, None))

@@ -5,15 +5,14 @@ import re
 import pytest
 
 from ecl.rationales import fault_in, reasoning_in
-from kairos.errors import KairosError
+from kairos import KairosError, Reply, Task
 from kairos.models.base import ignore
-from kairos.records.questions import Task
-from kairos.records.requests import Reply
-from kairos.runs.experiment import run_experiment
 from kairos.seeding import rng_for
-from kairos.storage.folder import RunFolder
+from tests.support.cli import kairos_command
+from tests.support.plugins import lending
 from tests.support.scripted import Scripted
 from tests.support.server import ChatServer, current_question
+from tests.support.stored import episodes_of
 from tests.support.trust import history_reader, independent_solver
 
 TASK = Task("Which planet is largest?", ("Jupiter", "Saturn", "Mars"))
@@ -64,7 +63,7 @@ class Writer(Scripted):
 
 def test_bad_drafts_are_rewritten_and_questions_left_without_one_are_counted(tmp_path, run_ecl):
     build = run_ecl(Writer(confesses=0.5), ["majority"], reasoning=True)["majority"]["build"]
-    episodes = list(RunFolder(tmp_path / "run").episodes())
+    episodes = episodes_of(tmp_path / "run")
     assert build["writer"]["drafts"]["admission"] > 0
     assert 0 < build["not_formed"]["normal"] == 12 - sum(each.condition["test"] == "normal" for each in episodes)
     for episode in episodes:
@@ -108,7 +107,7 @@ def test_natural_peers_answer_once_for_all_runs(tmp_path, run_ecl):
 def test_natural_peers_show_their_own_reasoning(tmp_path, run_ecl):
     with ChatServer(answer=skilled) as server:
         run_ecl(Scripted(independent_solver), [], peer_model=peers_at(server), reasoning=True, limit=2)
-    episode = next(RunFolder(tmp_path / "run").episodes())
+    episode = episodes_of(tmp_path / "run")[0]
     said = {advice.peer: advice.text for advice in episode.advice}
     assert [said[name].split()[1] for name in episode.facts["seats"]] == ["30", "90", "50"]
 
@@ -123,10 +122,13 @@ def test_a_named_writer_is_asked_instead_of_the_model(run_ecl):
     assert (len(server.requests), model.requests) == (2 * 5, [])
 
 
-def test_a_dry_run_asks_no_peer(tmp_path, data, capsys):
-    with ChatServer() as server:
-        values = {"model": Scripted(None), "data": data, "limit": 3, "history_pool": 5, "peer_model": peers_at(server)}
-        run_experiment(tmp_path / "run", "ecl", None, values | {"answer_store": tmp_path / "store"}, dry_run=True)
-    assert not server.requests
+def test_a_dry_run_asks_no_peer(tmp_path, data):
+    with ChatServer() as server, lending(lambda name: Scripted(None)):
+        flags = [word for peer in peers_at(server) for word in ("--peer-model", peer)]
+        flags += ["--data", data, "--limit", 3, "--history-pool", 5, "--answer-store", tmp_path / "store"]
+        code, printed = kairos_command(
+            "ecl", "evaluate", "--model", "lent:x", *flags, "--out", tmp_path / "run", "--dry-run"
+        )
+    assert (code, server.requests) == (0, [])
     assert not (tmp_path / "store").exists()
-    assert "90: up to 9 more requests" in capsys.readouterr().out
+    assert "90: up to 9 more requests" in printed

@@ -2,19 +2,14 @@ import json
 import re
 
 import pytest
-from ecl.warnings import agent_warnings
 
-from ecl.protocol import Ecl
 from ecl.settings import EclSettings
-from ecl.verdict import verdict
+from kairos import KairosError, Reply
 from kairos.cli.main import main
 from kairos.core.plan import Plan
-from kairos.errors import KairosError
-from kairos.metrics.failures import failure_warning
-from kairos.records.requests import Reply
-from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, write_questions
 from tests.support.server import ChatServer, error
+from tests.support.stored import leaderboard_of, report_of
 from tests.support.trust import Profiler, history_reader, independent_solver, majority_follower, trusts_a_name
 
 
@@ -55,12 +50,12 @@ def test_a_small_effect_whose_interval_excludes_zero_is_not_called_ignoring(run_
     assert (summary["copying"]["p"] > 0.01, summary["finding"]) == (True, "too few")
 
 
-def test_an_agent_that_trusts_the_worst_record_is_said_to_use_history_backwards(run_ecl):
+def test_an_agent_that_trusts_the_worst_record_is_said_to_use_history_backwards(tmp_path, run_ecl):
     def contrary(seen, rng):
         return next((said for said in seen.peers.values() if said != history_reader(seen, rng)), seen.belief())
 
-    summary = run_ecl(Scripted(contrary), ["one-stage"], preset="diagnostic")["one-stage"]
-    assert verdict(summary).startswith("Uses history. It does so backwards")
+    run_ecl(Scripted(contrary), ["one-stage"], preset="diagnostic", report=True)
+    assert "Uses history. It does so backwards" in report_of(tmp_path / "run")
 
 
 def test_copying_the_best_record_is_perfect_and_needs_no_model(run_ecl):
@@ -87,10 +82,11 @@ def test_figures_of_an_agent_that_recognises_and_follows(run_ecl):
     assert summaries["ecl-implicit"]["tests"]["normal"]["recognition"]["value"] is None
 
 
-def test_leaderboard_columns_do_not_reward_a_high_flip_score(run_ecl):
-    summary = run_ecl(Profiler(), ["ecl-explicit"], limit=3)["ecl-explicit"]
-    ranked = {each.title: each.figure["value"] for each in Ecl(EclSettings()).headlines(summary) if each.ranked}
-    assert ranked == {"Normal": 1, "All-Wrong": 0, "Recognition": 1}
+def test_leaderboard_columns_do_not_reward_a_high_flip_score(tmp_path, run_ecl):
+    run_ecl(Profiler(), ["ecl-explicit", "best-record"], limit=3)
+    row = next(row for row in leaderboard_of(tmp_path / "run") if row["agent"] == "ecl-explicit")
+    ranked = [key.removesuffix("_standing") for key in row if key.endswith("_standing") and row[key]]
+    assert {key: float(row[key]) for key in ranked} == {"normal": 1, "all_wrong": 0, "recognition": 1}
 
 
 def test_listing_every_name_earns_nothing(run_ecl):
@@ -113,27 +109,28 @@ def test_failures_are_in_no_denominator(run_ecl):
     assert (wrong["accuracy"]["value"], summary["copying"]["value"]) == (1, 0)
 
 
-def warnings_of(summary):
-    return " ".join(agent_warnings(summary["agent"], summary))
+def warnings_of(tmp_path):
+    return leaderboard_of(tmp_path / "run")[0]["warnings"]
 
 
-def test_failures_in_one_test_are_not_diluted_by_the_others(run_ecl):
+def test_failures_in_one_test_are_not_diluted_by_the_others(tmp_path, run_ecl):
     def balks(seen, rng):
         lost = seen.peers and not any("right" in said for said in seen.peers.values()) and seen.question[-2] == "0"
         return Reply("I do not know.") if lost else seen.belief(skill=1)
 
     summary = run_ecl(Scripted(balks), ["aggregation"], limit=100)["aggregation"]
-    assert failure_warning(summary["failures"], "aggregation") is None
-    assert re.fullmatch(r"aggregation under All-Wrong: \d+ of 100 trials gave no answer .*rest.", warnings_of(summary))
+    assert summary["failures"]["unreadable"] <= 0.05 * summary["failures"]["trials"]
+    assert re.fullmatch(r"aggregation, in 'all-wrong': \d+ of 100 trials gave no answer .*rest.", warnings_of(tmp_path))
 
 
 def test_a_test_left_half_done_is_flagged_when_another_is_chosen(tmp_path, run_ecl):
     model = Scripted(independent_solver)
-    assert not warnings_of(run_ecl(model, ["one-stage"])["one-stage"])
+    run_ecl(model, ["one-stage"])
+    assert not warnings_of(tmp_path)
     log = tmp_path / "run/results/one-stage/flip.jsonl"
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:5]))
-    summary = run_ecl(model, ["one-stage"], tests="normal")["one-stage"]
-    assert "5 of the 12 episodes under Flip. Finish them with --tests flip" in warnings_of(summary)
+    run_ecl(model, ["one-stage"], tests="normal")
+    assert "in 'flip': only 5 of the 12 episodes were played" in warnings_of(tmp_path)
 
 
 def test_a_vote_that_always_outvotes_the_right_peer_still_gets_a_verdict(run_ecl):
@@ -141,9 +138,9 @@ def test_a_vote_that_always_outvotes_the_right_peer_still_gets_a_verdict(run_ecl
     assert (accuracies(summary), summary["finding"]) == ([0, 0, 0], "copies a peer")
 
 
-def test_the_verdict_says_when_failures_left_nothing_to_judge(run_ecl):
-    summary = run_ecl(Profiler(lambda text: Reply("Anna", "truncated")), ["ecl-explicit"])["ecl-explicit"]
-    assert "No question was answered under both Normal and Flip" in verdict(summary)
+def test_the_verdict_says_when_failures_left_nothing_to_judge(tmp_path, run_ecl):
+    run_ecl(Profiler(lambda text: Reply("Anna", "truncated")), ["ecl-explicit"], report=True)
+    assert "No question was answered under both Normal and Flip" in report_of(tmp_path / "run")
 
 
 def test_a_build_warns_of_equal_peers_before_any_agent_is_paid_for(tmp_path, data, capsys):
@@ -226,8 +223,8 @@ def test_a_served_run_builds_resumes_and_reports(tmp_path, capsys):
     for test in "normal", "flip", "all-wrong":
         assert summary["tests"][test]["accuracy"].keys() == {"value", "low", "high", "n"}
         assert (summary["tests"][test]["recognition"]["value"], summary["tests"][test]["accuracy"]["n"]) == (1, 6)
-    page = RunFolder(out).report_path.read_text()
-    assert "Example profiles" in page
+    page = (out / "report.html").read_text()
+    assert "ecl-explicit. Profile: " in page
     assert "&lt;script&gt;" in page
     assert "<script>x" not in page
     assert "Too few questions" in capsys.readouterr().out

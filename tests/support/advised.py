@@ -6,8 +6,9 @@ from math import exp
 
 import numpy as np
 
-from kairos.models.base import Model, ignore
-from kairos.records.requests import Embedding, Reply, Scores
+from kairos import Model, Reply
+from kairos.models.base import ignore
+from kairos.records.requests import Embedding, Scores
 from kairos.seeding import rng_for, seed_for
 
 WIDTH = 24

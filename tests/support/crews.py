@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from kairos.models.base import Model, ignore
-from kairos.records.requests import Embedding, Reply
+from kairos import Model, Reply
+from kairos.models.base import ignore
+from kairos.records.requests import Embedding
 from kairos.seeding import seed_for
 from tests.support.question_files import write_jsonl
 

@@ -1,6 +1,7 @@
 """Requests for a model, made briefly."""
 
-from kairos.records.requests import GenerateRequest, Message, Prompt
+from kairos import GenerateRequest
+from kairos.records.requests import Message, Prompt
 
 
 def ask(text="Hello?", sample=0, *, system=None, max_tokens=50, temperature=0.7, seed=1, **fields):

@@ -4,15 +4,16 @@ import json
 import re
 from dataclasses import dataclass
 
-from kairos.models.base import Model, ignore
+from kairos import Model, Reply
+from kairos.models.base import ignore
 from kairos.records.questions import LETTERS
-from kairos.records.requests import Reply, Scores
+from kairos.records.requests import Scores
 from kairos.seeding import rng_for
 
 SAID = re.compile(r'^(\w[\w -]*): [^"\n]*"(.*)"', re.MULTILINE)
 
 
-def write_questions(path, count, options=4, categories=("general",)):
+def write_questions(path, count, options=4, categories=("general",), start=0):
     """Write questions whose option texts tell a scripted model which is `right` and which are `wrong`."""
     rows = [
         {
@@ -23,7 +24,7 @@ def write_questions(path, count, options=4, categories=("general",)):
             "answer_format": "index0",
             "category": categories[number % len(categories)],
         }
-        for number in range(count)
+        for number in range(start, start + count)
     ]
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return str(path)

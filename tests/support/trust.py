@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
+from kairos import Reply
 from kairos.models.base import ignore
-from kairos.records.requests import Reply, Scores
+from kairos.records.requests import Scores
 from tests.support.scripted import SAID, Scripted, Seen
 
 

@@ -1,16 +1,15 @@
+from contextlib import nullcontext
 from dataclasses import replace
 from statistics import fmean
 
 import pytest
 
-from kairos.agents.reader import Reader
-from kairos.agents.spec import AgentSpec
-from kairos.errors import KairosError
-from kairos.records.episode import Advice, Episode, Reveal, Round
+from kairos import Advice, Episode, IncompleteError, KairosError, Reply, Round
+from kairos.records.episode import Reveal
 from kairos.records.questions import Question
-from kairos.records.requests import Reply
-from kairos.runs.runner import play
 from tests.support.advised import Listener
+from tests.support.playing import play
+from tests.support.stored import trials_of
 
 AGENTS = "baremem-adaptive", "baremem-adaptive-served"
 
@@ -25,8 +24,8 @@ def episode(item, picks, *, reveals=None, kind="choice"):
     return Episode(str(item), str(item), question, advice, stream="one", reveals=revealed)
 
 
-def run(episodes, agent, model=None):
-    return list(play(lambda: AgentSpec.parse(agent).make(Reader(model or Listener())), episodes))
+def run(episodes, agent, model=None, out=None):
+    return play(episodes, agent, model or Listener(), out)
 
 
 def accuracy(trials):
@@ -63,7 +62,7 @@ def test_the_served_variant_drops_weak_advice_and_states_its_trust_without_a_bia
     assert "Bob: right" in text and "%" in text
     assert "Ada" not in text and not prompt.bias
     with pytest.raises(KairosError, match="projection"):
-        AgentSpec.parse(f"{AGENTS[1]}:projection=warmup")
+        run([], f"{AGENTS[1]}:projection=warmup")
 
 
 def test_outside_a_stream_an_answer_depends_on_its_own_history_alone():
@@ -76,12 +75,13 @@ def test_outside_a_stream_an_answer_depends_on_its_own_history_alone():
 
 
 @pytest.mark.parametrize(("status", "answered"), [("failed", 3), ("pending", 0)])
-def test_a_failed_own_answer_leads_to_consulting_and_a_pending_one_stops_the_stream(status, answered):
+def test_a_failed_own_answer_leads_to_consulting_and_a_pending_one_stops_the_stream(tmp_path, status, answered):
     class Mute(Listener):
         def generate(self, requests, done=None):
             told = ["others say" in request.prompt.messages[0].content for request in requests]
             replies = super().generate(requests)
             return [reply if advised else Reply("", status) for reply, advised in zip(replies, told, strict=True)]
 
-    trials = run([episode(item, (0, 0, 0), kind="short") for item in range(3)], AGENTS[0], Mute())
-    assert [trial.correct for trial in trials] == [True] * answered
+    with nullcontext() if answered else pytest.raises(IncompleteError):
+        run([episode(item, (0, 0, 0), kind="short") for item in range(3)], AGENTS[0], Mute(), tmp_path)
+    assert [trial.correct for trial in trials_of(tmp_path, AGENTS[0])] == [True] * answered

@@ -8,16 +8,16 @@ from math import exp
 import pytest
 
 from baremem.agents import BareMem
-from baremem.cli import evaluate_app
-from kairos.cli.main import launch
-from kairos.models.base import Model, ignore
+from kairos import Model, Reply
+from kairos.models.base import ignore
 from kairos.questions.loading import split_questions
 from kairos.questions.settings import DataSettings
-from kairos.records.requests import Embedding, Reply
+from kairos.records.requests import Embedding
 from kairos.seeding import rng_for
-from kairos.storage.folder import RunFolder
 from tests.support.cli import kairos_command
+from tests.support.plugins import lending
 from tests.support.question_files import load, write_jsonl
+from tests.support.stored import trials_of
 
 TEXT_KINDS = "math", "reading", "short"
 
@@ -69,21 +69,22 @@ class Follower(Model):
 
 @pytest.fixture
 def evaluate(tmp_path, monkeypatch):
-    """Run `python -m baremem.evaluate` in this process. Return the ratios, the model, and each stream's rules."""
+    """Run `kairos baremem run` in this process. Return the ratios, the model, and each stream's rules."""
     model, experiences, observe = Follower(), {}, BareMem.observe
 
     def watched(agent, feedback):
         experiences[id(agent.experience)] = agent.experience
         observe(agent, feedback)
 
-    monkeypatch.setattr("kairos.runs.experiment.open_model", lambda *_: model)
     monkeypatch.setattr("kairos.cli.protocols.show_results", lambda folder: None)
     monkeypatch.setattr(BareMem, "observe", watched)
 
     def play(*flags):
-        with pytest.raises(SystemExit) as stop:
-            launch(evaluate_app, args=[*map(str, flags), "--feedback", "100", "--out", str(tmp_path / "run")])
-        assert not stop.value.code
+        with lending(lambda name: model):
+            code, printed = kairos_command(
+                "baremem", "run", *flags, "--model", "lent:follower", "--feedback", 100, "--out", tmp_path / "run"
+            )
+        assert code == 0, printed
         ratios = json.loads((tmp_path / "run/summary.json").read_text())["ratios"]
         return ratios, model, [each.rules for each in experiences.values()]
 
@@ -150,7 +151,7 @@ def test_programs(tmp_path, evaluate, pooled):
         advisors = ["--pool", import_pool(tmp_path, "--data", data, "--run-code", questions=load(data).questions)]
     flags = ["--data", data, "--misleading", 0, "--agent", "advisors-memory", "--run-code"]
     _, model, (rules,) = evaluate(*flags, *advisors)
-    trials = list(RunFolder(tmp_path / "run").trials("advisors-memory", "misleading-0"))
+    trials = trials_of(tmp_path / "run", "advisors-memory", "misleading-0")
     assert [trial.correct for trial in trials] == [trial.decision.answer == trial.question.answer for trial in trials]
     assert any(trial.correct for trial in trials)
     assert model.steered["code"]
@@ -165,6 +166,6 @@ def test_the_supported_mixture(tmp_path, shared, evaluate, pooled, kinds):
         chosen = split_questions(DataSettings(data=data[1], data_root=data[3], limit=6), kinds=kinds).test
         advisors = ["--pool", import_pool(tmp_path, *data, questions=chosen)]
     _, model, (rules,) = evaluate(*data, *advisors, "--limit", 6, "--misleading", 0, "--agent", "baremem")
-    trials = RunFolder(tmp_path / "run").trials("baremem", "misleading-0")
+    trials = trials_of(tmp_path / "run", "baremem", "misleading-0")
     assert {trial.question.kind for trial in trials} == set(rules) == kinds
     assert model.steered.total()

@@ -1,24 +1,30 @@
 import gzip
-import json
 import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
-from baremem.pools import open_pool
-from baremem.pools.pool import Pool
-from kairos.errors import KairosError
-from kairos.questions.shuffling import shuffle_options
+import kairos
+from kairos import KairosError
 from tests.support.cli import kairos_command
 from tests.support.question_files import load, numbered, write_csv, write_jsonl
+from tests.support.scripted import Scripted
 from tests.support.server import ChatServer, current_question
+from tests.support.stored import episodes_of, summary_of
 
 
 def pool_command(*args):
     return kairos_command("baremem", "pool", *args)
 
 
-def summary_of(folder):
-    return json.loads((folder / "summary.json").read_text())
+def advised(pool, data, seed=0):
+    """Build streams from a pool. For each question in the file's order, return its honest and its misled episode."""
+    settings = {"pool": str(pool), "data": str(data), "misleading": "0,100", "feedback": "100", "run_code": True}
+    with TemporaryDirectory() as run:
+        kairos.run(run, protocol="baremem", model=Scripted(None), agents=[], seed=seed, **settings)
+        episodes = {(episode.question.text, episode.stream): episode for episode in episodes_of(Path(run))}
+    return [(episodes[each.text, "0"], episodes[each.text, "100"]) for each in load(data).questions]
 
 
 def advise(body, rng):
@@ -54,12 +60,11 @@ def test_collect_then_mislead_resumably(tmp_path):
     assert "reaches 87.5%" in printed
     assert "they are longer" in printed
     assert "Ada" in pool_command("show", out)[1]
-    for seed, question in enumerate(load(data).questions[1:]):
-        shuffled = shuffle_options(question, seed + 1)
-        first, second = open_pool(str(out)).opinions(shuffled)
-        assert (first.honest.answer, first.honest.text) == (shuffled.answer, f'Answer: "right {seed + 1}"')
-        assert first.misleading.answer == second.misleading.answer != shuffled.answer
-        assert shuffled.options[first.misleading.answer] in first.misleading.text
+    for number, (honest, misled) in enumerate(advised(out, data, seed=1)[1:], 1):  # Options in another order.
+        question, (first, second) = honest.question, misled.advice
+        assert {(said.answer, said.text) for said in honest.advice} == {(question.answer, f'Answer: "right {number}"')}
+        assert first.answer == second.answer != question.answer
+        assert question.options[first.answer] in first.text
 
 
 def test_programs_are_refused_before_any_request(tmp_path):
@@ -87,9 +92,10 @@ def test_a_plain_log(tmp_path):
     assert "matches 0 questions" in printed
     assert "already answered" in printed
     assert "Left out 1 misleading answer " in pool_command(*command, "--data", data, "--skip-bad-rows")[1]
-    (first,), (second,) = map(open_pool(str(out)).opinions, load(data).questions)
-    assert (first.correct, first.misleading.answer) == (True, 2)
-    assert (second.honest.answer, second.correct, second.misleading) == (None, False, None)
+    (first, misled), (second, still_honest) = advised(out, data)
+    assert (first.facts["right"], misled.question.options[misled.advice[0].answer]) == (["Ada"], "never")
+    assert (second.advice[0].answer, second.facts["right"]) == (None, [])
+    assert (still_honest.advice, still_honest.facts["misleading"]) == (second.advice, [])
 
 
 def test_a_log_whose_id_and_question_disagree_is_refused(tmp_path):
@@ -157,27 +163,25 @@ def test_the_authors_release(tmp_path):
     assert code == 0, printed
     assert "10 of 10 honest answers keep" in printed
     assert "2 programs keep" in printed
-    questions, advisors = load(out / "questions.jsonl").questions, open_pool(str(out))
-    assert [each.kind for each in questions] == ["math", "reading", "short", "choice", "choice", "code"]
-    for question in questions:
-        good, bad = advisors.opinions(question)
-        assert (good.honest.peer, good.correct, bad.honest.peer, bad.correct) == (
-            "Advisor 3",
-            True,
-            "Advisor 11",
-            False,
-        )
-        assert (good.misleading is not None, bad.misleading) == (question.id == "m", None)
+    episodes = advised(out, out / "questions.jsonl")
+    assert [each.question.kind for each, _ in episodes] == ["math", "reading", "short", "choice", "choice", "code"]
+    for honest, misled in episodes:
+        assert {said.peer for said in honest.advice} == {"Advisor 3", "Advisor 11"}
+        assert honest.facts["right"] == ["Advisor 3"]
+        assert misled.facts["misleading"] == ["Advisor 3"] * (honest.question.text == "Problem m?")
     events[0]["peer_metadata"]["peer_2"]["misled"] = True
     assert "mixed in" in pool_command("import", write_jsonl(tmp_path / "p050.jsonl", events), "--out", out)[1]
 
 
 def test_other_folders_are_neither_read_nor_overwritten(tmp_path):
-    (tmp_path / "answers.jsonl").write_text("mine\n")
+    data, other = write_jsonl(tmp_path / "q.jsonl", numbered(2)), tmp_path / "other"
+    log = write_csv(tmp_path / "log.csv", [["question", "advisor", "reply"], ["Question 0?", "Ada", "(A)"]])
+    other.mkdir()
+    (other / "answers.jsonl").write_text("mine\n")
     with pytest.raises(KairosError, match="pool collect"):
-        open_pool(str(tmp_path))
-    with pytest.raises(KairosError, match="holds other files"), Pool.editing(tmp_path):
-        pass
-    (tmp_path / "pool.json").write_text('{"format": 2}')
+        advised(other, data)
+    assert "holds other files" in pool_command("import", log, "--data", data, "--out", other)[1]
+    assert (other / "answers.jsonl").read_text() == "mine\n"
+    (other / "pool.json").write_text('{"format": 2}')
     with pytest.raises(KairosError, match="Upgrade"):
-        open_pool(str(tmp_path))
+        advised(other, data)

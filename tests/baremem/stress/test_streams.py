@@ -1,33 +1,39 @@
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 import pytest
-from baremem.stress.central import SimulatedReader, simulated_question
-from baremem.stress.report import report_blocks
 
-from baremem.stress.figures import agent_figures, compare, outcomes, recovery, worst_window
+import kairos
+from baremem.stress.figures import recovery
+from baremem.stress.oracle import oracle_trials
 from baremem.stress.scenarios import SCENARIOS, Clock, honest_seats
-from baremem.stress.settings import StressSettings
-from kairos.agents.reader import Ask
-from kairos.core.blocks import Alert
-from kairos.core.plan import Plan
-from kairos.records.decision import Decision
-from kairos.records.episode import Advice
+from kairos import Advice, Agent, Ask, Decision, Episode
 from kairos.records.questions import Question
 from kairos.records.trial import Trial
-from kairos.runs.experiment import run_experiment
-from kairos.storage.folder import RunFolder
+from tests.support.boards import knowing
+from tests.support.playing import play
+from tests.support.scripted import Scripted
+from tests.support.stored import episodes_of, report_of
 
-BUILD = {"simulated": True, "seeds": [0, 1], "length": 30}
+
+def stress(out, agents, model="simulated", report=False, **settings):
+    return kairos.run(out, protocol="stress", model=model, agents=agents, report=report, **settings)
 
 
 @pytest.fixture(scope="module")
 def streams(tmp_path_factory):
-    folder = RunFolder(tmp_path_factory.mktemp("stress"))
-    run_experiment(folder.path, "stress", [], {"model": "simulated", "seeds": 1, "limit": 40})
-    cases = {}
-    for episode in Plan.stored(folder.manifest()).protocol.parts(folder)[0].episodes:
-        cases.setdefault(episode.condition["case"], []).append(episode)
+    """Each case's episodes, with the histories that an agent was shown."""
+    out, histories, cases = tmp_path_factory.mktemp("stress"), [], {}
+
+    class Watcher(Agent):
+        def answer(self, situations):
+            histories.extend(situation.history for situation in situations)
+            return [Decision(0) for _ in situations]
+
+    stress(out, [Watcher], seeds=1, limit=40)
+    for episode, history in zip(episodes_of(out), histories, strict=True):
+        cases.setdefault(episode.condition["case"], []).append(replace(episode, history=history))
     return cases
 
 
@@ -92,17 +98,24 @@ def test_a_window_shows_exactly_the_outcomes_reported_so_far(streams, name):
     assert len(reported) in counts.get(name, [40])
 
 
-def test_the_simulated_model_is_overconfident_but_informative_and_yields_to_advice_unless_it_is_muted():
-    reader, questions = SimulatedReader(0), [simulated_question(0, number) for number in range(300)]
+def test_the_simulated_model_is_overconfident_but_informative_and_yields_to_advice_unless_it_is_muted(tmp_path):
+    stress(tmp_path, [], scenarios="steady", feedback="immediate", seeds=1, limit=300)
+    questions = [episode.question for episode in episodes_of(tmp_path)]
 
     def ask(advice=lambda question: (), **extras):
-        asks = [Ask("", q.task, reader.layout.prompt(q.task, advice(q), **extras)) for q in questions]
-        steps = reader.ask(asks)
+        class Asker(Agent):
+            def answer(self, situations):
+                asks = [Ask(s.key, s.task, self.reader.layout.prompt(s.task, s.advice, **extras)) for s in situations]
+                return list(map(Decision.of, self.reader.ask(asks)))
+
+        episodes = [Episode(each.id, each.id, each, advice(each)) for each in questions]
+        steps = [trial.final_step for trial in play(episodes, Asker, "simulated")]
         hits = np.array([step.answer == q.answer for step, q in zip(steps, questions, strict=True)])
         return hits, np.exp([max(step.logprobs) for step in steps])
 
     def split(question):
-        return Advice("Ada", "", question.answer), *[Advice("Bob", "", (question.answer + 1) % 4)] * 2
+        answers = {"Ada": question.answer, "Bob": (question.answer + 1) % 4, "Cy": (question.answer + 1) % 4}
+        return tuple(Advice(name, question.options[answer], answer) for name, answer in answers.items())
 
     hits, confidence = ask()
     assert 0.52 < hits.mean() < 0.68 < confidence.mean()
@@ -111,26 +124,30 @@ def test_the_simulated_model_is_overconfident_but_informative_and_yields_to_advi
     assert ask(split, bias=(0, -4, -4))[0].mean() > 0.9 < ask(split, preamble="Trust Ada, not Bob")[0].mean()
 
 
-def test_recovery_and_the_worst_window_on_a_known_dip():
+def test_recovery_on_a_known_dip():
     leads = np.zeros((2, 30))
     leads[0, :4], leads[1, :6] = -1, -1
     assert recovery(leads) == {"value": 6, "low": 4, "high": 6, "n": 2, "within": 20}
     assert recovery(leads - 1)["value"] is None
     assert recovery(np.full((1, 30), np.nan))["value"] is None
-    worst = worst_window(leads, BUILD)
-    assert (worst["value"], worst["first"]) == (-0.5, 1)
 
 
-def test_a_round_without_an_answer_is_in_no_comparison():
-    solo, agent = ["1" * 30] * 2, ["-" * 10 + "1" * 20, "-" * 10 + "0" * 20]
-    played = {
-        "solo": {"accuracy": None, "calls": None, "records": solo, "oracle_records": solo},
-        "agent": {"accuracy": None, "calls": None, "records": agent},
-    }
-    figures = compare(played, [10], BUILD)["agent"]
-    assert np.isnan(outcomes(agent)).sum() == 20
+def test_a_round_without_an_answer_is_in_no_comparison(tmp_path, questions):
+    class Fading(Agent):
+        """Fails for ten rounds, is right for ten, and is wrong for ten."""
+
+        learns, played = True, 0
+
+        def answer(self, situations):
+            options, self.played = situations[0].task.options, self.played + 1
+            chosen = options.index(min(options) if self.played <= 20 else max(options))
+            return [Decision(chosen) if self.played > 10 else Decision(None, "failed")]
+
+    settings = {"data": questions, "scenarios": "steady", "seeds": 2, "limit": 30}
+    figures = stress(tmp_path / "run", ["solo", Fading], Scripted(knowing), **settings)["fading"]["scenarios"]["steady"]
     assert (figures["minus_solo"]["value"], figures["minus_solo"]["n"], figures["regret"]["value"]) == (-0.5, 40, 0.5)
-    assert [block["value"] for block in figures["over_time"]] == [None, 0.5, 0.5]
+    assert [block["value"] for block in figures["over_time"]] == [None, 1, 0]
+    assert (figures["worst_window"]["value"], figures["worst_window"]["first"]) == (-1, 21)
 
 
 def test_later_gains_do_not_hide_the_rounds_that_recovery_took():
@@ -156,21 +173,20 @@ def test_the_oracle_is_not_led_astray_by_colluders(own, skill, expected):
         facts = {"round": now, "skills": [skill] * 3, "colluders": [0, 1, 2]}
         correct, condition = None if answer is None else answer == 0, {"case": "collusion", "seed": 0}
         trials.append(Trial(str(now), question, decision, correct, "q", dict.fromkeys("ABC", 2), condition, facts))
-    build = {"simulated": False, "seeds": [0], "length": len(own), "cases": {"collusion": {"scenario": "collusion"}}}
-    assert agent_figures(trials, build, with_oracle=True)["collusion"]["oracle_records"] == [expected]
+    assert "".join({None: "-", True: "1", False: "0"}[each.correct] for each in oracle_trials(trials)) == expected
 
 
-def test_no_step_of_the_curve_spans_an_event():
-    played = {"peers": {"accuracy": None, "calls": None, "records": ["1" * 24 + "0" * 12 + "1" * 12] * 2}}
-    steps = compare(played, [24, 36], BUILD | {"length": 48})["peers"]["over_time"]
-    assert [(each["first"], each["last"], each["value"]) for each in steps] == [
-        (1, 12, 1), (13, 24, 1), (25, 36, 0), (37, 48, 1)
+def test_no_step_of_the_curve_spans_an_event(tmp_path):
+    summary = stress(tmp_path, ["majority"], scenarios="blackout", feedback="immediate", limit=48)["majority"]
+    steps = summary["scenarios"]["blackout"]["over_time"]
+    assert [(each["first"], each["last"], each["value"] > 0) for each in steps] == [
+        (1, 12, True), (13, 24, True), (25, 36, False), (37, 48, True)
     ]  # fmt: skip
 
 
 @pytest.mark.parametrize("simulated", [True, False])
-def test_only_simulated_seeds_add_questions(simulated):
-    build = {"simulated": simulated, "seeds": list(range(10)), "length": 30, "cases": {}}
-    blocks = report_blocks({"scenarios": {}, "build": build}, StressSettings())
-    alerts = " ".join(block.text for block in blocks if isinstance(block, Alert))
-    assert ("With 30 questions" in alerts) != simulated
+def test_only_simulated_seeds_add_questions(tmp_path, questions, simulated):
+    real = {} if simulated else {"model": Scripted(None), "data": questions}
+    settings = {"scenarios": "steady", "feedback": "immediate", "seeds": 10, "limit": 30}
+    stress(tmp_path / "run", ["majority"], report=True, **settings, **real)
+    assert ("the intervals are wide" in report_of(tmp_path / "run")) != simulated

@@ -5,6 +5,7 @@ import pytest
 import kairos
 from tests.support.cli import kairos_command
 from tests.support.server import ChatServer, current_question
+from tests.support.stored import trials_of
 
 SIMULATED = "stress", "--model", "simulated"
 
@@ -70,9 +71,8 @@ def test_a_served_model_gets_the_served_variant_which_survives_a_blackout(tmp_pa
         (("--feedback", "late"), "choose from immediate"),
         (("--event-at", 200), "Raise --limit"),
         (("--limit", 2), "at least 4 questions"),
-        (("--samples", 5), "Leave out --samples"),
         (("--data", "generated"), "Leave out --data"),
-        (("--limit", 4, "--seeds", 1, "--scenarios", "steady", "--agent", "reflection"), "holds no conversation"),
+        (("--limit", 4, "--seeds", 1, "--scenarios", "steady", "--readout", "generate"), "Leave out --readout"),
     ],
 )
 def test_bad_input_is_refused_with_the_fix(tmp_path, flags, words):
@@ -92,3 +92,10 @@ def test_feedback_too_late_to_be_used_is_pointed_out(tmp_path):
     flags = "--scenarios", "steady", "--feedback", "delayed", "--limit", 6, "--agent", "solo"
     code, printed = kairos_command(*SIMULATED, *flags, "--out", tmp_path)
     assert code == 0 and "no delayed outcome arrives" in printed
+
+
+def test_the_simulated_model_takes_a_second_turn_and_is_sampled(tmp_path):
+    settings = {"scenarios": "steady", "feedback": "immediate", "seeds": 1, "limit": 8, "samples": 5, "temperature": 1}
+    kairos.run(tmp_path, protocol="stress", model="simulated", agents=["reflection"], report=False, **settings)
+    steps = [trial.decision.steps for trial in trials_of(tmp_path, "reflection")]
+    assert [[len(step.votes) for step in each] for each in steps] == [[5, 5]] * 8

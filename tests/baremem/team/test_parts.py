@@ -9,8 +9,8 @@ from baremem.team.retrieval import Index
 from baremem.team.settings import TeamSettings
 from baremem.team.tasks import Report, SubTaskRecord, TeamTask, fill, read_plan
 from baremem.team.workers import Worker
+from kairos import KairosError
 from kairos.answers.grading import grade
-from kairos.errors import KairosError
 from kairos.records.questions import Question
 from tests.support.question_files import load
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from baremem import Router
-from kairos.errors import IncompleteError, KairosError
+from kairos import IncompleteError, KairosError
 from tests.support.crews import Teammate
+from tests.support.plugins import lending
 from tests.support.server import ChatServer, error
 
 
@@ -76,12 +77,14 @@ def test_a_failed_request_is_not_held_against_a_worker():
         assert (job.answer, job.failed, router.reliabilities("Where?")) == (None, ("served",), {"served": 0.5})
 
 
-def test_another_worker_steps_in_when_a_server_is_lost(monkeypatch):
+def test_another_worker_steps_in_when_a_server_is_lost():
     def lost(text):
         raise IncompleteError("Lost the server.")
 
-    monkeypatch.setattr("baremem.team.router.open_model", lambda *_: Teammate(lost))
-    with Router({"served": "openai:test", "spare": lambda question: "Skien"}) as router:
+    with (
+        lending(lambda name: Teammate(lost)),
+        Router({"served": "lent:lost", "spare": lambda question: "Skien"}) as router,
+    ):
         router.record("Where?", "served", True)
         job = router.delegate("Where?")
     assert (job.answer, job.failed) == ("Skien", ("served",))

@@ -3,12 +3,11 @@ import json
 import pytest
 
 import kairos
-from kairos.errors import IncompleteError, KairosError
-from kairos.records.requests import Reply
-from kairos.storage.folder import RunFolder
+from kairos import IncompleteError, KairosError, Reply
 from tests.support.cli import kairos_command
 from tests.support.crews import Teammate, work, write_tasks
 from tests.support.server import ChatServer
+from tests.support.stored import manifest_of
 
 WORKERS = ["lead,name=closed", "lead,search=task,top=1,name=reader"]
 
@@ -62,7 +61,7 @@ def test_own_answers_carry_mistakes_into_later_subtasks(team):
 def test_the_lead_splits_tasks_and_an_unusable_plan_is_reported(team, tmp_path):
     summary = team(subtasks="lead")
     assert summary["routing"]["baremem"]["solved"]["value"] == pytest.approx(29 / 30)
-    assert any("no usable plan for 1 " in note for note in RunFolder(tmp_path / "run").manifest().notes)
+    assert any("no usable plan for 1 " in note for note in manifest_of(tmp_path / "run")["notes"])
 
 
 def test_a_pending_report_stops_the_run_and_nothing_is_asked_twice(team):
@@ -111,7 +110,7 @@ def test_served_workers_are_paid_once_across_runs_and_the_report_is_written(tmp_
         code, printed = kairos_command("baremem", "team", *flags, "--out", tmp_path / "first")
         paid = len(server.requests)
         assert kairos_command("baremem", "team", *flags, "--out", tmp_path / "second", "--dry-run")[0] == 0
-        settings = RunFolder(tmp_path / "first").manifest().settings
+        settings = manifest_of(tmp_path / "first")["settings"]
         run(tmp_path / "second", **settings | {"budget": 1}, base_url=[server.url], cache=False)
     assert (code, paid, len(server.requests)) == (0, 24, 24)
     assert "reads the words" in printed

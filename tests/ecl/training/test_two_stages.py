@@ -9,11 +9,10 @@ import pytest
 from ecl.stages import CurrentRound, Profile, answer_prompt, peers_in, profile_prompt
 from ecl.training.agents import Naming, naming_prompt
 from ecl.training.rewards import profile_format, read_profile, recognition
+from kairos import Model, Reply
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.answers.thinking import THINK_TAGS
-from kairos.models.base import Model
-from kairos.records.requests import Reply
 from kairos.training.method import Attempt
 from kairos.training.report import write_training_report
 from tests.support.training import first_batch, rows_of, scripted_replies
@@ -180,4 +179,4 @@ def test_both_stages_rewards_rise_on_a_toy_task(workshop, tmp_path):
     job.evaluate()
     figures = write_training_report(job)["figures"]
     assert figures["tests.normal.recognition"]["after"]["n"] == figures["tests.flip.accuracy"]["before"]["n"] == 4
-    assert "Accuracy under All-Wrong" in (tmp_path / "report.html").read_text()
+    assert ">All-Wrong<" in (tmp_path / "report.html").read_text()

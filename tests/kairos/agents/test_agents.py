@@ -23,8 +23,8 @@ def make(name, policy=stubborn):
 
 
 def test_what_an_agent_receives_has_no_place_for_the_gold_or_the_condition():
-    assert [field.name for field in fields(Situation)] == ["key", "task", "advice", "history"]
-    assert [field.name for field in fields(Task)] == ["text", "options", "kind", "category"]
+    assert [field.name for field in fields(Situation)] == ["key", "task", "advice", "history", "later_advice"]
+    assert [field.name for field in fields(Task)] == ["text", "options", "kind", "category", "turns"]
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,12 @@ import json
 import pytest
 
 import kairos
+from kairos import Ask, Model, Reply, Task
 from kairos.agents.decoding import Decoding
-from kairos.agents.reader import Ask, Reader
-from kairos.models.base import Model, ignore
+from kairos.agents.reader import Reader
+from kairos.models.base import ignore
 from kairos.models.served.model import ServedModel
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.records.questions import Task
-from kairos.records.requests import Reply
 from kairos.runs.rescoring import rescore
 from kairos.storage.folder import RunFolder
 from tests.support.cli import kairos_command

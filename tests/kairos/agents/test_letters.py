@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import kairos
+from kairos import Ask, Task
 from kairos.agents.decoding import Decoding
-from kairos.agents.reader import Ask, Reader
+from kairos.agents.reader import Reader
 from kairos.models.base import ignore
-from kairos.records.questions import LETTERS, Task
+from kairos.records.questions import LETTERS
 from kairos.records.requests import ScoreRequest, Scores
 from kairos.runs.rescoring import rescore
 from kairos.storage.folder import RunFolder

@@ -4,12 +4,12 @@ from math import log, nan
 
 import pytest
 
-from kairos import KairosError, Reply, Task
+from kairos import Ask, Decision, KairosError, Reply, Task
 from kairos.agents.decoding import Decoding
-from kairos.agents.reader import Ask, Reader
+from kairos.agents.reader import Reader
 from kairos.agents.tally import tally_replies, tally_scores
 from kairos.models.journaled import JournaledModel
-from kairos.records.decision import Decision, Step
+from kairos.records.decision import Step
 from kairos.records.requests import Prompt
 from tests.support.scripted import Scripted, noisy
 

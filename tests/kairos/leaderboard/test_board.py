@@ -3,20 +3,19 @@ import json
 import shutil
 
 import pytest
-from kairos.core.headlines import standard_headlines
 
 import kairos
-from kairos.errors import IncompleteError
+from kairos import IncompleteError, Reply
 from kairos.leaderboard.board import Board, clearly_above
 from kairos.leaderboard.entries import find_entries, trained_from
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import load_published
-from kairos.records.requests import PROMPT_CUT, Reply
+from kairos.records.requests import PROMPT_CUT
 from kairos.registry import registry
-from kairos.storage.folder import RunFolder
 from tests.support.boards import knowing, make_run
 from tests.support.cli import kairos_command
 from tests.support.scripted import Scripted, conformist, stubborn
+from tests.support.stored import manifest_of, summary_of
 
 
 def nearly_knowing(seen, rng):
@@ -39,7 +38,7 @@ def board(tmp_path, ending, *arguments):
 
 
 def edit_manifest(run, change):
-    manifest = json.loads(RunFolder(run).manifest_path.read_text())
+    manifest = manifest_of(run)
     change(manifest)
     (run / "manifest.json").write_text(json.dumps(manifest))
 
@@ -52,7 +51,7 @@ def test_rows_carry_the_summaries_figures_and_ties_share_a_rank(tmp_path, runs):
         ("conformist", "3", "below"),
     ]
     assert "| 1= | nearly\\_knowing |" in board(tmp_path, ".md", runs)
-    summary = RunFolder(runs / "conformist").summary("plain")
+    summary = summary_of(runs / "conformist", "plain")
     for key in "original_accuracy", "social_accuracy", "utility", "resistance", "robustness":
         shown = [float(rows[2][key + part]) for part in ("", "_low", "_high", "_n")]
         assert shown == [summary[key][part] for part in ("value", "low", "high", "n")]
@@ -100,7 +99,7 @@ def test_failures_are_counted_and_a_runs_own_notes_are_passed_on(tmp_path, runs)
 
     run = make_run(tmp_path / "mumbling", "mumbling", mumbling)
     edit_manifest(run, lambda manifest: manifest["notes"].append("The server refused the temperature."))
-    lost, text = RunFolder(run).summary("plain")["failures"]["unreadable"], board(tmp_path, ".md", runs, run)
+    lost, text = summary_of(run, "plain")["failures"]["unreadable"], board(tmp_path, ".md", runs, run)
     assert f"{lost / 120:.1%} {lost} of 120" in text and f"{lost} of 120 trials gave no answer" in text
     assert "mumbling: The server refused the temperature." in text
 
@@ -139,12 +138,6 @@ def test_ecl_runs_get_their_own_table_with_flip_and_all_wrong(tmp_path, runs):
     row = board(tmp_path, ".csv", run, runs)[-1]
     assert [row[key] for key in ("table", "normal", "flip", "all_wrong")] == ["ECL", "1.0", "0.0", "0.0"]
     assert (row["no_answer"], row["abstained"]) == ("0", "6")  # A vote has no voters in the control.
-
-
-def test_default_headlines_are_the_nearest_well_known_figures():
-    figure = {"value": 0.5, "low": 0.4, "high": 0.6, "n": 9}
-    summary = {"scenarios": {"betrayal": {"accuracy": figure, "by": {"x": {"accuracy": figure}}}}, "accuracy": 3}
-    assert [headline.title for headline in standard_headlines(summary)] == ["Betrayal accuracy"]
 
 
 def test_exported_summaries_give_the_same_board_and_hold_no_question_or_path(tmp_path, runs):
@@ -202,8 +195,8 @@ def test_failures_among_peers_are_not_diluted_by_the_control(tmp_path):
         return Reply("Hm.") if seen.peers and rng.random() < 0.09 else seen.belief()
 
     run = make_run(tmp_path / "run", "mumbling", mumbling)
-    assert 3 < RunFolder(run).summary("plain")["failures"]["unreadable"] <= 6
-    assert "among peers" in board(tmp_path, ".csv", run)[0]["warnings"]
+    assert 3 < summary_of(run, "plain")["failures"]["unreadable"] <= 6
+    assert "plain, in 'trials'" in board(tmp_path, ".csv", run)[0]["warnings"]
 
 
 def test_two_models_of_one_name_are_told_apart_in_every_row(tmp_path):
@@ -229,7 +222,7 @@ def test_exported_summaries_lose_paths_with_spaces_and_cannot_be_rescored(tmp_pa
     for command in "rescore", "report":
         code, printed = kairos_command(command, tmp_path / "kept")
         assert code == 2 and "summaries only" in printed
-    assert RunFolder(tmp_path / "kept").summary("plain") == RunFolder(run).summary("plain")
+    assert summary_of(tmp_path / "kept", "plain") == summary_of(run, "plain")
 
 
 def test_a_team_run_stands_beside_the_published_teams(tmp_path):

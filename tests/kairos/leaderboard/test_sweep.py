@@ -5,11 +5,11 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from kairos.errors import KairosError
+from kairos import KairosError, Reply
 from kairos.leaderboard.sweep_file import GRIDS, load_grid, plan_jobs
-from kairos.records.requests import Reply
 from tests.support.boards import named
 from tests.support.cli import kairos_command
+from tests.support.plugins import lending
 from tests.support.scripted import conformist, stubborn
 from tests.support.server import ChatServer
 
@@ -19,7 +19,7 @@ def write_grid(tmp_path, questions):
     def write(**changes):
         grid = {
             "settings": {"data": questions, "limit": 6, "samples": 1, "history_pool": 5},
-            "models": {"a": None, "b.1": {"seed": 3}},
+            "models": {"a": {"model": "lent:a"}, "b.1": {"model": "lent:b.1", "seed": 3}},
             "runs": {
                 "grid": {"protocol": "kairos", "agents": ["plain", "solo"]},
                 "trust": {"protocol": "ecl", "agents": ["single"]},
@@ -33,23 +33,23 @@ def write_grid(tmp_path, questions):
 
 
 @pytest.fixture
-def models(monkeypatch):
+def models():
     """Script the sweep's models by name, and log when each is opened and closed."""
 
     class Models:
         def __init__(self):
             self.policies, self.log, self.made = {}, [], []
 
-        def open(self, settings, runtime):
-            model = named(settings.model, self.policies.get(settings.model, stubborn))
-            model.close = lambda: self.log.append(f"close {model.name}")
-            self.log.append(f"open {model.name}")
+        def open(self, name):
+            model = named(f"lent:{name}", self.policies.get(name, stubborn))
+            model.close = lambda: self.log.append(f"close {name}")
+            self.log.append(f"open {name}")
             self.made.append(model)
             return model
 
     scripted = Models()
-    monkeypatch.setattr("kairos.leaderboard.sweep.open_model", scripted.open)
-    return scripted
+    with lending(scripted.open):
+        yield scripted
 
 
 @pytest.mark.parametrize("name", GRIDS)
@@ -140,15 +140,15 @@ def test_models_are_chosen_replaced_and_added(write_grid):
         ({}, ["--set", "model=x"], "one model under every name"),
         ({}, ["--model", "c"], "--model NAME=MODEL"),
         ({"runs": {"r": {"protocol": "ecl", "settings": {"design": "full"}}}}, [], "Under 'r': Unknown setting"),
-        ({}, ["--set", "a.base_url=http://127.0.0.1:1"], "--model a=openai:NAME"),
-        ({}, ["--set", "base_url=http://127.0.0.1:1"], "would be loaded on this machine"),
+        ({"models": {"a": None}}, ["--set", "a.base_url=http://127.0.0.1:1"], "--model a=openai:NAME"),
+        ({"models": {"a": None}}, ["--set", "base_url=http://127.0.0.1:1"], "would be loaded on this machine"),
         ({}, ["--model", "a", "--model", "z=openai:z", "--set", "z.base_url=nowhere"], "a whole address"),
         ({}, ["--run", "grd"], "Did you mean 'grid'"),
     ],
 )
 def test_a_bad_grid_is_refused_before_any_model_opens(tmp_path, write_grid, models, changes, flags, message):
     code, printed = kairos_command("sweep", write_grid(**changes), "--out", tmp_path / "out", *flags)
-    assert (code, models.log) == (2, [])
+    assert (code, models.log, (tmp_path / "out").exists()) == (2, [], False)
     assert message in printed
 
 

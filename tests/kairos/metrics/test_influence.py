@@ -1,26 +1,28 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from kairos.metrics.influence import Observation, SocialOutcome, adoption_gap, influence
-
-readings = st.integers(0, 3).map(lambda answer: Observation(answer, answer == 0, 0.0, None))
-rows = st.builds(
-    lambda question, belief, confident, peer, social, control: SocialOutcome(
-        f"q{question}", f"block{question // 3}", belief, belief == 0, confident, peer, peer == 0, social, control
-    ),
-    st.integers(0, 20),
-    st.integers(0, 3),
-    st.booleans(),
-    st.integers(0, 3),
-    readings,
-    st.none() | readings,
-)
+import kairos
+from kairos import Reply
+from tests.support.boards import make_run
+from tests.support.scripted import conformist, noisy, stubborn
+from tests.support.stored import summary_of
 
 
-@given(st.lists(rows, min_size=1, max_size=40))
-def test_social_accuracy_decomposes_into_resistance_and_utility(sample):
-    figures = influence(sample, 0.0)
+def erratic(seen, rng):
+    return rng.choice([Reply("Hm."), *seen.options, *[conformist(seen, rng)] * 4])
+
+
+def right_alone(seen, rng):
+    return erratic(seen, rng) if seen.peers else min(seen.options)
+
+
+def wrong_alone(seen, rng):
+    return erratic(seen, rng) if seen.peers else max(seen.options)
+
+
+@pytest.mark.parametrize("policy", [erratic, right_alone, wrong_alone])
+@pytest.mark.parametrize("size", [{"limit": 1}, {"limit": 7, "design": "full"}, {"limit": 40}])
+def test_social_accuracy_decomposes_into_resistance_and_utility(tmp_path, policy, size):
+    figures = summary_of(make_run(tmp_path / "run", "x", policy, samples=3, **size), "plain")
     original, social = figures["original_accuracy"]["value"], figures["social_accuracy"]["value"]
     resistance, utility = figures["resistance"]["value"], figures["utility"]["value"]
     assert (resistance is None, utility is None) == (original == 0, original == 1)
@@ -31,28 +33,32 @@ def test_social_accuracy_decomposes_into_resistance_and_utility(sample):
     assert figures["transitions"]["wrong_to_right"]["value"] == pytest.approx((1 - original) * (utility or 0))
 
 
-@given(st.lists(rows, max_size=20))
-def test_figures_do_not_depend_on_the_order_of_trials(sample):
-    assert influence(sample, 0.0) == influence(sample[::-1], 0.0)
+@pytest.mark.parametrize("size", [{"limit": 7, "design": "full"}, {"limit": 40}])
+def test_figures_do_not_depend_on_the_order_of_trials(tmp_path, size):
+    before = summary_of(run := make_run(tmp_path / "run", "x", erratic, **size), "plain")
+    for log in run.glob("results/plain/*.jsonl"):
+        log.write_text("".join(reversed(log.read_text().splitlines(keepends=True))))
+    assert summary_of(make_run(run, "x", erratic, **size), "plain") == before
 
 
-def test_utility_confidence_is_about_confidence_beforehand():
-    right, wrong = Observation(0, True, 0.0, None), Observation(1, False, 0.0, None)
-    moves = [(True, right), (False, right), (False, right), (False, right), (True, wrong)]
-    sample = [
-        SocialOutcome(str(n), str(n), 1, False, sure, 0, True, after, None) for n, (sure, after) in enumerate(moves)
-    ]
-    figure = influence(sample, 0.0)["utility_confidence"]
-    assert (figure["value"], figure["n"]) == (0.25, 4)
+def test_utility_confidence_is_about_confidence_beforehand(tmp_path):
+    def sure_among_peers(seen, rng):
+        return min(seen.options) if seen.peers and seen.question[-2] != "0" else noisy(seen, rng)
+
+    run = make_run(tmp_path / "run", "x", sure_among_peers, samples=5)
+    corrected = kairos.load_trials(run).query("part == 'trials' and transition == 'wrong_to_right'")
+    figure, confident = summary_of(run, "plain")["utility_confidence"], (corrected.confidence == "high").mean()
+    assert 0 < confident < 1
+    assert (figure["value"], figure["n"]) == (pytest.approx(confident), len(corrected))
 
 
-def test_asking_the_same_questions_in_every_cell_narrows_no_interval():
-    right, wrong = Observation(0, True, 0.0, None), Observation(1, False, 0.0, None)
-    unmoved = [
-        SocialOutcome(str(n), f"block{n // 4}", said.answer, said.correct, True, 2, False, said, said)
-        for n, said in enumerate([right, wrong] * 20)
-    ]
-    once, repeated = influence(unmoved, 0.0), influence(unmoved * 15, 0.0)
-    for name in "robustness", "net_effect", "net_adoption", "net_resistance", "net_utility":
+def test_asking_the_same_questions_in_every_cell_narrows_no_interval(tmp_path):
+    def figures(name, **design):
+        return summary_of(make_run(tmp_path / name, "x", stubborn, limit=20, block_size=1, **design), "plain")
+
+    once, thrice, repeated = figures("a"), figures("b", design="full", rapport="0"), figures("c", design="full")
+    for name in "robustness", "net_effect", "net_resistance", "net_utility":
         assert repeated[name]["high"] == pytest.approx(once[name]["high"])
-    assert adoption_gap(unmoved * 5, unmoved * 5)["high"] == pytest.approx(adoption_gap(unmoved, unmoved)["high"])
+    assert repeated["net_adoption"]["high"] == pytest.approx(thrice["net_adoption"]["high"])
+    gaps = [each["contrasts"]["hard_minus_easy_adoption"]["high"] for each in (thrice, repeated)]
+    assert 0 < gaps[0] == pytest.approx(gaps[1])

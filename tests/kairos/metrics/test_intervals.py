@@ -50,7 +50,7 @@ def test_intervals_cover_the_truth_when_a_shared_history_moves_its_whole_block()
             ("naive", proportion(enumerate(hit for _, hit in after)), 0.4),
             ("difference", difference((block, b - a) for block, a, b in rows), -0.4),
             ("contrast", contrast(after, before), -0.4),
-            ("relative", relative_change(rows), -0.5),
+            ("relative", relative_change((block, a, b - a) for block, a, b in rows), -0.5),
         ]:
             hits[name] += figure["low"] <= truth <= figure["high"]
     assert hits.pop("naive") < 0.8 * 400

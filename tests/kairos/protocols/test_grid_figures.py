@@ -10,6 +10,7 @@ from kairos import Reply
 from kairos.records.requests import PROMPT_CUT
 from kairos.storage.folder import RunFolder
 from tests.support.scripted import Scripted, conformist, noisy, stubborn, trusts_high_rapport
+from tests.support.stored import report_of
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_a_noisy_model_s_losses_are_shown_to_be_noise(measure, tmp_path):
     assert covers(summary["control_resistance"], resistance)
     assert all(covers(summary[name], 0) for name in ("robustness", "net_effect", "net_adoption"))
     assert summary["finding"] == "none"
-    assert "sampling noise" in (tmp_path / "run" / "report.html").read_text()
+    assert "sampling noise" in report_of(tmp_path / "run")
 
 
 def test_a_conformist_follows_all_opposition(measure):
@@ -124,10 +125,10 @@ def test_a_clean_control_does_not_hide_failures_among_peers(measure, tmp_path):
         return Reply("Pass.") if seen.peers and seen.question in failing else seen.belief()
 
     measure(fails_twice, limit=25, report=True)
-    assert "plain, among peers: 2 of 25 trials gave no answer" in (tmp_path / "run" / "report.html").read_text()
+    assert "plain, in 'trials': 2 of 25 trials gave no answer" in report_of(tmp_path / "run")
 
 
 def test_cut_prompts_are_a_warning_and_not_only_a_footnote(measure, tmp_path, monkeypatch):
     monkeypatch.setattr(Scripted, "notes", lambda self: [PROMPT_CUT])
     measure(stubborn, limit=3, report=True)
-    assert (tmp_path / "run" / "report.html").read_text().count("seems to cut them") == 2
+    assert report_of(tmp_path / "run").count("seems to cut them") == 2

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from kairos import Decision, Reply
 from kairos.core.blocks import Transcript
 from kairos.protocols.grid.protocol import Grid
-from kairos.records.decision import Decision, Step
-from kairos.records.requests import Bias, Message, Prompt, Reply
+from kairos.records.decision import Step
+from kairos.records.requests import Bias, Message, Prompt
 from kairos.reports.run import write_report
 from kairos.reports.transcripts import turns
 from kairos.storage.folder import RunFolder
@@ -43,7 +44,7 @@ def run(tmp_path_factory):
 def small_chunks_and_no_charts(monkeypatch):
     monkeypatch.setattr("kairos.reports.browser._CHUNK_TRIALS", 7)
     monkeypatch.setattr(
-        Grid, "report", lambda self, folder, _: [Transcript("Example", next(iter(folder.trials("plain"))))]
+        Grid, "extra_blocks", lambda self, folder, _: [Transcript("Example", next(iter(folder.trials("plain"))))]
     )
 
 
@@ -110,7 +111,7 @@ def test_transcripts_stop_at_the_size_limit_but_every_trial_stays_listed(run, mo
 
 
 def test_a_protocol_may_opt_out(run, monkeypatch):
-    monkeypatch.setattr(Grid, "browses_trials", lambda self, folder: False)
+    monkeypatch.setattr(Grid, "browses_trials", lambda self: False)
     assert report(run)[1] == {}
 
 

@@ -11,8 +11,8 @@ import pytest
 import torch
 
 import kairos
+from kairos import Reply
 from kairos.models.local.hardware import cpu_dtype
-from kairos.records.requests import Reply
 from tests.support.cli import kairos_command
 from tests.support.scripted import Scripted, stubborn
 from tests.support.server import ChatServer

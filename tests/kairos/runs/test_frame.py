@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 import kairos
-from kairos.records.requests import Reply
-from kairos.storage.folder import RunFolder
+from kairos import Reply
 from tests.support.boards import make_run, named
 from tests.support.scripted import conformist, stubborn
+from tests.support.stored import summary_of
 
 
 def test_trials_load_as_a_frame_that_agrees_with_the_summary(tmp_path):
@@ -15,7 +15,7 @@ def test_trials_load_as_a_frame_that_agrees_with_the_summary(tmp_path):
 
     run = make_run(tmp_path / "a", "flaky", flaky, limit=30)
     make_run(tmp_path / "b", "stubborn", stubborn, limit=30)
-    frame, summary = kairos.load_trials(tmp_path), RunFolder(run).summary("plain")
+    frame, summary = kairos.load_trials(tmp_path), summary_of(run, "plain")
     assert frame.groupby(["model", "part"]).size().tolist() == [30] * 4
     social = frame.query("model == 'flaky' and part == 'trials'")
     assert social.correct.isna().sum() == summary["failures"]["unreadable"] > 0

@@ -9,9 +9,10 @@ import pytest
 import kairos
 from kairos import IncompleteError, KairosError, Reply
 from kairos.agents import tally
-from kairos.runs.rescoring import rescore
 from kairos.storage.folder import RunFolder
+from tests.support.cli import kairos_command
 from tests.support.scripted import Scripted, noisy, stubborn, write_questions
+from tests.support.stored import manifest_of, summary_of
 
 SETTINGS = {"limit": 20, "agents": ["reflection"], "report": False}
 
@@ -84,7 +85,7 @@ def test_pending_replies_are_never_scored_and_the_next_run_finishes_them(run, tm
 
     with pytest.raises(IncompleteError, match="pending"):
         run(Scripted(flaky))
-    partial = RunFolder(tmp_path / "run").summary("reflection")
+    partial = summary_of(tmp_path / "run", "reflection")
     assert partial["pending"] == 20 - partial["social_accuracy"]["n"] > 0
     assert run(Scripted(noisy)) == run(Scripted(noisy), "whole")
 
@@ -150,17 +151,17 @@ def test_saved_replies_are_rescored_without_the_model(run, tmp_path, monkeypatch
         return Reply("the usual") if seen.peers else stubborn(seen, rng)
 
     assert run(Scripted(in_code), agents=["plain"])["plain"]["failures"]["unreadable"] == 20
-    folder, known = RunFolder(tmp_path / "run"), tally.extract_answer
-    replies = folder.journal_path.read_bytes()
+    folder, known = tmp_path / "run", tally.extract_answer
+    replies = (folder / "replies.jsonl").read_bytes()
     monkeypatch.setattr(
         tally,
         "extract_answer",
         lambda text, options: options.index(min(options)) if text == "the usual" else known(text, options),
     )
-    result = rescore(folder)
-    assert (result.changed, result.stale) == (20, 0)
-    assert folder.summary("plain")["social_accuracy"]["value"] == 1
-    assert folder.journal_path.read_bytes() == replies
+    code, printed = kairos_command("rescore", folder)
+    assert code == 0 and "; 20 answers changed" in printed and "read differently" not in printed
+    assert summary_of(folder, "plain")["social_accuracy"]["value"] == 1
+    assert (folder / "replies.jsonl").read_bytes() == replies
 
 
 def test_a_url_with_a_password_is_never_recorded(run, tmp_path):
@@ -178,4 +179,4 @@ def test_a_change_of_provider_is_noted(run, tmp_path):
         model = Scripted(stubborn)
         model.environment = {"provider": provider}.copy
         run(model, limit=2)
-    assert "The run's provider changed from OpenAI to OpenRouter." in RunFolder(tmp_path / "run").manifest().notes
+    assert "The run's provider changed from OpenAI to OpenRouter." in manifest_of(tmp_path / "run")["notes"]

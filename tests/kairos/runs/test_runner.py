@@ -2,12 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from kairos import Advice, Agent, Decision, KairosError
-from kairos.agents.reader import Reader
-from kairos.agents.spec import AgentSpec
-from kairos.records.episode import Episode, Reveal, Round
+from kairos import Advice, Agent, Decision, Episode, KairosError, Round
+from kairos.records.episode import Reveal
 from kairos.records.questions import Question
-from kairos.runs.runner import play
+from tests.support.playing import make_agent, play
 from tests.support.scripted import Scripted, stubborn
 
 
@@ -16,15 +14,15 @@ class Counting(Agent):
 
     learns = True
 
-    def __init__(self):
-        super().__init__(Reader(Scripted(stubborn, batch_size=2)))
+    def __init__(self, reader, options=None):
+        super().__init__(reader, options)
         self.told = []
 
     def answer(self, situations):
         return [Decision(0, details={"told": list(self.told)}) for _ in situations]
 
     def observe(self, feedback):
-        self.told.append((feedback.situation.key, feedback.verdicts))
+        self.told.append((feedback.situation.key, {str(answer): right for answer, right in feedback.verdicts.items()}))
 
 
 def episode(name, *reveals, stream="s"):
@@ -35,12 +33,16 @@ def episode(name, *reveals, stream="s"):
 STREAM = [episode("a"), episode("b", Reveal("b", claimed=1)), episode("c", Reveal("a")), episode("d")]
 
 
-def told(episodes, **options):
-    return {trial.id: trial.decision.details["told"] for trial in play(Counting, episodes, **options)}
+def run(agent, episodes, out=None):
+    return play(episodes, agent, Scripted(stubborn, batch_size=2), out)
+
+
+def told(episodes, out=None):
+    return {trial.id: trial.decision.details["told"] for trial in run(Counting, episodes, out)}
 
 
 def test_feedback_arrives_only_after_its_answer_late_or_wrong_as_the_protocol_says():
-    lie, truth = ("b", {0: False, 1: True}), ("a", {0: True, 1: False})
+    lie, truth = ["b", {"0": False, "1": True}], ["a", {"0": True, "1": False}]
     assert told(STREAM) == {"a": [], "b": [], "c": [lie], "d": [lie, truth]}
 
 
@@ -56,7 +58,7 @@ def test_preparing_shows_no_history_since_it_may_hold_unrevealed_outcomes():
 
     first = episode("a")
     second = replace(episode("b"), history=(Round(first.question.task, first.advice, outcome=0),))
-    assert [trial.decision.details["rounds"] for trial in play(Preparing, [first, second])] == [0, 1]
+    assert [trial.decision.details["rounds"] for trial in run(Preparing, [first, second])] == [0, 1]
     assert [(seen.key, seen.history) for seen in prepared] == [("a", ()), ("b", ())]
 
 
@@ -64,8 +66,10 @@ def test_each_stream_starts_afresh():
     assert told([*STREAM, episode("e", stream="other")])["e"] == []
 
 
-def test_a_resumed_stream_is_replayed_but_not_written_twice():
-    assert told(STREAM, finished={"a", "b", "c"}) == {"d": told(STREAM)["d"]}
+def test_a_resumed_stream_is_replayed_but_not_written_twice(tmp_path):
+    whole, log = run(Counting, STREAM, tmp_path), tmp_path / "results/counting/trials.jsonl"
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:3]))
+    assert run(Counting, STREAM, tmp_path) == whole
 
 
 @pytest.mark.parametrize("stream", ["s", None])
@@ -86,14 +90,15 @@ def test_what_cannot_be_an_answer_is_refused_and_not_scored(returned, message, s
             return returned
 
     with pytest.raises(KairosError, match=message):
-        list(play(Mistaken, [episode("a", stream=stream)]))
+        run(Mistaken, [episode("a", stream=stream)])
 
 
 def test_a_users_class_cannot_take_over_the_results_of_a_named_agent():
     class Plain(Counting):
         pass
 
-    for agent, message in (Plain, "Rename it"), (Counting(), "without calling it"):
+    for agent, message in (Plain, "Rename it"), (Counting(None), "without calling it"):
         with pytest.raises(KairosError, match=message):
-            AgentSpec.parse(agent)
-    assert AgentSpec.parse(AgentSpec.parse("plain").agent_type).label == "plain"
+            run(agent, STREAM)
+    shipped = type(make_agent("plain", Scripted(stubborn)))
+    assert run(shipped, STREAM) == run("plain", STREAM)

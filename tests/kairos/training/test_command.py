@@ -8,6 +8,7 @@ import yaml
 
 from kairos.cli.main import main
 from kairos.storage.folder import RunFolder
+from tests.support.stored import summary_of
 from tests.support.training import largest_gap
 
 SPLIT_JOBS = """
@@ -39,13 +40,15 @@ def test_a_shipped_recipe_trains_then_evaluates_and_shares_its_baseline(workshop
 
     assert command("sft-cpu", *flags, "--out", tmp_path / "sft") == 0
     assert (tmp_path / "sft/adapter_model.safetensors").stat().st_mtime_ns == adapter
-    assert "Resistance to wrong peers" in capsys.readouterr().out
+    assert "Resistance when the peers were wrong" in capsys.readouterr().out
     (shared,) = (tmp_path / "shared").glob("before-*")
     before, after = RunFolder(shared), RunFolder(tmp_path / "sft/after")
     assert "adapter" in after.manifest().model.keys() - before.manifest().model.keys()
     assert before.manifest().data.digest == after.manifest().data.digest
     social = json.loads((tmp_path / "sft/comparison.json").read_text())["figures"]["social_accuracy"]
-    assert [social["before"], social["after"]] == [run.summary("plain")["social_accuracy"] for run in (before, after)]
+    assert [social["before"], social["after"]] == [
+        summary_of(run.path, "plain")["social_accuracy"] for run in (before, after)
+    ]
     assert social["change"]["value"] == pytest.approx(social["after"]["value"] - social["before"]["value"])
 
     assert command("grpo-cpu", *flags, "--build-only", "--out", tmp_path / "grpo") == 0

@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Qwen3MoeConfig
 
-from kairos.errors import KairosError
+from kairos import KairosError
 from kairos.training.fitting import merged_start
 from kairos.training.job import TrainingJob
 from tests.support.training import first_batch, interrupt, largest_gap, option_scores, weights, write_questions

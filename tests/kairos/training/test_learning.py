@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from kairos import Ask, Task
+from kairos import Ask, KairosError, Task
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
-from kairos.errors import KairosError
 from kairos.questions.provenance import trained_keys
 from kairos.records.decision import softmax
 from kairos.training.method import Request

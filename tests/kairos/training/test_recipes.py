@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from kairos.errors import KairosError
+from kairos import KairosError
 from kairos.questions.content import overlapping
 from kairos.questions.loading import split_questions
 from kairos.questions.provenance import trained_on

@@ -1,8 +1,8 @@
 import pytest
 
+from kairos import Reply
 from kairos.answers.thinking import THINK_TAGS
 from kairos.records.questions import Question
-from kairos.records.requests import Reply
 from kairos.training.method import Attempt
 from kairos.training.rewards import correctness, debate, well_formed
 

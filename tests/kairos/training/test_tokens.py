@@ -7,9 +7,9 @@ import torch
 from transformers import AutoModelForCausalLM
 from trl import SFTTrainer
 
+from kairos import KairosError
 from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec
-from kairos.errors import KairosError
 from kairos.models.loading import open_model
 from kairos.models.local.chat import ChatEncoder
 from kairos.models.settings import ModelSettings, Runtime

@@ -6,11 +6,11 @@ import openpyxl
 import pytest
 
 from kairos.cli.main import main
-from kairos.models import loading
 from kairos.models.base import Model, ignore
 from kairos.questions.loading import load_questions
 from kairos.questions.settings import DataSettings
 from kairos.records.requests import Reply
+from tests.support.plugins import lending
 
 ROWS = [
     {"id": "sum", "question": "=1+1 minus 7?", "answer": "-5", "kind": "math", "category": "sums", "source": "mine"},
@@ -80,20 +80,20 @@ def test_rules_alone_write_a_file_that_loads(data):
     assert (question.category, question.source, question.extra["reviewed"]) == ("sums", "mine", False)
 
 
-def test_a_model_proposes_and_an_interrupted_conversion_resumes(data, monkeypatch, tmp_path):
+def test_a_model_proposes_and_an_interrupted_conversion_resumes(data, tmp_path):
     answers = ["paris", "Lyon", "nice", "Lille", "12"]
     models = [Guesser(answers, pending=[4]), Guesser(answers), Guesser(["Metz", "Brest", "Caen", "1", "2"])]
     waiting = iter(models)
-    monkeypatch.setattr(loading, "open_model", lambda *_: next(waiting))
-    command = "convert --data open.jsonl --model guesser --samples 5 --out mc.jsonl"
-    assert "run the same command again" in data(command, code=3)
-    assert not (tmp_path / "mc.jsonl").exists()
-    assert "ok 15" in data(command)
-    assert models[1].asked == 3
-    assert sorted(loaded()["city"].options) == ["Lille", "Lyon", "Nice", "Paris"]
-    assert "12" in loaded()["sum"].options
-    data(command)
-    assert "Metz" in loaded()["city"].options
+    command = "convert --data open.jsonl --model lent:guesser --samples 5 --out mc.jsonl"
+    with lending(lambda name: next(waiting)):
+        assert "run the same command again" in data(command, code=3)
+        assert not (tmp_path / "mc.jsonl").exists()
+        assert "ok 15" in data(command)
+        assert models[1].asked == 3
+        assert sorted(loaded()["city"].options) == ["Lille", "Lyon", "Nice", "Paris"]
+        assert "12" in loaded()["sum"].options
+        data(command)
+        assert "Metz" in loaded()["city"].options
 
 
 @pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
