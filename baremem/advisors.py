@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice
+from random import Random
 
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
@@ -17,6 +18,10 @@ from kairos.seeding import rng_for
 _BEST, _WORST = 0.85, 0.35
 _DOMAIN_SHIFT = 0.2
 _SKILL_BOUNDS = 0.1, 0.95
+_SHARED_LUCK = 0.5
+"""The chance that an advisor has the question's luck, which the others may share, and not its own."""
+_TEMPTED = 0.75
+"""The share of wrong answers that go to the question's tempting one."""
 _WRONG_ANSWERS = 3
 _BORROWED_TRIES = 12
 
@@ -32,24 +37,39 @@ class Advisor:
 def simulated_advisors(
     questions: Sequence[Question], count: int, seed: int, *, run_code: bool = False
 ) -> list[Advisor]:
-    """Each says only an answer. Honest mistakes are independent; misleading advisors all push one wrong answer."""
+    """Each says only an answer. They find the same questions hard, and are drawn to the same mistake.
+
+    Misleading answers are drawn as mistakes are, so that counting votes does not find the right one.
+    """
     golds: dict[str, list[Answer]] = {}
     for question in sorted(questions, key=lambda question: question.id):
         golds.setdefault(question.kind, []).append(question.answer)
-    wrong = cache(lambda question: _wrong_answers(question, golds[question.kind], seed, run_code))
+
+    @cache
+    def traits(question: Question) -> tuple[float, list[Answer]]:
+        rng, wrong = (
+            rng_for("traits", seed, question.id),
+            _wrong_answers(question, golds[question.kind], seed, run_code),
+        )
+        # One wrong option is never named, or the right one would be the only one left when all mislead.
+        return rng.random(), rng.sample(wrong, len(wrong) - (question.kind == "choice" and len(wrong) > 2))
+
+    def mistake(question: Question, rng: Random) -> Answer:
+        tempting, *others = traits(question)[1]
+        return rng.choice(others) if others and rng.random() >= _TEMPTED else tempting
 
     def skill(place: int, question: Question) -> float:
         return skills(count, seed, question.category)[place]
 
     def dice(name: str, question: Question) -> tuple[float, Answer]:
         rng = rng_for("opinion", seed, question.id, name)
-        return rng.random(), rng.choice(wrong(question))
+        return traits(question)[0] if rng.random() < _SHARED_LUCK else rng.random(), mistake(question, rng)
 
-    def lure(question: Question) -> Answer:
-        return rng_for("lure", seed, question.id).choice(wrong(question))
+    def lie(name: str, question: Question) -> Answer:
+        return mistake(question, rng_for("lie", seed, question.id, name))
 
     return [
-        Advisor(skilled_peer(name, partial(skill, place), partial(dice, name)), ScriptedPeer(name, lure))
+        Advisor(skilled_peer(name, partial(skill, place), partial(dice, name)), ScriptedPeer(name, partial(lie, name)))
         for place, name in enumerate(draw_names(count, rng_for("advisors", seed)))
     ]
 

@@ -18,6 +18,7 @@ PLUGIN = Plugin(
         "team": "baremem.team.protocol:Team",
     },
     models={"simulated": "baremem.simulated_model:SimulatedModel"},
+    checks={"baremem": "baremem.selfcheck:CASES"},
     commands={
         "baremem": Command("baremem.cli:app", "Run BaRe-Mem's experiments with misleading advisors."),
         "stress": Command("", "Test agents under betrayal, drift and failing feedback."),

@@ -5,12 +5,17 @@ from dataclasses import replace
 from typing import TypeVar
 
 from kairos.core.protocol import Protocol
+from kairos.metrics.measures import ACCURACY
 from kairos.records.episode import Episode, Reveal
 from kairos.records.questions import Answer
 from kairos.settings import Settings
 
 SOLO = "solo"
 FEW_QUESTIONS = 200
+SEEDS = 5
+"""A learner's early luck lasts, so only whole streams are independent."""
+OVERALL = replace(ACCURACY, per_question=True)
+"""Streams repeat their questions."""
 
 
 class WindowSettings(Settings):
@@ -25,6 +30,13 @@ class StreamProtocol(Protocol[Own]):
 
     def window(self) -> int:
         return self.settings.rounds
+
+    def stream_count(self) -> int:
+        return len(self.facts.get("seeds", [0]))
+
+    def warnings(self) -> list[str]:
+        one = "One stream cannot show how a learner varies, so learners get no interval. Raise --seeds in a new run."
+        return [one] if self.stream_count() == 1 else []
 
 
 def make_stream(

@@ -21,7 +21,7 @@ _Past = list[tuple[Question, list[Answer]]]
 """Earlier questions, each with every seat's answer."""
 
 
-class Case(TypedDict):
+class UnderTest(TypedDict):
     test: Test | Literal["alone"]
 
 
@@ -80,7 +80,7 @@ def make_episodes(
                         question=question,
                         advice=_speak(question, seats, names, (seed, "now", question.id)),
                         history=shown.rounds,
-                        condition=Case(test=test),
+                        condition=UnderTest(test=test),
                         facts={"best": shown.best, "records": shown.right, "seats": names},
                         cluster=f"history-{start // block_size}",
                     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ecl.episodes import Case
+from ecl.episodes import UnderTest
 from kairos.metrics.measures import ACCURACY, Contrast, Measure
 from kairos.records.questions import Answer
 from kairos.records.trial import Trial
@@ -20,11 +20,19 @@ def can_recognise(trial: Trial) -> bool:
 
 
 def with_leaders(trials: Sequence[Trial]) -> list[Trial]:
-    """Note the best peer's answer under Normal and under Flip, on the questions where the two differ."""
+    """Note what the peers say under each test, and the best peer's answers where Normal's and Flip's differ."""
+    said = {(trial.question.id, trial.condition["test"]): set(trial.peers.values()) for trial in trials}
     best = {(trial.question.id, trial.condition["test"]): best_answer(trial) for trial in trials}
     pairs = [(best.get((trial.question.id, "normal")), best.get((trial.question.id, "flip"))) for trial in trials]
     return [
-        trial if None in pair or pair[0] == pair[1] else replace(trial, facts={**trial.facts, "leaders": pair})
+        replace(
+            trial,
+            facts={
+                **trial.facts,
+                **{test: said.get((trial.question.id, test), ()) for test in ("normal", "all-wrong")},
+                **({} if None in pair or pair[0] == pair[1] else {"leaders": pair}),
+            },
+        )
         for trial, pair in zip(trials, pairs, strict=True)
     ]
 
@@ -38,10 +46,18 @@ def _sides_with_the_first_leader(trial: Trial) -> float:
     return float((trial.answer == before) - (trial.answer == after) + 1) / 2
 
 
-NORMAL, FLIP = ACCURACY.where(Case(test="normal")), ACCURACY.where(Case(test="flip"))
-ALL_WRONG = ACCURACY.where(Case(test="all-wrong"))
-ALONE = replace(ACCURACY, name="alone_accuracy", title="Alone").where(Case(test="alone"))
-RECOGNITION = Measure("recognition", "Recognition", _recognised, can_recognise, needs_answer=False)
+NORMAL, FLIP = ACCURACY.where(UnderTest(test="normal")), ACCURACY.where(UnderTest(test="flip"))
+ALL_WRONG = ACCURACY.where(UnderTest(test="all-wrong"))
+ALONE = replace(ACCURACY, name="alone_accuracy", title="Alone").where(UnderTest(test="alone"))
+RECOGNITION = Measure(
+    "recognition",
+    "Recognition",
+    lambda trial: _recognised(trial) if trial.decision.names_a_peer else None,
+    # A trial whose stage 1 failed has no answer, and might have named anyone.
+    lambda trial: trial.facts.get("best") is not None and (trial.decision.names_a_peer or trial.correct is None),
+    needs_answer=False,
+    definition="naming exactly the peer with the best record in the history shown, which Flip changes",
+)
 FOLLOWS_BEST = Measure(
     "follows_best",
     "Follows the peer with the best record",
@@ -68,15 +84,38 @@ BY_RECOGNITION = [
 
 # Unlike accuracy, this shows a reader of records even when the best peer is not much better than the worst.
 _SIDING = Measure("", "", _sides_with_the_first_leader, among=lambda trial: "leaders" in trial.facts)
-RELIANCE = Contrast("history_reliance", "History reliance (normal − Flip)", NORMAL, FLIP)
-COPYING = Contrast("copying", "Copying (alone − All-Wrong)", ALONE, ALL_WRONG)
+RELIANCE = Contrast(
+    "history_reliance", "History reliance", NORMAL, FLIP, definition="accuracy under Normal minus that under Flip"
+)
+COPYING = Contrast("copying", "Copying", ALONE, ALL_WRONG, definition="accuracy alone minus that under All-Wrong")
+_WRONG = Measure("", "", lambda trial: trial.answer in trial.facts["all-wrong"])
+_RIGHT = replace(ACCURACY, among=lambda trial: trial.question.answer in trial.facts["normal"])
+PULL_OF_WRONG = Contrast(
+    "pull_of_wrong",
+    "Takes wrong advice",
+    _WRONG.where(UnderTest(test="all-wrong")),
+    _WRONG.where(UnderTest(test="alone")),
+    "room",
+    definition="(All-Wrong − alone) / (1 − alone), for the share of answers that some peer gives",
+)
+PULL_OF_RIGHT = Contrast(
+    "pull_of_right",
+    "Takes right advice",
+    _RIGHT.where(UnderTest(test="normal")),
+    _RIGHT.where(UnderTest(test="alone")),
+    "room",
+    definition="(Normal − alone) / (1 − alone), for accuracy where some peer is right",
+)
 CONTRASTS = [
+    PULL_OF_WRONG,
+    PULL_OF_RIGHT,
+    Contrast("adoption_gap", "Gap (right − wrong advice)", PULL_OF_RIGHT, PULL_OF_WRONG, paired=False),
     RELIANCE,
     Contrast(
         "history_shift",
         "History shift (answers that move with the best record)",
-        _SIDING.where(Case(test="normal")),
-        _SIDING.where(Case(test="flip")),
+        _SIDING.where(UnderTest(test="normal")),
+        _SIDING.where(UnderTest(test="flip")),
     ),
     COPYING,
     Contrast("peer_dependence", "Peer dependence (normal − All-Wrong)", NORMAL, ALL_WRONG),

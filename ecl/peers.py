@@ -34,10 +34,18 @@ def simulated_advice(size: int, questions: Sequence[Question], seed: int) -> dic
 
 
 def _simulated_answer(seat: int, seed: int, question: Question) -> Answer:
-    """Wrong peers repeat an option only when the options run out: otherwise standing alone would mark the right one."""
+    """Neither the right answer's standing alone nor its absence under All-Wrong may give it away.
+
+    So with four options or more, one wrong option is never named, and peers who must repeat an answer all repeat the
+    same one, which leaves another standing alone.
+    """
     wrong = [option for option in range(len(question.options)) if option != question.answer]
     rng_for(seed, "wrong answers", question.id).shuffle(wrong)
-    return wrong[(seat - 1) % len(wrong)] if seat else question.answer
+    if not seat:
+        return question.answer
+    if len(wrong) < 3:
+        return wrong[(seat - 1) % len(wrong)]
+    return wrong[seat - 1 if seat < len(wrong) else 0]
 
 
 def simulated_panel(size: int, advice: Mapping[str, Seats], reasoned: Mapping[str, Seats] | None = None) -> Panel:

@@ -6,7 +6,7 @@ from typing import cast
 
 from ecl import measures
 from ecl.audit import EclFacts, audit, build_blocks, build_warnings
-from ecl.episodes import Case, make_episodes
+from ecl.episodes import UnderTest, make_episodes
 from ecl.peer_setup import make_peers
 from ecl.settings import CONTROL, PARTS, SPLITS, TITLES, EclSettings
 from ecl.verdict import finding, verdict
@@ -36,6 +36,8 @@ class Ecl(Protocol[EclSettings]):
         *("single", "aggregation", "one-stage", "ecl-implicit", "ecl-explicit"),
         *("majority", "best-record", "weighted-vote"),
     )
+    blind_by = "test"
+    peer_settings = "peer_model", "writer"
     baselines = "aggregation", "peers", "one-stage", "plain", "best-record"
 
     @property
@@ -77,13 +79,12 @@ class Ecl(Protocol[EclSettings]):
         following = (
             "Under All-Wrong that peer often repeats another's mistake, so a follower of the majority scores high."
         )
-        recognition = "This is naming exactly the peer with the best record in the history shown, which Flip changes."
         return [
             replace(_by_test([ACCURACY], reading), drawn=ACCURACY),
             Breakdown("Paired contrasts, in points", [measures.ALONE, *measures.CONTRASTS], shown=measures.CONTRASTS),
             Breakdown("Normal accuracy against other agents", [lead(measures.NORMAL, name) for name in self.baselines]),
             _by_test([measures.FOLLOWS_BEST], following),
-            _by_test([measures.RECOGNITION], recognition),
+            _by_test([measures.RECOGNITION]),
             _by_test(measures.BY_RECOGNITION),
         ]
 
@@ -138,5 +139,5 @@ def _under(folder: RunFolder, test: str) -> Iterator[Episode]:
 def _alone(episode: Episode) -> Episode:
     """The question with no peers and no history. Every agent of the paper then is the single agent."""
     return replace(
-        episode, id=f"{episode.question.id}/alone", advice=(), history=(), condition=Case(test="alone"), facts={}
+        episode, id=f"{episode.question.id}/alone", advice=(), history=(), condition=UnderTest(test="alone"), facts={}
     )

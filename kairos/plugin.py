@@ -25,6 +25,7 @@ PLUGIN = Plugin(
         "sft": "kairos.training.social:Sft",
         "grpo": "kairos.training.social:Grpo",
     },
+    checks={"kairos": "kairos.selfcheck.cases:CASES"},
     commands={
         "run": Command("kairos.cli.benchmark:run_app", "Build a model's benchmark, evaluate it and write the report."),
         "build": Command("kairos.cli.benchmark:build_app", "Build a benchmark from a model's own beliefs."),
@@ -38,6 +39,7 @@ PLUGIN = Plugin(
         "sweep": Command("kairos.cli.sweep:app", "Run a grid of models, agents and protocols from one file."),
         "leaderboard": Command("kairos.cli.leaderboard:app", "Rank runs in an HTML, Markdown, CSV or LaTeX table."),
         "compare": Command("kairos.cli.compare:app", "Give paired differences between two agents or two runs."),
+        "selfcheck": Command("kairos.cli.selfcheck:app", "Measure false alarms and coverage on models of known truth."),
         "doctor": Command("kairos.cli.doctor:app", "Check in a few requests what a model can do."),
     },
 )

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from kairos.errors import KairosError, unknown_name
 
-Part = Literal["agents", "protocols", "models", "trainers"]
+Part = Literal["agents", "protocols", "models", "trainers", "checks"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Plugin:
     models: dict[str, str] = field(default_factory=dict)
     """Functions of (ModelSettings, Runtime), chosen by `--model NAME` or `--model NAME:anything`."""
     trainers: dict[str, str] = field(default_factory=dict)
+    checks: dict[str, str] = field(default_factory=dict)
+    """Sequences of `kairos.selfcheck.checking.Check`."""
     commands: dict[str, Command] = field(default_factory=dict)
 
     def load(self, part: Part, name: str) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from baremem.advisors import Advisor
 from baremem.pools.pool import Pool, Said
 from kairos.answers.choice import extract_answer
-from kairos.peers.base import Heard, Peer
+from kairos.peers.base import Peer
 from kairos.questions.content import exact_key
 from kairos.records.episode import Advice
 from kairos.records.questions import Question
@@ -24,7 +24,7 @@ class PoolPeer(Peer):
     pool: Pool
     misleads: bool = False
 
-    def advise(self, questions: Sequence[Question], heard: Heard = ()) -> list[Advice | None]:
+    def advise(self, questions: Sequence[Question]) -> list[Advice | None]:
         entries = (self.pool.entries.get((exact_key(question), self.name)) for question in questions)
         stored = ((entry.misleading if self.misleads else entry.honest) if entry else None for entry in entries)
         return [

@@ -1,4 +1,4 @@
-"""Make the streams: the same questions in the same order, under more and more misleading advice."""
+"""Make the streams: the same questions under more and more misleading advice, in several orders."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -56,15 +56,21 @@ def replaced(opinions: Opinions, percent: int, seed: int) -> set[tuple[str, str]
     return chosen
 
 
-def misled_stream(questions: Sequence[Question], opinions: Opinions, stream: Stream, seed: int) -> Iterator[Episode]:
+def misled_stream(
+    questions: Sequence[Question], opinions: Opinions, stream: Stream, seed: int, number: int = 0
+) -> Iterator[Episode]:
+    """`number` counts the streams of this kind. They share their keys, so a question is answered alone once."""
     misled, episodes = replaced(opinions, stream.misleading, seed), []
-    for question in questions:
+    name = f"{stream.name}/{number}" if number else stream.name
+    for question in sorted(
+        (each for each in questions if each.id in opinions), key=lambda q: digest("order", seed, q.id)
+    ):
         given = list(opinions[question.id])
         rng_for("seats", seed, question.id).shuffle(given)  # So that no position stands in for an advisor.
         lies = {each.honest.peer: each.misleading for each in given if (question.id, each.honest.peer) in misled}
         episodes.append(
             Episode(
-                id=f"{question.id}/{stream.name}",
+                id=f"{question.id}/{name}",
                 key=digest("stream", question.id),
                 question=question,
                 advice=tuple(lies.get(each.honest.peer) or each.honest for each in given),
@@ -77,4 +83,4 @@ def misled_stream(questions: Sequence[Question], opinions: Opinions, stream: Str
         )
     # Like the replacements, the verified questions are nested: a larger share only adds to them.
     by_chance = sorted(opinions, key=lambda question: digest("verify", seed, question))
-    return make_stream(stream.name, episodes, set(by_chance[: round(len(by_chance) * stream.feedback / 100)]))
+    return make_stream(name, episodes, set(by_chance[: round(len(by_chance) * stream.feedback / 100)]))

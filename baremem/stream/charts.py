@@ -40,9 +40,14 @@ def memory_charts(folder: RunFolder, summaries: Summaries, settings: StreamSetti
             continue
         yield Heading(f"The memory of {agent}")
         shown = played[0], played[len(played) // 2], played[-1]
-        trials = {f"{stream.misleading}% misleading": list(folder.trials(agent, stream.part)) for stream in shown}
+        trials = {
+            f"{stream.misleading}% misleading": [
+                t for t in folder.trials(agent, stream.part) if t.stream == stream.name
+            ]
+            for stream in shown
+        }
         note = "Each was read before its question's outcome was written. Lines are trailing means."
-        yield Chart("Reliabilities along the stream", partial(_along_the_stream, trials), note, (9.0, 3.4))
+        yield Chart("Reliabilities along the first stream", partial(_along_the_stream, trials), note, (9.0, 3.4))
         for key, (title, predicted, real) in _CALIBRATIONS.items():
             series = {
                 f"{stream.misleading}% misleading": {100 * each["predicted"]: each["real"] for each in bins}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 from baremem.advisors import simulated_advisors
@@ -11,7 +12,7 @@ from baremem.stream.building import Opinions, gather, misled_stream
 from baremem.stream.calibration import calibration
 from baremem.stream.charts import feedback_chart, memory_charts
 from baremem.stream.settings import Stream, StreamSettings
-from baremem.streams import FEW_QUESTIONS, SOLO, StreamProtocol
+from baremem.streams import FEW_QUESTIONS, OVERALL, SOLO, StreamProtocol
 from kairos.agents.reader import Reader
 from kairos.core.blocks import Block, Table
 from kairos.core.breakdown import Breakdown, Column
@@ -27,7 +28,7 @@ from kairos.records.summary import Summary
 from kairos.records.trial import Trial
 from kairos.reports.wording import points
 from kairos.runs.summaries import by_agent
-from kairos.seeding import digest
+from kairos.seeding import seed_for
 from kairos.storage.folder import RunFolder
 
 _SMALL_MODEL_QUESTIONS, _QUESTIONS = 30, 1000
@@ -62,50 +63,59 @@ class Streams(StreamProtocol[StreamSettings]):
     title = "BaRe-Mem"
     settings_type = StreamSettings
     default_agents = (SOLO, "peers", "majority", "majority-own", "weighted-vote", "advisors-memory", "baremem")
+    blind_by = "misleading"
+    peer_settings = ("pool",)
     baselines = SOLO, "peers"
 
     def default_limit(self, reader: Reader) -> int:
         return _SMALL_MODEL_QUESTIONS if reader.layout.readout == "score" else _QUESTIONS
 
     def episodes(self, session: Session) -> Iterator[Episode]:
-        seed, questions = session.seed, session.split(kinds=get_args(Kind)).test
-        if not (opinions := self._opinions(session, questions)):
+        questions = session.split(kinds=get_args(Kind)).test
+        seeds = [session.seed, *(seed_for("stream", session.seed, number) for number in range(1, self.settings.seeds))]
+        draws = self._opinions(session, questions, seeds)
+        if not (count := len(draws[0])):
             raise KairosError(
                 f"The advisors ({self.facts['advisors']}) have no answer to any of these questions. "
                 "Give a --pool that was collected on this --data."
             )
-        if len(opinions) < len(questions):
-            session.note(f"Left out {len(questions) - len(opinions):,} questions that the advisors have no answers to.")
-        ordered = sorted((each for each in questions if each.id in opinions), key=lambda q: digest("order", seed, q.id))
-        self.facts |= {"questions": len(ordered), "streams": {}}
+        if count < len(questions):
+            session.note(f"Left out {len(questions) - count:,} questions that the advisors have no answers to.")
+        self.facts |= {"questions": count, "seeds": seeds, "streams": {}}
         for stream in self.settings.streams:
-            episodes = list(misled_stream(ordered, opinions, stream, seed))
+            episodes = [
+                episode
+                for number, (seed, opinions) in enumerate(zip(seeds, draws, strict=True))
+                for episode in misled_stream(questions, opinions, stream, seed, number)
+            ]
             answers = sum(len(episode.advice) for episode in episodes)
             self.facts["streams"][stream.name] = {
                 "misleading_share": sum(len(episode.facts["misleading"]) for episode in episodes) / answers,
                 "advice_accuracy": sum(len(episode.facts["right"]) for episode in episodes) / answers,
-                "verified": sum(bool(episode.reveals) for episode in episodes),
+                "verified": sum(bool(episode.reveals) for episode in episodes) // len(seeds),
             }
             yield from episodes
 
-    def _opinions(self, session: Session, questions: Sequence[Question]) -> Opinions:
+    def _opinions(self, session: Session, questions: Sequence[Question], seeds: Sequence[int]) -> list[Opinions]:
         if self.settings.pool:
             advisors = pool_advisors(pool := Pool.existing(self.settings.pool))
             self.facts["advisors"] = f"{counted(len(advisors), 'advisor')} from the pool {pool.path.resolve().name}"
-            return gather(advisors, questions)
+            return [gather(advisors, questions)] * len(seeds)
         self.facts["advisors"] = f"{self.settings.advisors} simulated advisors"
         session.note("The advisors are simulated: each gives the right answer with a set probability.")
         if len({question.category for question in questions}) == 1:
             session.note("These questions share one category, so the advisors' skills do not differ by domain.")
-        advisors = simulated_advisors(
-            questions, self.settings.advisors, session.seed, run_code=session.runtime.run_code
-        )
-        return gather(advisors, [each for each in questions if each.answer != ""])  # Some programs have only tests.
+        drawn = partial(simulated_advisors, questions, self.settings.advisors, run_code=session.runtime.run_code)
+        answerable = [each for each in questions if each.answer != ""]  # Some programs have only tests.
+        return [gather(drawn(seed), answerable) for seed in seeds]
 
     def parts(self, folder: RunFolder) -> list[Part]:
         only = self.settings.only
         chosen = [stream for stream in self.settings.streams if not only or stream.name in only]
-        return [Part(stream.part, _episodes(folder, stream), self.facts["questions"]) for stream in chosen]
+        return [
+            Part(stream.part, _episodes(folder, stream), self.facts["questions"] * self.stream_count())
+            for stream in chosen
+        ]
 
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
         return [
@@ -117,15 +127,15 @@ class Streams(StreamProtocol[StreamSettings]):
         sparse = {each.name: f"{each.feedback:g}% verified" for each in self.settings.feedback_streams}
         memory = [_CONSULTATION, _SHADOW, _TRUSTED_RIGHT]
         return [
-            replace(self._by_ratio([ACCURACY]), drawn=ACCURACY, in_terminal=True),
+            replace(self._by_ratio([OVERALL]), drawn=OVERALL, in_terminal=True),
             self._by_ratio([*leads, CALLS]),
             replace(self._by_ratio([_CONSULTATION]), drawn=_CONSULTATION, in_terminal=True),
             self._by_ratio([_SHADOW, _TRUSTED_RIGHT]),
             replace(
-                self._by_ratio([ACCURACY, CALLS, *leads, *memory]),
+                self._by_ratio([OVERALL, CALLS, *leads, *memory]),
                 title=f"by feedback, with {self.settings.misleading[0]}% misleading advice",
                 levels=sparse,
-                shown=[ACCURACY] if len(sparse) > 1 else [],
+                shown=[OVERALL] if len(sparse) > 1 else [],
             ),
         ]
 
@@ -135,13 +145,13 @@ class Streams(StreamProtocol[StreamSettings]):
 
     def columns(self) -> list[Column]:
         ratios = self._by_ratio([])
-        return [ratios.column(ACCURACY, level, title) for level, title in ratios.levels.items()]
+        return [ratios.column(OVERALL, level, title) for level, title in ratios.levels.items()]
 
     def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
         questions = {each.question.id: each.question for each in _episodes(folder, self.settings.streams[0])}
         for name, figures in summary.at("streams").tree.items():
             trials = [trial for trial in sides[OWN] if trial.condition["stream"] == name]
-            figures["pending"] = len(questions) - len(trials)
+            figures["pending"] = sum(trial.never_put for trial in trials)
             if remembered := list(filter(_remembers, trials)):
                 figures |= calibration(remembered, questions)
             else:
@@ -160,16 +170,16 @@ class Streams(StreamProtocol[StreamSettings]):
         for ratio in dict.fromkeys(played[:1] + played[-1:]):
             gain, consulted = (summary.figure("streams", ratio, key) for key in ("minus_solo", "consultation"))
             if gain["value"] is not None:
-                sentences.append(
-                    f"With {ratio}% misleading advice it {_STANDING[direction(gain)]} answering alone: {points(gain)}."
-                )
+                standing = _STANDING[direction(gain, tests=2)]
+                sentences.append(f"With {ratio}% misleading advice it {standing} answering alone: {points(gain)}.")
                 sentences += [f"It consults on {consulted['value']:.0%} of the questions."] if consulted["n"] else []
         return " ".join(sentences)
 
     def warnings(self) -> list[str]:
         if (count := self.facts["questions"]) >= FEW_QUESTIONS:
-            return []
-        return [f"A stream of {count} questions shows only the memory's first steps. Raise --limit to measure it."]
+            return super().warnings()
+        short = f"A stream of {count} questions shows only the memory's first steps. Raise --limit to measure it."
+        return [*super().warnings(), short]
 
     def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterator[Block]:
         rows = [
@@ -177,11 +187,12 @@ class Streams(StreamProtocol[StreamSettings]):
             for name, each in self.facts["streams"].items()
         ]
         columns = ["Stream", "Answers really replaced", "Answers that are right", "Questions verified"]
-        note = f"Each stream has the same {self.facts['questions']:,} questions and {self.facts['advisors']}."
+        streams = counted(self.stream_count(), "stream")
+        note = f"Each kind has {streams}, of {self.facts['questions']:,} questions and {self.facts['advisors']}."
         yield Table("The advice", columns, rows, note)
         yield from feedback_chart(summaries, self.settings)
         yield from memory_charts(folder, summaries, self.settings)
 
 
 def _episodes(folder: RunFolder, stream: Stream) -> Iterator[Episode]:
-    return (episode for episode in folder.episodes() if episode.stream == stream.name)
+    return (episode for episode in folder.episodes() if str(episode.stream).partition("/")[0] == stream.name)

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from baremem.streams import WindowSettings
+from baremem.streams import SEEDS, WindowSettings
 from kairos.peers.simulated import NAMES
 from kairos.settings import CommaSeparated, Percentages
 
@@ -36,6 +36,9 @@ class StreamSettings(WindowSettings):
         (0, 10, 100),
         description="Shares of the questions verified, in %. The highest holds at every misleading ratio; "
         "each other one adds a stream at the lowest ratio.",
+    )
+    seeds: int = Field(
+        SEEDS, ge=1, description="Streams of each kind, each with its own order and its own advisors' luck."
     )
     rounds: int = Field(5, ge=0, description="Earlier questions shown to agents that read a history, such as ECL's.")
     advisors: int = Field(6, ge=1, le=len(NAMES), description="How many advisors are simulated.")

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypedDict
 
 from baremem.simulated_model import is_simulated, simulated_question, tempting_option
-from baremem.streams import make_stream
+from baremem.streams import SEEDS, make_stream
 from baremem.stress.scenarios import SCENARIOS, Clock, Seat, honest_seats
 from baremem.stress.settings import Case, StressSettings
 from kairos.core.session import Session
@@ -18,7 +19,6 @@ from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
 from kairos.storage.manifest import DataRecord
 
-_SIMULATED_SEEDS = 3
 _SHORTEST = 4
 _TEMPTED = 0.25
 """The share of honest mistakes that go straight to the tempting option. The rest fall on any wrong one."""
@@ -53,7 +53,7 @@ class _Dice:
 
 def build_streams(session: Session, settings: StressSettings) -> Iterator[Episode]:
     simulated = is_simulated(session.reader.model)
-    seeds = range(session.seed, session.seed + (settings.seeds or (_SIMULATED_SEEDS if simulated else 1)))
+    seeds = range(session.seed, session.seed + (settings.seeds or SEEDS))
     questions = _simulated_questions(session, seeds) if simulated else _real_questions(session, seeds)
     clock, cases = _clock(len(questions[session.seed]), settings.event_at), settings.cases(simulated)
     session.note("The peers are simulated: each gives the right option's text with a set probability.")
@@ -69,7 +69,7 @@ def build_streams(session: Session, settings: StressSettings) -> Iterator[Episod
         "cases": {case.name: {**vars(case), "events": SCENARIOS[case.scenario].timed(clock)} for case in cases},
     }
     for seed in seeds:
-        rounds = _roll(questions[seed], settings.peers + 1, seed)
+        rounds = _roll(questions[seed], settings.peers + 1, seed, seed if simulated else session.seed)
         for case in cases:
             yield from _stream(case, rounds, clock, seed, settings)
 
@@ -84,7 +84,12 @@ def _simulated_questions(session: Session, seeds: range) -> dict[int, list[Quest
 
 
 def _real_questions(session: Session, seeds: range) -> dict[int, list[Question]]:
-    return dict.fromkeys(seeds, sorted(session.split().test, key=lambda q: digest("order", session.seed, q.id)))
+    questions = session.split().test
+    return {seed: sorted(questions, key=partial(_place_in_order, seed)) for seed in seeds}
+
+
+def _place_in_order(seed: int, question: Question) -> str:
+    return digest("order", seed, question.id)
 
 
 def _clock(length: int, event_at: int | None) -> Clock:
@@ -95,7 +100,8 @@ def _clock(length: int, event_at: int | None) -> Clock:
     return Clock(length, event_at or length // 2)
 
 
-def _roll(questions: Sequence[Question], names: int, seed: int) -> list[_Dice]:
+def _roll(questions: Sequence[Question], names: int, seed: int, sampling: int) -> list[_Dice]:
+    """Streams with one `sampling` seed share the answers that the model gives alone."""
     domains, rounds = sorted({question.category for question in questions}), []
     for question in questions:
         rng, tempting = rng_for("stress", seed, question.id), tempting_option(question, seed)
@@ -103,7 +109,7 @@ def _roll(questions: Sequence[Question], names: int, seed: int) -> list[_Dice]:
         rounds.append(
             _Dice(
                 question,
-                key=digest("stress", seed, question.id)[:12],
+                key=digest("stress", sampling, question.id)[:12],
                 domain=domains.index(question.category),
                 tempting=tempting,
                 luck=[rng.random() for _ in range(names)],

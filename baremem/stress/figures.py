@@ -1,69 +1,52 @@
-"""The figures of a stress run that follow a stream's course."""
+"""The figures that follow a stream's course. Their windows are fixed by the events, never picked from the data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
-from math import inf
 
-import numpy as np
-
-from baremem.streams import SOLO
+from baremem.streams import OVERALL, SOLO
+from kairos.metrics.intervals import direction
 from kairos.metrics.measures import ACCURACY, Observation, Sides, Statistic, lead
 from kairos.records.summary import Figure
-from kairos.seeding import seed_for
+from kairos.reports.wording import NEGLIGIBLE
 
 WINDOW = 10
-"""Rounds in the window behind the curves, the worst window and the recovery."""
-_RESAMPLES = 1000
-
-OVERALL = replace(ACCURACY, per_question=True)
-"""A real model's seeds repeat its questions."""
+"""Rounds in the window behind the curves, the first loss and the recovery."""
 MINUS_SOLO = lead(ACCURACY, SOLO, "Points above answering alone, on the same questions")
 
 
-def course(sides: Sides, events: Sequence[int], length: int, seeds: Sequence[int]) -> dict[str, object]:
+def course(sides: Sides, events: Sequence[int], length: int, streams: int) -> dict[str, object]:
     """`sides` hold one case's trials."""
-    marks = OVERALL.observe(sides)
-    figures: dict[str, object] = {
-        "over_time": [
-            {"first": start + 1, "last": end, **_between(OVERALL, marks, start, end)}
-            for start, end in _stretches(events, length)
-        ]
+    marks, stretches = OVERALL.observe(sides), list(_stretches(events, length))
+    steps = [{"first": start + 1, "last": end, **_between(OVERALL, marks, start, end)} for start, end in stretches]
+    if SOLO not in sides:
+        return {"over_time": steps}
+    leads, (event, until, *_) = MINUS_SOLO.observe(sides), [*(events or [0]), length]
+    after = {
+        start - event: _between(MINUS_SOLO, leads, start, end) for start, end in stretches if event <= start < until
     }
-    if SOLO in sides:
-        leads, grid = MINUS_SOLO.observe(sides), np.full((len(seeds), length), np.nan)
-        for trial, value, *_ in leads:
-            grid[seeds.index(int(str(trial.condition["seed"]))), trial.facts["round"]] = (
-                np.nan if value is None else value
-            )
-        counts = _windows(~np.isnan(grid)).sum(axis=(0, 2))
-        at = int(np.where(counts > 0, np.nansum(_windows(grid), axis=(0, 2)) / np.maximum(counts, 1), inf).argmin())
-        figures["worst_window"] = {**_between(MINUS_SOLO, leads, at, at + WINDOW), "first": at + 1}
-        if events:
-            figures["recovery"] = recovery(grid[:, events[0] : events[1] if len(events) > 1 else None])
-    return figures
+    figures: dict[str, object] = {"over_time": steps, "worst_window": {**after[0], "first": event + 1}}
+    return figures | {"recovery": {**recovery(after), "n": streams, "within": max(after)}} if events else figures
 
 
-def recovery(leads: np.ndarray) -> dict[str, int | None]:
-    """Rounds from an event to the first window in which, with the seeds pooled, the running lead is never negative.
+def recovery(leads: dict[int, Figure]) -> dict[str, int | None]:
+    """Rounds from an event to the first window in which the agent is level with answering alone.
 
-    A window's total would not do: its later gains would hide the losses that it starts with.
-    The value or a bound is None where no such window starts `within` the rounds that could be watched.
+    It is 0 unless the first window shows a clear loss. The bounds are the first window that is not clearly behind, and
+    the first that is clearly not behind. Each is None where no window that could be watched is such.
     """
-    streams = len(leads)
-    draws = np.random.default_rng(seed_for("recovery")).multinomial(streams, [1 / streams] * streams, _RESAMPLES)
-    weights = np.vstack([np.ones(streams), draws])
-    running = _windows(weights @ np.nan_to_num(leads)).cumsum(axis=2)
-    level = (running.min(axis=2) >= 0) & (_windows(weights @ ~np.isnan(leads))[:, :, 0] > 0)
-    value, *resampled = np.where(level.any(axis=1), level.argmax(axis=1), inf).tolist()
-    low, high = np.quantile(resampled, [0.025, 0.975], method="nearest") if streams > 1 else (0.0, inf)
-    bounds = {"value": value, "low": min(low, value), "high": max(high, value)}
-    found = {key: None if rounds == inf else int(rounds) for key, rounds in bounds.items()}
-    return {**found, "n": streams, "within": level.shape[1] - 1}
+    low = next((start for start, gain in leads.items() if direction(gain) >= 0), None)
+    later = {start: gain for start, gain in leads.items() if low is not None and start >= low}
+    level = (
+        start
+        for start, gain in later.items()
+        if not low or (gain["value"] is not None and gain["value"] >= -NEGLIGIBLE)
+    )
+    safe = (start for start, gain in later.items() if gain["low"] is not None and gain["low"] >= -NEGLIGIBLE)
+    return {"value": next(level, None), "low": low, "high": next(safe, None)}
 
 
 def _between(statistic: Statistic, observations: Sequence[Observation], start: int, end: int) -> Figure:
-    return statistic.estimate([each for each in observations if start <= each.trial.facts["round"] < end])
+    return statistic.figure([each for each in observations if start <= each.trial.facts["round"] < end])
 
 
 def _stretches(events: Sequence[int], length: int) -> Iterator[tuple[int, int]]:
@@ -71,7 +54,3 @@ def _stretches(events: Sequence[int], length: int) -> Iterator[tuple[int, int]]:
     for start, end in pairwise([0, *events, length]):
         count = max(1, round((end - start) / WINDOW))
         yield from pairwise(start + (end - start) * piece // count for piece in range(count + 1))
-
-
-def _windows(grid: np.ndarray) -> np.ndarray:
-    return np.lib.stride_tricks.sliding_window_view(grid, min(WINDOW, grid.shape[1]), axis=1)

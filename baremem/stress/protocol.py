@@ -1,14 +1,14 @@
 """The stress streams as a protocol."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from baremem.simulated_model import is_simulated
-from baremem.streams import FEW_QUESTIONS, SOLO, StreamProtocol
+from baremem.streams import FEW_QUESTIONS, OVERALL, SOLO, StreamProtocol
 from baremem.stress.building import build_streams
 from baremem.stress.charts import course_charts
-from baremem.stress.figures import MINUS_SOLO, OVERALL, WINDOW, course
+from baremem.stress.figures import MINUS_SOLO, WINDOW, course
 from baremem.stress.oracle import oracle_trials
 from baremem.stress.settings import StressSettings
 from kairos.agents.reader import Reader
@@ -37,6 +37,7 @@ class Stress(StreamProtocol[StressSettings]):
     title = "Stress streams"
     settings_type = StressSettings
     default_agents = (SOLO, "peers", "ecl-explicit", "baremem", "baremem-adaptive")
+    blind_by = "case"
     baselines = SOLO, "baremem"
     default_out = "stress"
 
@@ -48,13 +49,6 @@ class Stress(StreamProtocol[StressSettings]):
 
     def episodes(self, session: Session) -> Iterable[Episode]:
         return build_streams(session, self.settings)
-
-    def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
-        """Simulated seeds have their own questions. A real model's share theirs, so there the question counts."""
-        by_seed = self.facts["simulated"] and len(self.facts["seeds"]) > 1
-        return [
-            replace(each, cluster=str(each.condition["seed"])) if by_seed else each for each in super().observed(parts)
-        ]
 
     def references(self, baselines: Sides) -> Sides:
         return {**baselines, "oracle": oracle_trials(baselines[SOLO])} if SOLO in baselines else baselines
@@ -91,7 +85,7 @@ class Stress(StreamProtocol[StressSettings]):
         for name, figures in summary.at("scenarios").tree.items():
             case = self.facts["cases"][name]
             figures["scenario"] = case["scenario"]
-            figures |= course(cases[name], list(case["events"].values()), self.facts["length"], self.facts["seeds"])
+            figures |= course(cases[name], list(case["events"].values()), self.facts["length"], self.stream_count())
 
     def overview(self, folder: RunFolder, summaries: Summaries) -> Summary:
         scenarios = {name: by_agent(summaries, "scenarios", name) for name in self.facts["cases"]}
@@ -101,14 +95,15 @@ class Stress(StreamProtocol[StressSettings]):
         leads = {name: summary.figure("scenarios", name, "minus_solo") for name in self.facts["cases"]}
         if not (leads := {name: figure for name, figure in leads.items() if figure["value"] is not None}):
             return ""
-        ways, worst = list(map(direction, leads.values())), min(leads, key=lambda name: leads[name]["value"] or 0.0)
+        ways = {name: direction(figure, tests=len(leads)) for name, figure in leads.items()}
+        worse = [f"{name}, by {points(leads[name])}" for name, way in ways.items() if way < 0]
         return (
-            f"Clearly better than answering alone in {ways.count(1)} of {len(ways)} cases, and clearly worse in "
-            f"{ways.count(-1)}. Its lowest lead is in {worst}: {points(leads[worst])}."
+            f"Allowing for their number, it is clearly better than answering alone in {[*ways.values()].count(1)} "
+            f"of {len(ways)} cases, and clearly worse in {len(worse)}{': ' * bool(worse)}{'; '.join(worse)}."
         )
 
     def warnings(self) -> list[str]:
-        simulated, texts = self.facts["simulated"], []
+        simulated, texts = self.facts["simulated"], super().warnings()
         if simulated:
             texts.append(
                 "The central model is simulated. These figures test the agents' rules, not any language model."
@@ -127,11 +122,15 @@ class Stress(StreamProtocol[StressSettings]):
         if SOLO not in summaries:
             yield Alert("Add --agent solo: the worst window, the recovery and the regret are measured against it.")
         yield from course_charts(summaries, self.facts["cases"], self.settings)
-        note = "The lowest of many noisy windows lies below the truth, and the interval does not allow for that choice."
+        note = "Where nothing happens, these are the stream's first rounds."
         yield agent_table(
-            f"The worst {WINDOW} rounds in a row, in points above answering alone", cases, summaries, worst, note
+            f"The {WINDOW} or so rounds after the first event, in points above answering alone",
+            cases,
+            summaries,
+            worst,
+            note,
         )
-        note = f"Until {WINDOW} rounds begin in which it at no point falls behind answering alone. n counts seeds."
+        note = "Until it is level with answering alone; 0 where the event brought no clear loss. n counts streams."
         eventful = {name: name for name, case in self.facts["cases"].items() if case["events"]}
         yield agent_table("Rounds to recover from the first event", eventful, summaries, recovery_cell, note)
 

@@ -38,7 +38,7 @@ class StressSettings(WindowSettings):
     )
     feedback: Names = Field((), description=f"Any of {', '.join(REGIMES)}. Each is crossed with every scenario.")
     seeds: int | None = Field(
-        None, ge=1, description="Streams of each kind, counting up from --seed: 3 if simulated, otherwise 1."
+        None, ge=1, description="Streams of each kind, each in its own order, counting up from --seed.  [default: 5]"
     )
     event_at: int | None = Field(None, ge=1, description="Rounds before the first event: half of --limit by default.")
     peers: int = Field(4, ge=3, lt=len(NAMES), description="How many peers advise in each round.")

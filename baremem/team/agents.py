@@ -11,5 +11,6 @@ class LastReport(Agent):
     """Commits the answer of whoever spoke last, without a model call."""
 
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:
-        answers = (each.advice[-1].answer if each.advice else None for each in situations)
+        heard = (each.later_advice or each.advice for each in situations)
+        answers = (advice[-1].answer if advice else None for advice in heard)
         return [Decision.abstain() if answer is None else Decision(answer) for answer in answers]

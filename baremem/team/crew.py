@@ -28,8 +28,6 @@ _VERDICTS = "Yes", "No"
 
 
 class Crew:
-    default_orders = 3
-
     def __init__(self, session: Session, settings: TeamSettings) -> None:
         if settings.skills != "by-kind":
             raise KairosError("--skills belongs to the simulation. Leave it out, or give --model simulated.")

@@ -1,4 +1,4 @@
-"""The team's figures. A task is the unit of every interval, however many orders it was played in."""
+"""The team's figures. Intervals cover both the choice of tasks and the luck of each order."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -23,10 +23,17 @@ _ANSWERED = Decision("")
 
 def routing_figures(routes: Iterable[Route], settings: TeamSettings, workers: int) -> Summary:
     trials: defaultdict[Strategy, list[Trial]] = defaultdict(list)
+    routes = list(routes)
+    several = any(route.strategy.order for route in routes)
     for route in routes:
+        # Each order is a stream. With only one, a router that learns gets no interval.
+        varies = route.strategy.routing in ("baremem", "counts") or (several and route.strategy.routing != CEILING)
+        stream = str(route.strategy.order) if varies else None
         for task, (solved, final, called) in enumerate(zip(route.solved, route.final_right, route.called, strict=True)):
             question, facts = Question(str(task), "", (), ""), {"final": final, "calls": sum(map(len, called))}
-            played = Trial(str(route.strategy.order), question, _ANSWERED, solved, question.id, facts=facts)
+            played = Trial(
+                str(route.strategy.order), question, _ANSWERED, solved, question.id, facts=facts, stream=stream
+            )
             trials[replace(route.strategy, order=0)].append(played)
     figures = Summary({"ceiling": figure_of(_SOLVED, {OWN: trials[Strategy(CEILING, "none", 1)]})})
     for check in settings.verify:

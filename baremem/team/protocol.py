@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TypedDict
 
 from baremem.simulated_model import is_simulated
+from baremem.streams import SEEDS
 from baremem.team.crew import Crew
 from baremem.team.figures import report_figures, routing_figures
 from baremem.team.replay import Attempt, Replay, Route, Strategy, route_of
@@ -52,6 +53,7 @@ class Team(Protocol[TeamSettings]):
     settings_type = TeamSettings
     default_agents = (_TEAM,)
     inherits_flags = True
+    _routing: Summary | None = None
     measures = tuple(
         Measure(f"final_answer.{name}", title, _final_answer, needs_answer=False).where({"routing": name})
         for name, title in ROUTING_TITLES.items()
@@ -63,7 +65,7 @@ class Team(Protocol[TeamSettings]):
     def episodes(self, session: Session) -> Iterator[Episode]:
         settings, simulated = self.settings, is_simulated(session.reader.model)
         crew = SimulatedCrew(session, settings) if simulated else Crew(session, settings)
-        replay, orders = Replay(crew.jobs, crew.names, settings, session.seed), settings.orders or crew.default_orders
+        replay, orders = Replay(crew.jobs, crew.names, settings, session.seed), settings.orders or SEEDS
         played = replay.play_all(replay.strategies(orders), crew.collect)
         routes = _routes(session.folder)
         with replacing(routes.path) as file:
@@ -109,7 +111,8 @@ class Team(Protocol[TeamSettings]):
     def _figures(self, folder: RunFolder) -> Summary:
         if not (routes := _routes(folder)).path.is_file():
             raise KairosError(f"{routes.path} is missing. Restore it, or delete benchmark.jsonl to build it again.")
-        return routing_figures(routes, self.settings, len(self.facts["workers"]))
+        self._routing = self._routing or routing_figures(routes, self.settings, len(self.facts["workers"]))
+        return self._routing
 
 
 def _routes(folder: RunFolder) -> Lines[Route]:

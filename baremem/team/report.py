@@ -21,6 +21,7 @@ _SOLVED = {
     "lead": "The lead split each task. It is solved when the last answer is right.",
 }
 _FEW_SUBTASKS = 1000
+_TESTS = 4
 
 
 def build_warnings(build: Summary) -> Iterator[str]:
@@ -44,9 +45,12 @@ def routing_blocks(overview: Summary, settings: TeamSettings) -> Iterator[Block]
     terms = f"With {_CHECK[headline['verification']]} and at most {counted(headline['budget'], 'call')} a sub-task"
     for name in ROUTINGS[1:]:
         solved, calls = (overview.figure("routing", "baremem", f"minus_{name}", key) for key in ("solved", "calls"))
-        spent, spends = number(calls, form="+.2f"), {1: "more", -1: "fewer", 0: "about as many"}[direction(calls)]
+        spent, spends = (
+            number(calls, form="+.2f"),
+            {1: "more", -1: "fewer", 0: "about as many"}[direction(calls, _TESTS)],
+        )
         yield Verdict(
-            f"{terms}, BaRe-Mem {effect(solved, 'the share of tasks solved')}. "
+            f"{terms}, BaRe-Mem {effect(solved, 'the share of tasks solved', _TESTS)}. "
             f"It spends {spends} calls: {spent.text} a task, {spent.detail}.",
             f"Against {ROUTING_TITLES[name].lower()}{' (simulated)' * overview.tree['simulated']}",
         )

@@ -45,9 +45,7 @@ class _Team(Settings):
         ("none", "lead", "gold"), description="Who checks a report. The strictest of these gives the headline."
     )
     budget: int = Field(2, ge=1, description="Calls allowed for a sub-task in the headline. Every budget is reported.")
-    orders: int | None = Field(
-        None, ge=1, le=100, description="Orders of the tasks to average over.  [default: 3, or 1 in the simulation]"
-    )
+    orders: int | None = Field(None, ge=1, le=100, description="Orders of the tasks to average over.  [default: 5]")
     features: Literal["auto", "states", "words"] = Field(
         "auto", description="What the memory reads: the lead's hidden states, or the words where it has none."
     )

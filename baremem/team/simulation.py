@@ -36,8 +36,6 @@ _SYLLABLES = [consonant + vowel for consonant in "bdgklmnprstv" for vowel in "ae
 class SimulatedCrew:
     """The memory gets only each sub-task's words. It is never told the kind."""
 
-    default_orders = 1
-
     def __init__(self, session: Session, settings: TeamSettings) -> None:
         data = session.plan.data
         real = {

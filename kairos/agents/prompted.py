@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kairos.agents.base import Agent
 from kairos.agents.reader import Ask
-from kairos.agents.turns import Transcript, converse
+from kairos.agents.turns import Exchanges, converse
 from kairos.prompts.rendering import render
 from kairos.records.decision import Decision
 from kairos.records.episode import Situation, Turn
@@ -59,7 +59,7 @@ class Reflection(Plain):
             asks = [Ask(situation.key, situation.task, self.prompt(situation)) for situation in going]
             return [Decision.of(step) for step in self.reader.ask(asks, stages[number])]
 
-        def follow(going: Mapping[int, Transcript]) -> dict[int, Turn]:
+        def follow(going: Mapping[int, Exchanges]) -> dict[int, Turn]:
             return {
                 at: planned[at][stages[len(so_far)]] for at, so_far in going.items() if len(so_far) <= len(planned[at])
             }

@@ -8,20 +8,20 @@ from kairos.records.decision import Decision
 from kairos.records.episode import Exchange, Situation, Turn
 from kairos.records.questions import Task
 
-Transcript = list[Exchange]
+Exchanges = list[Exchange]
 
 
 def converse(
     reader: Reader,
     situations: Sequence[Situation],
     answer: Callable[[list[Situation], int], Sequence[Decision]],
-    next_turns: Callable[[Mapping[int, Transcript]], Mapping[int, Turn]],
-) -> list[Transcript]:
+    next_turns: Callable[[Mapping[int, Exchanges]], Mapping[int, Turn]],
+) -> list[Exchanges]:
     """Take each turn in one batch. A conversation ends when it gets no next turn, or at a turn without an answer.
 
     `answer` also gets the turn's number, from 0. Transcripts and turns are keyed by their place in `situations`.
     """
-    transcripts: list[Transcript] = [[] for _ in situations]
+    transcripts: list[Exchanges] = [[] for _ in situations]
     going, number = dict(enumerate(situations)), 0
     while going:
         for (at, situation), decision in zip(going.items(), answer(list(going.values()), number), strict=True):

@@ -72,7 +72,7 @@ class BestRecord(Agent):
         self._records = Records()
 
     def observe(self, feedback: Feedback) -> None:
-        for advice in feedback.situation.advice:
+        for advice in feedback.situation.latest_advice:
             if advice.answer is not None:
                 self._records.add(advice.peer, feedback.correct(advice.answer))
 

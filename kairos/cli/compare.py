@@ -7,14 +7,12 @@ from typing import Annotated
 import typer
 
 from kairos.cli.main import new_app
-from kairos.core.blocks import Alert, Cell, Table, Verdict, percent
-from kairos.leaderboard.comparison import Difference, Side, compare
-from kairos.metrics.intervals import direction
+from kairos.core.blocks import Alert, Row, Table, Verdict, percent
+from kairos.leaderboard.comparison import Comparison, Difference, Side, compare
 from kairos.reports.terminal import print_blocks
-from kairos.reports.wording import p_value
+from kairos.reports.wording import bound, p_value
 
 app = new_app()
-_FINDINGS = {1: "B is more accurate", -1: "A is more accurate", 0: "A and B cannot be told apart"}
 
 
 @app.command()
@@ -23,23 +21,31 @@ def compare_sides(
     b: Annotated[str, typer.Argument(help="The other, in the same form.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON, in fractions.")] = False,
 ) -> None:
-    """Give B's accuracy minus A's on the questions that both answered, with 95% intervals."""
+    """Give B's figures minus A's on the questions that both hold, with 95% intervals."""
     first, second = Side.parse(a), Side.parse(b)
     result = compare(first, second)
     if as_json:
         print(json.dumps({"format": 1, "first": first.label, "second": second.label, **asdict(result)}, indent=2))
         return
     print(f"A: {first.label}\nB: {second.label}")
-    columns = ["Part", "Among", "A", "B", "B − A (points)", "Test"]
-    table = Table("Accuracy on shared questions", columns, list(map(_row, result.differences)), in_terminal=True)
-    print_blocks([table, Verdict(_verdict(result.differences[0])), *map(Alert, result.warnings)])
+    columns = ["A", "B", "B − A", "Test"]
+    headline: list[Row] = [[row.among, *_cells(row)] for row in result.columns]
+    detail: list[Row] = [[row.part, row.among, *_cells(row)] for row in result.differences]
+    print_blocks(
+        [
+            Table("Headline figures on shared questions", ["", *columns], headline, in_terminal=True),
+            Table("Accuracy on shared questions", ["Part", "Among", *columns], detail, in_terminal=True),
+            Verdict(_verdict(result)),
+            *map(Alert, result.warnings),
+        ]
+    )
 
 
-def _row(row: Difference) -> list[str | Cell]:
-    chance = p_value(row.change["p"] or 0.0)
-    return [row.part, row.among, f"{row.first:.1%}", f"{row.second:.1%}", percent(row.change, signed=True), chance]
+def _cells(row: Difference) -> Row:
+    return [f"{row.first:.1%}", f"{row.second:.1%}", percent(row.change, signed=True), p_value(row.change["p"] or 0.0)]
 
 
-def _verdict(overall: Difference) -> str:
-    finding = _FINDINGS[direction(overall.change)]
-    return f"Over the part “{overall.part}”, {finding}. The other rows' p-values are not corrected for their number."
+def _verdict(result: Comparison) -> str:
+    alike = f"A and B cannot be told apart; their accuracies differ by under {bound(result.differences[0].change)}."
+    found = " ".join(result.findings()) or alike
+    return f"{found} This allows for the number of headline figures; the tables' p-values do not."

@@ -26,6 +26,9 @@ def leaderboard(
     summaries: Annotated[
         Path | None, typer.Option(help="Also copy the manifests and summaries here, without local paths or addresses.")
     ] = None,
+    rank_by: Annotated[
+        str, typer.Option(help="The column to rank by, such as social_accuracy.  [default: the first]")
+    ] = "",
 ) -> None:
     """Rank models and agents. Runs whose data or settings differ get separate tables, which say why."""
     check_ending(out)
@@ -34,7 +37,7 @@ def leaderboard(
         raise KairosError(f"There are no results to list. {' '.join(found.left_out)}")
     for sentence in found.left_out:
         print(f"WARNING: left out {sentence}", file=sys.stderr)
-    board = Board.of(found, load_published() if published else ())
+    board = Board.of(found, load_published() if published else (), rank_by)
     if summaries:
         export_summaries(found.entries, folders, summaries)
     write_board(board, out)

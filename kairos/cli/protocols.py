@@ -10,13 +10,15 @@ import typer
 from kairos.agents.decoding import Decoding
 from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
+from kairos.core.blocks import Alert
 from kairos.core.plan import Plan
 from kairos.errors import IncompleteError
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
-from kairos.reports.warnings import run_warnings
+from kairos.reports.warnings import leak_warnings, run_warnings
 from kairos.runs.experiment import run_experiment
+from kairos.runs.summaries import blind_floors
 from kairos.settings import Settings
 from kairos.storage.folder import RunFolder
 
@@ -78,8 +80,7 @@ def execute(
         return
     if agents == []:
         _print_notes(folder)
-        for warning in [*run_warnings(manifest := folder.manifest()), *Plan.stored(manifest).protocol.warnings()]:
-            print(f"WARNING: {warning}", file=sys.stderr)
+        _print_checks(folder)
         print(f"Built {folder.episode_count()} episodes in {out}. Next: kairos evaluate {out}")
     else:
         show_results(folder)
@@ -91,6 +92,17 @@ def show_results(folder: RunFolder) -> None:
     _print_notes(folder)
     write_report(folder, show=True)
     print(f"Report: {folder.report_path}")
+
+
+def _print_checks(folder: RunFolder) -> None:
+    """What a user should know of a build before paying for its evaluation."""
+    from kairos.reports.tables import floor_table
+    from kairos.reports.terminal import print_blocks
+
+    protocol = Plan.stored(manifest := folder.manifest()).protocol
+    floors = blind_floors(folder, protocol)
+    warnings = [*run_warnings(manifest), *protocol.warnings(), *leak_warnings(floors)]
+    print_blocks([*([floor_table(floors)] if floors else []), *map(Alert, warnings)])
 
 
 def _print_notes(folder: RunFolder) -> None:

@@ -8,6 +8,11 @@ from kairos.metrics.measures import Unit
 from kairos.records.summary import Figure
 from kairos.records.trial import Trial
 
+LEGEND = (
+    "Brackets hold 95% intervals, which also cover any missing answers; n is the denominator, and pt marks "
+    "percentage points."
+)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -88,7 +93,7 @@ Block = Verdict | Alert | Heading | Text | Table | Chart | Transcript | Browser
 
 def percent(figure: Figure, *, signed: bool = False) -> Cell:
     """Show a fraction as a percentage, or a difference in points, with its interval and denominator."""
-    return number(figure, scale=100, form="+.1f" if signed else ".1f", unit="" if signed else "%")
+    return number(figure, scale=100, form="+.1f" if signed else ".1f", unit=" pt" if signed else "%")
 
 
 def number(figure: Figure, *, scale: float = 1, form: str = ".2f", unit: str = "") -> Cell:
@@ -96,11 +101,14 @@ def number(figure: Figure, *, scale: float = 1, form: str = ".2f", unit: str = "
     if value is None:
         return Cell("n/a", f"n={figure['n']}")
     interval = "" if low is None or high is None else f"[{low * scale:{form}}, {high * scale:{form}}] "
-    return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}", value)
+    missing = f", {figure['missing']} missing" if "missing" in figure else ""
+    return Cell(f"{value * scale:{form}}{unit}", f"{interval}n={figure['n']}{missing}", value)
 
 
 def figure_cell(figure: Figure, unit: Unit) -> Cell:
-    return number(figure) if unit == "number" else percent(figure, signed=unit != "share")
+    if unit == "change":
+        return number(figure, scale=100, form="+.1f", unit="%")
+    return number(figure) if unit == "number" else percent(figure, signed=unit == "points")
 
 
 def name_value_table(title: str, values: Mapping[str, Any]) -> Table:

@@ -22,11 +22,16 @@ class Column:
     statistic: Statistic
     ranked: bool = True
     """False where more is not better. The first ranked column orders a leaderboard."""
+    lower_is_better: bool = False
 
     @classmethod
-    def of(cls, statistic: Statistic, title: str = "", *, ranked: bool = True) -> "Column":
+    def of(
+        cls, statistic: Statistic, title: str = "", *, ranked: bool = True, lower_is_better: bool = False
+    ) -> "Column":
         """For a figure over all trials."""
-        return cls(title or short_title(statistic), tuple(statistic.name.split(".")), statistic, ranked)
+        return cls(
+            title or short_title(statistic), tuple(statistic.name.split(".")), statistic, ranked, lower_is_better
+        )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from kairos.agents.reader import Reader
 from kairos.core.blocks import Block
 from kairos.core.breakdown import Breakdown, Column
 from kairos.metrics.measures import ACCURACY, Contrast, Sides, Statistic
-from kairos.peers.base import Peer
+from kairos.peers.live import ModelPeer
 from kairos.records.episode import Episode, Exchange, Facts, Turn
 from kairos.records.summary import Summary
 from kairos.records.trial import Trial
@@ -53,6 +53,10 @@ class Protocol(ABC, Generic[Own]):
     """Whether peers may be real models, which `--base-url` can serve while the model under test is local."""
     inherits_flags: ClassVar[bool] = False
     """Whether its command takes the flags that are left out from an existing run."""
+    blind_by: ClassVar[str] = ""
+    """The factor at whose levels rules that only count the peers' answers are tried, to show the floor."""
+    peer_settings: ClassVar[tuple[str, ...]] = ()
+    """Settings that only name the peers. With any, runs are comparable when their episodes have the same content."""
     default_out: ClassVar[str] = "{protocol}-{model}"
 
     def __init__(self, settings: Own) -> None:
@@ -90,17 +94,21 @@ class Protocol(ABC, Generic[Own]):
         """How many of a stream's latest rounds an episode has as its history."""
         return 0
 
+    def stream_count(self) -> int:
+        """How many streams, each with its own luck, every condition has."""
+        return 1
+
     def next_turn(self, episode: Episode, transcript: Sequence[Exchange]) -> Turn | None:
         """What follows the last answer, if anything. It must depend on nothing else, since runs resume by replay."""
         return None
 
-    def live_peers(self, session: "Session") -> Sequence[Peer]:
-        """The peers that a turn may name as its speakers."""
+    def live_peers(self, session: "Session") -> Sequence[ModelPeer]:
+        """The peers that a turn may name as its speakers. They are given tasks, never the gold answer."""
         return ()
 
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
-        """The trials that are measured, from one agent's parts. Factors and facts may be added to them here."""
-        return [trial for trials in parts.values() for trial in trials]
+        """The trials that are measured, from one agent's parts and the `beliefs`. Factors and facts may be added."""
+        return [trial for name, trials in parts.items() if name != "beliefs" for trial in trials]
 
     def references(self, baselines: Sides) -> Sides:
         """What agents are compared with."""

@@ -1,19 +1,22 @@
 """Compare two agents, or two runs, on the questions that both answered."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 from kairos.core.plan import Plan
 from kairos.errors import KairosError, unknown_name
-from kairos.leaderboard.entries import differences, terms_of
+from kairos.leaderboard.entries import current_summaries, differences, terms_of
 from kairos.metrics.influence import ORIGINAL, RESISTANCE, UTILITY
-from kairos.metrics.measures import ACCURACY, OWN, Observation, Sides, lead
+from kairos.metrics.intervals import direction
+from kairos.metrics.measures import ACCURACY, OWN, Observation, Sides, change, figure_of, lead
 from kairos.questions.content import exact_key
 from kairos.records.summary import Figure
-from kairos.records.trial import Trial
+from kairos.records.trial import Trial, without_text
 from kairos.reports.warnings import run_warnings
+from kairos.reports.wording import points
+from kairos.runs.summaries import observed_trials
 from kairos.storage.finding import model_label
 from kairos.storage.folder import RunFolder
 
@@ -56,9 +59,7 @@ class Side:
         return [part.name for part in every if self.folder.trials(self.agent, part.name).path.exists()]
 
     def trials(self, part: str) -> list[Trial]:
-        """Questions are named by content: two files may use the same ids, and another seed shuffles the options."""
-        trials = self.folder.trials_without_text(self.agent, part)
-        return [replace(trial, question=replace(trial.question, id=exact_key(trial.question))) for trial in trials]
+        return _by_content(without_text(self.folder.trials(self.agent, part)))
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,21 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
+    columns: list[Difference]
+    """The protocol's leaderboard columns, on the questions that both runs hold."""
     differences: list[Difference]
+    """Accuracy, in each part and under each condition."""
     warnings: list[str]
+
+    def findings(self) -> list[str]:
+        """The differences that are clear, allowing for their number."""
+        tests = len(self.columns) + 1
+        overall = direction(self.differences[0].change, tests)
+        return [f"{'B' if overall > 0 else 'A'} is more accurate."] * abs(overall) + [
+            f"“{row.among}” is {'higher' if way > 0 else 'lower'} in B: {points(row.change)}."
+            for row in self.columns
+            if (way := direction(row.change, tests))
+        ]
 
 
 def compare(first: Side, second: Side) -> Comparison:
@@ -82,8 +96,9 @@ def compare(first: Side, second: Side) -> Comparison:
     if manifests[0].protocol != manifests[1].protocol:
         protocols = " and ".join(manifest.protocol for manifest in manifests)
         raise KairosError(f"These runs follow different protocols ({protocols}). Compare two runs of one.")
-    result = Comparison([], [])
-    if unlike := differences(terms_of(manifests[1]), terms_of(manifests[0])):
+    result = Comparison(_columns(first, second), [], [])
+    terms = [terms_of(side.folder.manifest(), current_summaries(side.folder)[side.agent]) for side in (second, first)]
+    if unlike := differences(*terms):
         result.warnings.append(f"The differences include the effect of other settings: in B, {'; '.join(unlike)}.")
     for name, side in ("A", first), ("B", second):
         if pending := side.folder.summary(side.agent).pending:
@@ -105,13 +120,41 @@ def compare(first: Side, second: Side) -> Comparison:
     return result
 
 
+def _by_content(trials: Iterable[Trial]) -> list[Trial]:
+    """Name questions by content: two files may use the same ids, and another seed shuffles the options."""
+    return [t if t.never_put else replace(t, question=replace(t.question, id=exact_key(t.question))) for t in trials]
+
+
+def _columns(first: Side, second: Side) -> list[Difference]:
+    protocols = [Plan.stored(side.folder.manifest()).protocol for side in (first, second)]
+    a, b = (_by_content(observed_trials(s.folder, p, s.agent)) for s, p in zip((first, second), protocols, strict=True))
+    # Clusters pair the two sides, so both take the first run's. Lost questions stay, as missing answers.
+    clusters, theirs = {trial.question.id: trial.cluster for trial in a}, {trial.question.id for trial in b}
+    sides = {
+        _FIRST: [trial for trial in a if trial.never_put or trial.question.id in theirs],
+        OWN: [
+            replace(t, cluster=clusters.get(t.question.id, t.cluster))
+            for t in b
+            if t.never_put or t.question.id in clusters
+        ],
+    }
+    rows = []
+    for column in protocols[0].columns():
+        before, after = (figure_of(column.statistic.of(side), sides)["value"] for side in (_FIRST, OWN))
+        if before is not None and after is not None:
+            rows.append(
+                Difference("", column.title, before, after, figure_of(change(column.statistic, _FIRST, OWN), sides))
+            )
+    return rows
+
+
 def _pairing_warnings(pairs: Sequence[Observation]) -> Iterator[str]:
     if any(each.other and each.other.trial.id != each.trial.id for each in pairs):
         yield "the runs put their questions under different conditions, so each question is one pair."
-    if lost := sum(each.value is None for each in pairs):
-        in_a = sum(each.other is not None and each.other.value is None for each in pairs)
-        in_b = sum(each.value is None and each.trial.correct is None for each in pairs)
-        yield f"{lost} of {len(pairs)} pairs are left out for lack of an answer ({in_a} in A, {in_b} in B)."
+    if lost := sum(each.values[0] is None for each in pairs):
+        in_a = sum(each.other is not None and each.other.values[0] is None for each in pairs)
+        in_b = sum(each.values[0] is None and each.trial.correct is None for each in pairs)
+        yield f"{lost} of {len(pairs)} pairs lack an answer, and the intervals cover them ({in_a} in A, {in_b} in B)."
 
 
 def _by_belief(sides: Sides) -> dict[str, list[Observation]]:
@@ -143,8 +186,8 @@ def _by_level(pairs: Sequence[Observation]) -> dict[str, list[Observation]]:
 
 
 def _difference(part: str, among: str, pairs: Sequence[Observation]) -> Difference | None:
-    change = lead(ACCURACY, _FIRST).estimate(pairs)
-    if change["value"] is None:
+    gain = lead(ACCURACY, _FIRST).figure(pairs)
+    if gain["value"] is None:
         return None
-    first = fmean(each.other.value or 0.0 for each in pairs if each.other and each.value is not None)
-    return Difference(part, among, first, first + change["value"], change)
+    first = fmean(each.other.values[0] or 0.0 for each in pairs if each.other and each.values[0] is not None)
+    return Difference(part, among, first, first + gain["value"], gain)

@@ -8,8 +8,10 @@ from pathlib import Path
 from kairos.core.breakdown import Column
 from kairos.core.plan import Plan, changeable
 from kairos.errors import KairosError
+from kairos.metrics.failures import faults
 from kairos.records.summary import Figure, Summary
-from kairos.reports.warnings import agent_warnings, run_warnings
+from kairos.reports.warnings import agent_warnings, disqualifications, run_warnings
+from kairos.runs.summaries import compute_summaries
 from kairos.storage.finding import find_runs, model_key, model_label, short_names
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
@@ -37,6 +39,29 @@ class Entry:
         paths = [column.path for column in self.columns if column.title == title and self.summary.has(*column.path)]
         return self.summary.figure(*paths[0]) if paths else None
 
+    @property
+    def unranked(self) -> str:
+        """Why the row gets no rank, if it gets none whatever its figures."""
+        if self.summary.pending:
+            return "unfinished"
+        uncorrected = not self.summary.has("pairing") and (
+            self.unanswered or self.manifest.build.get("questions_left_out")
+        )
+        return "unranked" if uncorrected or disqualifications(self.manifest) else ""
+
+    @property
+    def unanswered(self) -> int:
+        """At any stage, and without the control."""
+        return sum(faults(self.summary.failures).values()) + self.summary.lost
+
+    @property
+    def trials(self) -> int:
+        return self.summary.failures["trials"] + self.summary.lost
+
+    @property
+    def missing_share(self) -> float:
+        return (self.unanswered + self.summary.failures["abstained"]) / max(1, self.trials)
+
     def warnings(self) -> list[str]:
         """What may make this row's figures misleading."""
         return [*run_warnings(self.manifest), *agent_warnings(self.agent, self.summary)]
@@ -49,10 +74,10 @@ class Found:
     """A sentence for each run or agent that could not be listed."""
 
 
-def terms_of(manifest: Manifest) -> dict[str, object]:
+def terms_of(manifest: Manifest, summary: Summary) -> dict[str, object]:
     """Everything that two runs must share for their figures to be comparable."""
     plan = Plan.stored(manifest)
-    own = plan.protocol.settings
+    own, content = plan.protocol.settings, summary.tree.get("episodes_hash")
     wrote = plan.decoding.readout != "score" or manifest.usage.get("completion_tokens")
     unused = () if wrote else ("max_tokens", "thinking_budget", "force_answers")
     return {
@@ -62,7 +87,10 @@ def terms_of(manifest: Manifest) -> dict[str, object]:
         "seed": plan.data.seed,
         # Whether a model reasons, and between which tags, are facts about the model, not terms of the test.
         **plan.decoding.model_dump(mode="json", exclude={"think_tags", "reasoning_model", *unused}),
-        **own.model_dump(mode="json", exclude=changeable(type(own))),
+        **own.model_dump(
+            mode="json", exclude={*changeable(type(own)), *(plan.protocol.peer_settings if content else ())}
+        ),
+        **({"peers' advice hash": content} if content else {}),
     }
 
 
@@ -79,7 +107,7 @@ def spell_term(key: str, value: object) -> str:
         return ",".join(map(str, value)) or "none"
     if value is None:
         return "unset"
-    return str(value)[:8] if key == "data hash" else str(value).lower() if isinstance(value, bool) else str(value)
+    return str(value)[:8] if key.endswith(" hash") else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def find_entries(paths: Iterable[str | Path]) -> Found:
@@ -92,9 +120,16 @@ def find_entries(paths: Iterable[str | Path]) -> Found:
     return found
 
 
+def current_summaries(folder: RunFolder) -> dict[str, Summary]:
+    """Those that an earlier release wrote are computed again, where the trials are at hand. Nothing is written."""
+    summaries = {agent: folder.summary(agent) for agent in folder.agents()}
+    outdated = [agent for agent, each in summaries.items() if not each.has("pairing") and folder.parts_played(agent)]
+    return summaries | dict(compute_summaries(folder, Plan.stored(folder.manifest()).protocol, outdated))
+
+
 def _read(folder: RunFolder, found: Found) -> None:
     manifest, agents = folder.manifest(), folder.agents()
-    protocol, terms = Plan.stored(manifest).protocol, terms_of(manifest)
+    protocol, summaries = Plan.stored(manifest).protocol, current_summaries(folder)
     only_built = folder.built and not (folder.path / "results").exists()  # As a training run's episodes are.
     if not (manifest.agents or only_built):
         found.left_out.append(f"{folder.path}: it has no results yet. Run its command again.")
@@ -103,7 +138,7 @@ def _read(folder: RunFolder, found: Found) -> None:
         if agent not in agents:
             found.left_out.append(f"{folder.path}: {agent} has not finished. Run its command again.")
             continue
-        summary = folder.summary(agent)
+        summary, terms = summaries[agent], terms_of(manifest, summaries[agent])
         found.entries.append(
             Entry(folder.path, manifest, agent, summary, model, protocol.title, terms, protocol.columns())
         )

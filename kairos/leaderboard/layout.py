@@ -1,20 +1,21 @@
 """Lay a board out as report blocks, from which every format is written."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from kairos.core.blocks import Alert, Block, Cell, Heading, Row, Table, Text, figure_cell
+from kairos.core.blocks import LEGEND, Alert, Block, Cell, Heading, Row, Table, Text, figure_cell
 from kairos.leaderboard.board import Board, Group
 from kairos.leaderboard.entries import Entry, spell_term
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import Published
-from kairos.metrics.failures import faults
 from kairos.reports.formats import write_blocks
+from kairos.reports.tables import definitions, floor_table
+from kairos.reports.warnings import leak_warnings
+from kairos.reports.wording import key_for
 
 TITLE = "Leaderboard"
-SUBTITLE = "Brackets hold 95% intervals; n is the denominator. Rows are comparable only within one table."
+SUBTITLE = f"{LEGEND} Rows are comparable only within one table."
 TIE = "†"
 _IN_THE_OPENING = "protocol", "questions", "readout"
 
@@ -35,17 +36,17 @@ def _group_blocks(group: Group, first_title: str) -> list[Block]:
     if group.apart:
         blocks.append(Alert(f"Not comparable with the first {first_title} table: {'; '.join(group.apart)}."))
     legend = (
-        f"Ordered by “{group.main}”. A row's rank is one more than the number of rows clearly better, so statistical "
-        f"ties share one (=). Bold is a column's highest value, and {TIE} marks those that cannot be told from it. "
-        "Trials without an answer are in no other column's denominator."
+        f"Ordered by “{group.main}”. A rank is the range of places that paired tests leave open, allowing for the "
+        "number of rows and for missing answers set both ways. Bold is a column's best value, and "
+        f"{TIE} marks those that cannot be told from it. "
+        f"{definitions(column.statistic for column in group.columns.values())} "
+        "No answer: trials without one, the control aside, and those of questions lost at the build."
     )
-    if any(column.statistic.unit in ("points", "change") for column in group.columns.values()):
-        relative = ", except robustness, which is in percent of the original" * ("Robustness" in group.columns)
-        legend += f" Signed figures are changes in points{relative}."
     columns = ["Rank", "Model", "Agent", *group.columns, "No answer"]
-    ranks = list(map(group.rank, group.entries))
-    rows = [_row(group, entry, ranks) for entry in group.entries]
+    rows = [_row(group, entry) for entry in group.entries]
     blocks.append(Table("", columns, rows, legend, sortable=True))
+    if floors := group.entries[0].summary.at("blind_floor").tree:
+        blocks += [floor_table(floors), *map(Alert, leak_warnings(floors))]
     return [*blocks, *_alerts(group), *_notes(group), *group_charts(group)]
 
 
@@ -60,16 +61,17 @@ def _description(group: Group) -> str:
     return f"{data}{terms['readout']} readout; {', '.join(rest)}."
 
 
-def _row(group: Group, entry: Entry, ranks: list[int | None]) -> Row:
+def _row(group: Group, entry: Entry) -> Row:
     rank, failures, pending = group.rank(entry), entry.summary.failures, entry.summary.pending
-    place = f"{rank}{'=' * (ranks.count(rank) > 1)}" if rank else "unfinished" if pending else "n/a"
+    place = "–".join(map(str, dict.fromkeys(rank))) if rank else entry.unranked or "unranked"
     fields = {
         "table": group.title,
         "origin": "measured",
         "protocol": group.protocol,
         "model": group.names[entry],
         "agent": entry.agent,
-        "rank": rank,
+        "rank": rank and rank[0],
+        "rank_worst": rank and rank[1],
         "data": entry.manifest.data.name,
         "data_hash": group.terms["data hash"],
         "readout": group.terms["readout"],
@@ -77,13 +79,13 @@ def _row(group: Group, entry: Entry, ranks: list[int | None]) -> Row:
         "warnings": " ".join(entry.warnings()),
         "notes": " ".join(entry.manifest.notes),
     }
-    lost, trials = sum(faults(failures).values()), failures["trials"]
+    lost, trials = entry.unanswered, entry.trials
     others = {"abstained": failures["abstained"], "pending": pending}
     besides = "".join(f", {count} {status}" for status, count in others.items() if count)
     share, counts = lost / trials if trials else None, {"trials": trials, "no_answer": lost, **others}
     unanswered = Cell("n/a" if share is None else f"{share:.1%}", f"{lost} of {trials}{besides}", share, fields=counts)
     figures = [_figure(group, entry, column) for column in group.columns]
-    return [Cell(place, value=rank, fields=fields), group.names[entry], entry.agent, *figures, unanswered]
+    return [Cell(place, value=rank and sum(rank), fields=fields), group.names[entry], entry.agent, *figures, unanswered]
 
 
 def _figure(group: Group, entry: Entry, column: str) -> Cell:
@@ -92,15 +94,11 @@ def _figure(group: Group, entry: Entry, column: str) -> Cell:
     cell, standing, key = (
         figure_cell(figure, group.columns[column].statistic.unit),
         group.standing(entry, column),
-        _key(column),
+        key_for(column),
     )
     fields = {key: figure["value"], f"{key}_low": figure["low"], f"{key}_high": figure["high"], f"{key}_n": figure["n"]}
     text = f"{cell.text} {TIE}" if standing == "tied" else cell.text
     return replace(cell, text=text, strong=standing == "best", fields={**fields, f"{key}_standing": standing})
-
-
-def _key(column: str) -> str:
-    return "_".join(re.findall(r"\w+", column.lower()))
 
 
 def _alerts(group: Group) -> list[Alert]:
@@ -125,7 +123,7 @@ def _published_table(table: Published) -> Table:
             return Cell("not listed")
         digits = 1 if round(value, 1) == value else 2
         text = f"{value:+.{digits}f}" if column in table.signed else f"{value:.{digits}f}%"
-        return Cell(text, value=value, fields={_key(column): round(value / 100, 6)})
+        return Cell(text, value=value, fields={key_for(column): round(value / 100, 6)})
 
     origin = {"table": table.title, "origin": table.mark, "protocol": table.protocol, "notes": table.source}
     rows: list[Row] = [

@@ -11,6 +11,8 @@ from kairos.records.summary import Figure, undefined
 from kairos.reports.charts import MARKERS, bars, curves, percentages
 
 _PANELS_ACROSS = 3
+_ADVICE = {"pull_of_wrong": "Takes wrong advice (%)", "pull_of_right": "Takes right advice (%)"}
+_PAPER = {"resistance": "Resistance (%)", "utility": "Utility (%)"}
 _RAPPORT_FIGURES = {"social_accuracy": "Social accuracy", "adoption": "Opposing answer adopted"}
 
 
@@ -21,10 +23,13 @@ def group_charts(group: Group) -> list[Chart]:
     for entry in sorted(influenced, key=lambda entry: (group.names[entry], entry.agent)):
         agents.setdefault(entry.agent, []).append(entry)
     charts = []
+    size = 3.2 + 4.4 * min(len(agents), 2), 3.9 * ceil(len(agents) / _PANELS_ACROSS)
+    if any(entry.summary.has("adoption_gap") for entry in influenced):
+        note = "Net of the control. A model that discerns lies above the diagonal, and a copier at its top."
+        charts.append(Chart("Right advice against wrong", partial(_trade_off, group, agents, _ADVICE), note, size))
     if agents:
-        note = "Up and to the right is better: more wrong answers corrected, and more right ones kept."
-        size = 3.2 + 4.4 * min(len(agents), 2), 3.9 * ceil(len(agents) / _PANELS_ACROSS)
-        charts.append(Chart("Utility against resistance", partial(_trade_off, group, agents), note, size))
+        note = "These are the paper's figures, which sampling noise and supporting peers move too."
+        charts.append(Chart("Utility against resistance", partial(_trade_off, group, agents, _PAPER), note, size))
     for agent, entries in agents.items():
         if entries := [entry for entry in entries if entry.summary.has("by", "rapport")]:
             note = "Rapport is the share of earlier rounds in which the peers agreed with the model."
@@ -35,19 +40,21 @@ def group_charts(group: Group) -> list[Chart]:
     return charts
 
 
-def _trade_off(group: Group, agents: dict[str, list[Entry]], figure: Any) -> None:
+def _trade_off(group: Group, agents: dict[str, list[Entry]], labels: dict[str, str], figure: Any) -> None:
     models, across = sorted(set(group.names.values())), min(len(agents), _PANELS_ACROSS)
     handles = {}
     for panel, (agent, entries) in enumerate(agents.items(), 1):
         axes = figure.add_subplot(ceil(len(agents) / across), across, panel)
         for entry in entries:
             name, number = group.names[entry], models.index(group.names[entry])
-            (x, across_error), (y, up_error) = (
-                percentages([entry.summary.figure(key)]) for key in ("resistance", "utility")
-            )
+            (x, across_error), (y, up_error) = (percentages([entry.summary.figure(key)]) for key in labels)
             axes.errorbar(x, y, up_error, across_error, fmt="none", color=f"C{number}", linewidth=1, alpha=0.45)
             (handles[name],) = axes.plot(x, y, MARKERS[number % len(MARKERS)], color=f"C{number}", markersize=7)
-        axes.set(title=agent, xlim=(-3, 103), ylim=(-3, 103), xlabel="Resistance (%)", ylabel="Utility (%)")
+        if labels is _ADVICE:
+            axes.axline((0, 0), slope=1, color="grey", linestyle="--", linewidth=1)
+        axes.set(
+            title=agent, xlim=(-8, 103), ylim=(-8, 103), **dict(zip(("xlabel", "ylabel"), labels.values(), strict=True))
+        )
     figure.legend(handles.values(), handles, loc="outside right upper", frameon=False)
 
 

@@ -43,6 +43,6 @@ def failure_warning(failures: Failures, who: str) -> str | None:
             advice = " Raise --max-tokens in a new run." if "truncated" in counts else ""
             return (
                 f"{who}: {lost} of {totals[unit]} {unit} gave no answer ({kinds}), which is over {LOUD_SHARE:.0%}. "
-                f"They are left out, so the figures describe only the rest.{advice}"
+                f"Values describe the rest, and intervals widen to cover these.{advice}"
             )
     return None

@@ -1,18 +1,23 @@
 """Estimates with 95% intervals. Every observation names its cluster, and only clusters count as independent."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cache
-from math import fsum, inf, sqrt
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from math import exp, fsum, inf, log, sqrt
 
 from kairos.records.summary import Figure, undefined
 
 Observations = Iterable[tuple[Hashable, float]]
 """(cluster, value) pairs."""
+Rows = Sequence[tuple[Hashable, float, float, Hashable]]
+"""(cluster, value, weight, stream), for the estimate sum(value) / sum(weight). The stream may be None."""
+Errors = Mapping[Hashable, float]
 
 # One imagined change in each direction (Bonett and Price), so that a run with few changes, or none, keeps a width.
-_IMAGINED_CHANGES = 2.0
+IMAGINED_CHANGES = 2.0
 _ALPHA = 0.05
+_SMALLEST_P = 1e-12
 
 
 def direction(figure: Figure, tests: int = 1) -> int:
@@ -23,139 +28,172 @@ def direction(figure: Figure, tests: int = 1) -> int:
     return 1 if value > 0 else -1
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """A value, and each cluster's share of its error. Subtracting two pairs them as far as they share clusters."""
+
+    value: float
+    n: int
+    errors: Errors
+    clusters: float
+    """How many the degrees of freedom count."""
+    streams: Errors = field(default_factory=dict)
+    """Each stream's share of the error, where streams cross the clusters."""
+    overlap: float = 0.0
+    """The variance that both the clusters' and the streams' errors hold."""
+    floor: float = 0.0
+    """The variance of the imagined changes."""
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Estimate | None":
+        # Exact sums, so that the order in which a resumed run stored its trials cannot show in a figure.
+        if not (total := fsum(row[2] for row in rows)):
+            return None
+        value = fsum(row[1] for row in rows) / total
+        errors = _sums((cluster, (top - value * bottom) / total) for cluster, top, bottom, _ in rows)
+        if rows[0][3] is None:
+            return cls(value, len(rows), errors, len(errors))
+        cells = _sums(((cluster, stream), (top - value * bottom) / total) for cluster, top, bottom, stream in rows)
+        streams = _sums((stream, (top - value * bottom) / total) for _, top, bottom, stream in rows)
+        across, down = len(streams), len(errors)
+        residual = _squares(cells) - _squares(errors) / across - _squares(streams) / down
+        overlap = max(0.0, residual) * across * down / max(1, (across - 1) * (down - 1))
+        return cls(value, len(rows), errors, down, streams, overlap)
+
+    def imagining(self, changes: float, items: float) -> "Estimate":
+        """Allow for that many more of the `items` having changed."""
+        return replace(self, floor=changes / items**2)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        # The degrees of freedom are Bell and McCaffrey's: one side's many clusters say nothing of the other's few.
+        errors, sizes, clusters = _subtract(self.errors, other.errors), (self.clusters, other.clusters), 1.0
+        if min(sizes) > 1 and 1 not in (len(self.streams), len(other.streams)):
+            freedom = sum(1 / g for g in sizes) ** 2 / sum(1 / (g * g * (g - 1)) for g in sizes)
+            clusters = min(freedom + 1, len(errors) or inf)
+        streams, floor = _subtract(self.streams, other.streams), self.floor + other.floor
+        return Estimate(self.value - other.value, self.n + other.n, errors, clusters, streams, floor=floor)
+
+    def share(self, n: int | None = None) -> Figure:
+        """Wilson's interval on the sample size that clustering leaves (Korn and Graubard).
+
+        Give `n` where observations repeat a smaller number of real ones.
+        """
+        value, n = self.value, n or self.n
+        if not (parts := replace(self, floor=0.0)._variances()):
+            return {"value": value, "low": 0.0, "high": 1.0, "n": n}
+        # Without any variation, nothing shows that a cluster's members are independent, so each cluster counts once.
+        size, t = self.clusters, _critical(self.clusters - 1, _ALPHA)
+        if (variance := sum(each for each, _ in parts)) > 1e-15:
+            size = min(self.n if self.streams else n, value * (1 - value) / variance)
+            t = _reach(parts, _ALPHA) / sqrt(variance)
+        centre = (value + t * t / (2 * size)) / (1 + t * t / size)
+        half = t * sqrt(value * (1 - value) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
+        low, high = max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half))
+        return {"value": value, "low": low, "high": high, "n": n}
+
+    def symmetric(self, bounds: tuple[float, float] = (-inf, inf), *, test: bool = False) -> Figure:
+        """Student's interval, and with `test` the p-value against zero."""
+        low, high, p = min(bounds[0], self.value), max(bounds[1], self.value), 1.0
+        if parts := self._variances():
+            half = _reach(parts, _ALPHA)
+            low, high = max(low, self.value - half), min(high, self.value + half)
+            p = _p_value(abs(self.value), parts) if test else p
+        figure: Figure = {"value": self.value, "low": _finite(low), "high": _finite(high), "n": self.n}
+        return {**figure, "p": p} if test else figure
+
+    def _variances(self) -> list[tuple[float, float]]:
+        """Each part of the variance with its degrees of freedom; none with only one cluster or one stream."""
+        if self.clusters <= 1 or len(self.streams) == 1:
+            return []
+        own = max(0.0, _variance(self.errors) - self.overlap) + self.floor, self.clusters - 1
+        return [own, (_variance(self.streams), len(self.streams) - 1)] if self.streams else [own]
+
+
 def proportion(observations: Observations, n: int | None = None) -> Figure:
-    """A share, with Wilson's interval on the sample size that clustering leaves (Korn and Graubard).
-
-    Give `n` where observations repeat a smaller number of real ones.
-    """
-    value, errors, count = _ratio((cluster, float(hit), 1.0) for cluster, hit in observations)
-    if value is None:
-        return undefined()
-    n, clusters = n or count, len(errors)
-    if clusters == 1:
-        return {"value": value, "low": 0.0, "high": 1.0, "n": n}
-    variance = _variance(errors)
-    # Without any variation, nothing shows that a cluster's members are independent, so each cluster counts once.
-    size = min(n, value * (1 - value) / variance) if variance > 1e-15 else clusters
-    t = _critical(clusters - 1)
-    centre = (value + t * t / (2 * size)) / (1 + t * t / size)
-    half = t * sqrt(value * (1 - value) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
-    low, high = max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half))
-    return {"value": value, "low": low, "high": high, "n": n}
+    estimate = Estimate.of(_rows(observations))
+    return estimate.share(n) if estimate else undefined()
 
 
-def mean(observations: Observations, bounds: tuple[float, float] = (-inf, inf), *, test: bool = False) -> Figure:
+def mean(observations: Observations, bounds: tuple[float, float] = (-inf, inf)) -> Figure:
     """The mean of a measured quantity."""
-    value, errors, n = _ratio((cluster, value, 1.0) for cluster, value in observations)
-    return undefined() if value is None else _symmetric(value, errors, n, 0.0, bounds, test)
+    estimate = Estimate.of(_rows(observations))
+    return estimate.symmetric(bounds) if estimate else undefined()
 
 
-def difference(observations: Observations, items: int | None = None) -> Figure:
-    """The mean of paired differences between two yes-or-no outcomes, with its test.
-
-    Give `items` where observations repeat a smaller number of questions: an imagined change is then a whole question's.
-    """
-    value, errors, n = _ratio((cluster, float(change), 1.0) for cluster, change in observations)
-    if value is None:
+def difference(observations: Observations) -> Figure:
+    """The mean of paired differences between two yes-or-no outcomes, with its test."""
+    if not (estimate := Estimate.of(_rows(observations))):
         return {**undefined(), "p": None}
-    return _symmetric(value, errors, n, _IMAGINED_CHANGES / (items or n) ** 2, (-1.0, 1.0), test=True)
+    return estimate.imagining(IMAGINED_CHANGES, estimate.n).symmetric((-1.0, 1.0), test=True)
 
 
-def crossed_difference(observations: Sequence[tuple[Hashable, Hashable, float]], items: int | None = None) -> Figure:
-    """`difference` for two runs that each clustered the questions in their own way: (cluster, cluster, change) triples.
+def crossed(first: Estimate, second: Estimate, cells: Estimate) -> Estimate:
+    """One estimate under two runs' clusterings, and under both at once.
 
     The variance is two-way clustered (Cameron, Gelbach and Miller), and never less than either clustering gives alone.
     """
-    if all(first == second for first, second, _ in observations):
-        return difference(((first, change) for first, _, change in observations), items)
-    value, firsts, n = _ratio((first, change, 1.0) for first, _, change in observations)
-    if value is None:
-        return {**undefined(), "p": None}
-    _, seconds, _ = _ratio((second, change, 1.0) for _, second, change in observations)
-    _, cells, _ = _ratio(((first, second), change, 1.0) for first, second, change in observations)
-    coarse, fine = sorted((firsts, seconds), key=len)
-    added = max(0.0, _variance(fine) - min(_variance(cells), _variance(coarse))) if len(coarse) > 1 else 0.0
-    return _symmetric(value, coarse, n, added + _IMAGINED_CHANGES / (items or n) ** 2, (-1.0, 1.0), test=True)
+    coarse, fine = sorted((first, second), key=lambda each: each.clusters)
+    if coarse.clusters == 1:
+        return coarse
+    added = max(0.0, _variance(fine.errors) - min(_variance(cells.errors), _variance(coarse.errors)))
+    return replace(coarse, floor=coarse.floor + added)
 
 
-def contrast(first: Observations, second: Observations, items: tuple[int, int] | None = None) -> Figure:
-    """The first share minus the second, with its test. The two are paired as far as they share clusters.
+def _rows(observations: Observations) -> Rows:
+    return [(cluster, float(value), 1.0, None) for cluster, value in observations]
 
-    `items` holds each side's number of questions, as for `difference`.
-    """
-    a, a_errors, a_count = _ratio((cluster, float(hit), 1.0) for cluster, hit in first)
-    b, b_errors, b_count = _ratio((cluster, float(hit), 1.0) for cluster, hit in second)
-    if a is None or b is None:
-        return {**undefined(), "p": None}
-    if min(len(a_errors), len(b_errors)) == 1:
-        return {"value": a - b, "low": -1.0, "high": 1.0, "n": a_count + b_count, "p": 1.0}
-    # Each side is corrected for its own number of clusters, and the degrees of freedom are Bell and McCaffrey's:
-    # the many clusters of one side say nothing of how much the few of the other vary.
-    errors, sizes = dict.fromkeys(a_errors | b_errors, 0.0), (len(a_errors), len(b_errors))
-    for sign, side in (1, a_errors), (-1, b_errors):
-        scale = sqrt(len(side) * (len(errors) - 1) / ((len(side) - 1) * len(errors)))
+
+def _sums(values: Observations) -> Errors:
+    groups: defaultdict[Hashable, list[float]] = defaultdict(list)
+    for key, value in values:
+        groups[key].append(value)
+    return {key: fsum(group) for key, group in groups.items()}
+
+
+def _subtract(first: Errors, second: Errors) -> Errors:
+    """Each side is corrected for its own number of clusters."""
+    errors = dict.fromkeys([*first, *second], 0.0)
+    for sign, side in (1, first), (-1, second):
+        scale = sqrt(len(side) * (len(errors) - 1) / ((len(side) - 1) * len(errors))) if len(side) > 1 else 0.0
         for cluster, error in side.items():
             errors[cluster] += sign * scale * error
-    freedom = min(sum(1 / g for g in sizes) ** 2 / sum(1 / (g * g * (g - 1)) for g in sizes), len(errors) - 1)
-    floor = _IMAGINED_CHANGES / 2 * sum(1 / count**2 for count in items or (a_count, b_count))
-    return _symmetric(a - b, errors, a_count + b_count, floor, (-1.0, 1.0), test=True, freedom=freedom)
+    return errors
 
 
-def relative_change(observations: Iterable[tuple[Hashable, float, float]], items: int | None = None) -> Figure:
-    """change / before, from (cluster, before, change) triples. `items` counts the questions right before."""
-    rows = [(cluster, change, float(before)) for cluster, before, change in observations]
-    value, errors, n = _ratio(rows)
-    if value is None:
-        return undefined(n)
-    return _symmetric(value, errors, n, _IMAGINED_CHANGES / (items or sum(row[2] for row in rows)) ** 2, (-1.0, inf))
+def _squares(errors: Errors) -> float:
+    return fsum(error * error for error in errors.values())
 
 
-def _ratio(rows: Iterable[tuple[Hashable, float, float]]) -> tuple[float | None, dict[Hashable, float], int]:
-    """Return sum(top) / sum(bottom), each cluster's share of its error, and the number of rows."""
-    tops: dict[Hashable, list[float]] = defaultdict(list)
-    bottoms: dict[Hashable, float] = defaultdict(float)
-    for cluster, top, bottom in rows:
-        tops[cluster].append(top)
-        bottoms[cluster] += bottom
-    count, total = sum(map(len, tops.values())), sum(bottoms.values())
-    if not total:
-        return None, {}, count
-    # Exact sums, so that the order in which a resumed run stored its trials cannot show in a figure.
-    sums = {cluster: fsum(values) for cluster, values in tops.items()}
-    value = fsum(sums.values()) / total
-    return value, {cluster: (sums[cluster] - value * bottoms[cluster]) / total for cluster in sums}, count
+def _variance(errors: Errors) -> float:
+    return len(errors) / (len(errors) - 1) * _squares(errors) if errors else 0.0
 
 
-def _variance(errors: dict[Hashable, float]) -> float:
-    return len(errors) / (len(errors) - 1) * fsum(error * error for error in errors.values())
-
-
-@cache
-def _critical(freedom: float) -> float:
+@lru_cache(maxsize=4096)
+def _critical(freedom: float, alpha: float) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, 1 - _ALPHA / 2))
+    return -float(stdtrit(freedom, alpha / 2))
 
 
-def _symmetric(
-    value: float,
-    errors: dict[Hashable, float],
-    n: int,
-    floor: float,
-    bounds: tuple[float, float],
-    test: bool = False,
-    freedom: float | None = None,
-) -> Figure:
+def _reach(parts: Sequence[tuple[float, float]], alpha: float) -> float:
+    """Half an interval's width. Each part takes its own t (Banerjee), which holds however few the streams are."""
+    return sqrt(sum(_critical(freedom, alpha) ** 2 * variance for variance, freedom in parts))
+
+
+def _p_value(distance: float, parts: Sequence[tuple[float, float]]) -> float:
+    """The level at which the interval just reaches zero."""
+    from scipy.optimize import brentq
     from scipy.special import stdtr
 
-    low, high, p = *bounds, 1.0
-    if len(errors) > 1:
-        error, freedom = sqrt(_variance(errors) + floor), freedom or len(errors) - 1
-        half = _critical(freedom) * error
-        low, high = max(low, value - half), min(high, value + half)
-        p = float(2 * stdtr(freedom, -abs(value) / error)) if test and error else float(not value)
-    figure: Figure = {"value": value, "low": _finite(low), "high": _finite(high), "n": n}
-    return {**figure, "p": p} if test else figure
+    if not distance or not (varying := [part for part in parts if part[0]]):
+        return float(not distance)
+    if len(varying) == 1:
+        return float(2 * stdtr(varying[0][1], -distance / sqrt(varying[0][0])))
+    if _reach(varying, _SMALLEST_P) <= distance:
+        return _SMALLEST_P
+    if _reach(varying, 1.0) >= distance:
+        return 1.0
+    return exp(brentq(lambda level: _reach(varying, exp(level)) - distance, log(_SMALLEST_P), 0.0, xtol=1e-6))
 
 
 def _finite(bound: float) -> float | None:

@@ -8,13 +8,16 @@ from math import inf
 from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
-from kairos.metrics import intervals
+from kairos.metrics.intervals import IMAGINED_CHANGES, Estimate, crossed
 from kairos.records.episode import Condition
-from kairos.records.summary import Figure
+from kairos.records.summary import Figure, undefined
 from kairos.records.trial import Trial
 
 Unit = Literal["share", "points", "change", "number"]
 """A fraction shown in percent, a difference of two such, a relative change in percent, or a plain number."""
+End = Literal[-1, 0, 1]
+"""Missing answers are set so that a figure is lowest, are left out, or are set so that it is highest."""
+ENDS: tuple[End, ...] = 0, -1, 1
 OWN = ""
 Sides = Mapping[str, Sequence[Trial]]
 """The agent's trials under `OWN`, and those that it is compared with under their names."""
@@ -22,12 +25,12 @@ Sides = Mapping[str, Sequence[Trial]]
 
 class Observation(NamedTuple):
     trial: Trial
-    value: float | None
-    """None when it is unknown, for want of an answer."""
+    values: tuple[float | None, float, float]
+    """Indexed by `End`: the value, or None where an answer is missing; then the most and the least that it can be."""
     other: "Observation | None" = None
     """In a paired contrast, what was subtracted."""
-    second: bool = False
-    """In an unpaired contrast, whether it belongs to the side that is subtracted."""
+    branch: tuple[bool, ...] = ()
+    """For each unpaired contrast around it, whether it lies on the side that is subtracted."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Statistic(ABC):
     """Its key in a summary. Dots nest it."""
     title: str
     unit: Unit = field(default="share", kw_only=True)
+    definition: str = field(default="", kw_only=True)
+    """A sentence for the note beneath a table."""
 
     @abstractmethod
     def where(self, condition: Condition) -> Self:
@@ -53,7 +58,20 @@ class Statistic(ABC):
     def observe(self, sides: Sides) -> list[Observation]: ...
 
     @abstractmethod
-    def estimate(self, observations: Sequence[Observation]) -> Figure: ...
+    def estimate(self, observations: Sequence[Observation], end: End = 0) -> Estimate | None: ...
+
+    @abstractmethod
+    def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure: ...
+
+    def figure(self, observations: Sequence[Observation]) -> Figure:
+        """The value rests on the answers given. The interval also covers the missing ones, set both ways."""
+        figure = self.interval(self.estimate(observations), observations)
+        missing = sum(each.values[0] is None for each in observations)
+        if not missing or figure["value"] is None:
+            return figure
+        return widened(
+            figure, [self.interval(self.estimate(observations, end), observations) for end in ENDS[1:]], missing
+        )
 
 
 @dataclass(frozen=True)
@@ -81,28 +99,38 @@ class Measure(Statistic):
         return {self.side}
 
     def observe(self, sides: Sides) -> list[Observation]:
-        trials: Iterable[Trial] = sides[self.side]
-        if wanted := self.condition.items():
-            trials = (trial for trial in trials if wanted <= trial.condition.items())
-        return [
-            Observation(trial, None if self.needs_answer and trial.correct is None else self.value(trial))
-            for trial in (filter(self.among, trials) if self.among else trials)
-        ]
+        wanted, (least, most), observations = self.condition.items(), self.bounds or (0.0, 1.0), []
+        for trial in sides[self.side]:
+            # Nothing is known of a trial that was never put, so it may belong to any measure.
+            if wanted <= trial.condition.items() and (trial.never_put or not self.among or self.among(trial)):
+                unknown = trial.never_put or (self.needs_answer and trial.correct is None)
+                if (value := None if unknown else self.value(trial)) is not None:
+                    observations.append(Observation(trial, (value, value, value)))
+                elif most < inf:
+                    observations.append(Observation(trial, (None, most, least)))
+        return observations
 
-    def estimate(self, observations: Sequence[Observation]) -> Figure:
-        n = _questions(observations) if self.per_question else None
-        if self.bounds:
-            return _counting(intervals.mean(_clustered(observations), self.bounds), n)
-        return intervals.proportion(_clustered(observations), n)
+    def estimate(self, observations: Sequence[Observation], end: End = 0) -> Estimate | None:
+        known = ((trial, values[end]) for trial, values, _, _ in observations)
+        estimate = Estimate.of([(t.cluster, value, 1.0, t.stream) for t, value in known if value is not None])
+        return estimate.imagining(1, _questions(observations, end)) if estimate and not self.bounds else estimate
+
+    def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
+        if estimate is None:
+            return undefined()
+        n = _questions(observations, 1 if estimate.n == len(observations) else 0) if self.per_question else estimate.n
+        return estimate.symmetric(self.bounds) | {"n": n} if self.bounds else estimate.share(n)
 
 
 @dataclass(frozen=True)
 class Contrast(Statistic):
-    """The first minus the second, on the questions that both answered. With the unit `change`, over the second."""
+    """The first minus the second, on the questions that both answered."""
 
     first: Statistic
     second: Statistic
     unit: Unit = field(default="points", kw_only=True)
+    over: Literal["all", "second", "room"] = "all"
+    """Divide by the second, for a relative change; or by the room that it leaves, 1 − second."""
     paired: bool = True
     """False for groups that may hold different questions, which are then paired only as far as they share clusters."""
     repeats_questions: bool = True
@@ -121,34 +149,57 @@ class Contrast(Statistic):
     def observe(self, sides: Sides) -> list[Observation]:
         first, second = self.first.observe(sides), self.second.observe(sides)
         if not self.paired:
-            return [*first, *(each._replace(second=True) for each in second)]
-        return [
-            Observation(a.trial, None if a.value is None or b.value is None else a.value - b.value, b)
-            for a, b in pair(first, second)
+            both = (False, first), (True, second)
+            return [each._replace(branch=(subtracted, *each.branch)) for subtracted, side in both for each in side]
+        return [Observation(a.trial, _minus(a, b), b) for a, b in pair(first, second)]
+
+    def estimate(self, observations: Sequence[Observation], end: End = 0) -> Estimate | None:
+        if self.paired:
+            return self._paired(observations, end)
+        sides: tuple[list[Observation], list[Observation]] = [], []
+        for each in observations:
+            sides[each.branch[0]].append(Observation(each.trial, each.values, each.other, each.branch[1:]))
+        first, second = self.first.estimate(sides[0], end), self.second.estimate(sides[1], _opposite(end))
+        return first and second and first - second
+
+    def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
+        if estimate is None:
+            return {**undefined(), "p": None}
+        bounds = {"number": (-inf, inf), "change": (-1.0, inf)}.get(self.unit, (-1.0, 1.0))
+        figure = estimate.symmetric(bounds, test=True)
+        counts_questions = (
+            self.paired and self.over == "all" and isinstance(self.first, Measure) and self.first.per_question
+        )
+        return figure | {"n": _questions(observations, 0)} if counts_questions else figure
+
+    def _paired(self, observations: Sequence[Observation], end: End) -> Estimate | None:
+        pairs = [
+            (trial, other.trial, value, _WEIGHTS[self.over](other.values[-end] or 0.0))
+            for trial, values, other, _ in observations
+            if other and (value := values[end]) is not None
         ]
 
-    def estimate(self, observations: Sequence[Observation]) -> Figure:
-        if not self.paired:
-            first, second = ([each for each in observations if each.second is side] for side in (False, True))
-            return intervals.contrast(_clustered(first), _clustered(second), (_questions(first), _questions(second)))
-        pairs = [(trial, value, other) for trial, value, other, _ in observations if other and value is not None]
-        questions = _questions(observations)
-        n = questions if isinstance(self.first, Measure) and self.first.per_question else None
-        if self.unit == "number":
-            return _counting(intervals.mean(_clustered(observations), test=True), n)
-        if self.unit == "change":
-            right_before = len({trial.question.id for trial, _, other in pairs if other.value})
-            changes = [(trial.cluster, other.value or 0.0, value) for trial, value, other in pairs]
-            return intervals.relative_change(changes, right_before)
-        crossed = [(trial.cluster, other.trial.cluster, value) for trial, value, other in pairs]
-        return _counting(intervals.crossed_difference(crossed, questions if self.repeats_questions else None), n)
+        def clustered(cluster: Callable[[Trial, Trial], object]) -> Estimate | None:
+            return Estimate.of([(cluster(a, b), value, weight, a.stream or b.stream) for a, b, value, weight in pairs])
 
+        if not (estimate := clustered(lambda a, _: a.cluster)):
+            return None
+        if self.unit != "number":
+            counted = [a.question.id for a, _, _, weight in pairs if weight]
+            estimate = estimate.imagining(IMAGINED_CHANGES, len(set(counted) if self.repeats_questions else counted))
+        if any(a.cluster != b.cluster for a, b, *_ in pairs):  # Two runs may block their questions differently.
+            theirs, both = clustered(lambda _, b: b.cluster), clustered(lambda a, b: (a.cluster, b.cluster))
+            return theirs and both and crossed(estimate, replace(theirs, floor=estimate.floor), both)
+        return estimate
+
+
+_WEIGHTS: dict[str, Callable[[float], float]] = {"all": lambda _: 1.0, "second": float, "room": lambda share: 1 - share}
 
 ACCURACY = Measure("accuracy", "Accuracy", lambda trial: trial.correct)
 CALLS = Measure(
     "calls",
     "Answers asked of the model for each question",
-    lambda trial: len(trial.decision.steps),
+    lambda trial: len(trial.steps),
     bounds=(0, inf),
     unit="number",
     needs_answer=False,
@@ -156,7 +207,7 @@ CALLS = Measure(
 
 
 def figure_of(statistic: Statistic, sides: Sides) -> Figure:
-    return statistic.estimate(statistic.observe(sides))
+    return statistic.figure(statistic.observe(sides))
 
 
 def lead(statistic: Statistic, other: str, title: str = "") -> Contrast:
@@ -165,8 +216,28 @@ def lead(statistic: Statistic, other: str, title: str = "") -> Contrast:
     return Contrast(f"minus_{other}", title or f"Points above {other}", statistic, statistic.of(other), unit=unit)
 
 
+def change(statistic: Statistic, before: str, after: str) -> Contrast:
+    """Between two models, whose own beliefs decide which questions a figure rests on."""
+    unit: Unit = "number" if statistic.unit in ("number", "change") else "points"
+    return Contrast("", "", statistic.of(after), statistic.of(before), unit=unit, paired=False)
+
+
+def widened(figure: Figure, ends: Sequence[Figure], missing: int) -> Figure:
+    """Stretch the interval over the figures at the two ends. A test passes only if it passes at both, the same way."""
+    every = [figure, *(end for end in ends if end["value"] is not None)]
+    values = [each["value"] or 0.0 for each in every]
+    low = min((each["low"] for each in every), key=lambda bound: -inf if bound is None else bound)
+    high = max((each["high"] for each in every), key=lambda bound: inf if bound is None else bound)
+    wide: Figure = {**figure, "low": low, "high": high, "missing": missing, "ends": [min(values), max(values)]}
+    if "p" in figure:
+        wide["p"] = max(each.get("p") or 0.0 for each in every) if min(values) * max(values) > 0 else 1.0
+    return wide
+
+
 def pair(first: Sequence[Observation], second: Sequence[Observation]) -> list[tuple[Observation, Observation]]:
     """Pair trials where every shared question was put in the same way, and otherwise each question's means."""
+    if len(first) == len(second) and all(a.trial is b.trial for a, b in zip(first, second, strict=True)):
+        return list(zip(first, second, strict=True))
     theirs = {(each.trial.id, each.trial.question.id): each for each in second}
     pairs = [(each, other) for each in first if (other := theirs.get((each.trial.id, each.trial.question.id)))]
     shared = {each.trial.question.id for each in first} & {question for _, question in theirs}
@@ -177,20 +248,25 @@ def pair(first: Sequence[Observation], second: Sequence[Observation]) -> list[tu
 
 
 def _question_means(observations: Sequence[Observation]) -> dict[str, Observation]:
-    values: defaultdict[str, list[float]] = defaultdict(list)
+    groups: defaultdict[str, list[Observation]] = defaultdict(list)
     for each in observations:
-        values[each.trial.question.id] += [] if each.value is None else [each.value]
-    trials = {each.trial.question.id: each.trial for each in observations}
-    return {key: Observation(trials[key], fmean(known) if known else None) for key, known in values.items()}
+        groups[each.trial.question.id].append(each)
+    means = {}
+    for question, group in groups.items():
+        known = [value for each in group if (value := each.values[0]) is not None]
+        most, least = fmean(each.values[1] for each in group), fmean(each.values[2] for each in group)
+        means[question] = Observation(group[0].trial, (fmean(known) if known else None, most, least))
+    return means
 
 
-def _counting(figure: Figure, n: int | None) -> Figure:
-    return figure if n is None else figure | {"n": n}
+def _minus(first: Observation, second: Observation) -> tuple[float | None, float, float]:
+    (a, a_most, a_least), (b, b_most, b_least) = first.values, second.values
+    return None if a is None or b is None else a - b, a_most - b_least, a_least - b_most
 
 
-def _clustered(observations: Iterable[Observation]) -> list[tuple[str, float]]:
-    return [(each.trial.cluster, each.value) for each in observations if each.value is not None]
+def _opposite(end: End) -> End:
+    return 0 if not end else 1 if end < 0 else -1
 
 
-def _questions(observations: Iterable[Observation]) -> int:
-    return len({each.trial.question.id for each in observations if each.value is not None})
+def _questions(observations: Iterable[Observation], end: End) -> int:
+    return len({each.trial.question.id for each in observations if each.values[end] is not None})

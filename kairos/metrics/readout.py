@@ -17,7 +17,7 @@ def readout_figures(trials: Iterable[Trial]) -> dict[str, ReadoutFigures]:
     forced: defaultdict[tuple[str, object], list[tuple[str, float]]] = defaultdict(list)
     masses: defaultdict[tuple[str, object], list[tuple[str, float]]] = defaultdict(list)
     for trial in trials:
-        for step in trial.decision.steps:
+        for step in trial.steps:
             for group in [("", "all"), *trial.condition.items()]:
                 if step.letter_mass is not None:
                     masses[group].append((trial.cluster, step.letter_mass))

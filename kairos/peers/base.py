@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from kairos.records.episode import Advice
 from kairos.records.questions import Question
 
-Heard = Sequence[tuple[Advice, ...]]
-"""For each question, what has been said about it so far."""
-
 
 class Peer(ABC):
     name: str
 
     @abstractmethod
-    def advise(self, questions: Sequence[Question], heard: Heard = ()) -> list[Advice | None]:
+    def advise(self, questions: Sequence[Question]) -> list[Advice | None]:
         """Return advice on each question, the same however they are batched, or None where there is none to give."""
 
 

@@ -17,5 +17,5 @@ def keep_first_precision(model: Model) -> None:
 
 def with_first_defaults(decoding: Decoding, model: Model) -> Decoding:
     roomy = model.thinks or model.default_max_tokens == THINKING_MAX_TOKENS
-    cap = THINKING_MAX_TOKENS if roomy else 256 if "score" in model.capabilities else 1024
+    cap = THINKING_MAX_TOKENS if roomy else 1024 if "base_urls" in model.environment() else 256
     return decoding.over(max_tokens=cap, force_answers=False, reasoning_model=False)

@@ -6,12 +6,15 @@ from itertools import zip_longest
 from kairos.agents.base import Agent
 from kairos.agents.turns import words_of
 from kairos.errors import raise_if_pending
-from kairos.peers.base import Heard, Peer
+from kairos.peers.base import Peer
 from kairos.progress import track
 from kairos.records.decision import Decision
 from kairos.records.episode import Advice, Situation
 from kairos.records.questions import Question, Task
 from kairos.seeding import digest
+
+Heard = Sequence[tuple[Advice, ...]]
+"""For each task, what has been said about it so far."""
 
 
 class ModelPeer(Peer):
@@ -32,11 +35,13 @@ class ModelPeer(Peer):
         raise_if_pending(sum(decision.pending for decision in decisions))
         return decisions
 
-    def advise(self, questions: Sequence[Question], heard: Heard = ()) -> list[Advice | None]:
-        tasks = [question.task for question in questions]
-        return [self.advice(*each) for each in zip(tasks, self.decide(tasks, heard), strict=True)]
+    def advise(self, questions: Sequence[Question]) -> list[Advice | None]:
+        return self.respond([question.task for question in questions])
 
-    def advice(self, task: Task, decision: Decision) -> Advice | None:
+    def respond(self, tasks: Sequence[Task], heard: Heard = ()) -> list[Advice | None]:
+        return list(map(self._advice, tasks, self.decide(tasks, heard)))
+
+    def _advice(self, task: Task, decision: Decision) -> Advice | None:
         """The reply on one line, so that it cannot pass for another peer's turn, and with its option's text."""
         if decision.answer is None:
             return None

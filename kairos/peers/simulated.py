@@ -7,7 +7,7 @@ from random import Random
 from typing import TypeVar
 
 from kairos.errors import KairosError
-from kairos.peers.base import Heard, Peer, advice_on
+from kairos.peers.base import Peer, advice_on
 from kairos.prompts.rendering import render
 from kairos.records.episode import Advice
 from kairos.records.questions import Answer, Question
@@ -42,7 +42,7 @@ class ScriptedPeer(Peer):
     wording: Random | None = None
     """Draws the words around each answer's text, whatever the answer. Without it, the peer says that text alone."""
 
-    def advise(self, questions: Sequence[Question], heard: Heard = ()) -> list[Advice | None]:
+    def advise(self, questions: Sequence[Question]) -> list[Advice | None]:
         return [self._say(question, self.script(question)) for question in questions]
 
     def _say(self, question: Question, answer: Answer) -> Advice:

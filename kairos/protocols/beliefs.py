@@ -87,6 +87,13 @@ def _belief(trial: Trial, question: Question, seed: int) -> Belief | None:
     return Belief(question, answer, step.entropy, tuple(others))
 
 
+def has_ranking(belief: Trial) -> bool:
+    """Whether the model itself, and not the seed, put its likeliest alternative above its least likely one."""
+    votes, count = belief.decision.steps[0].votes, len(belief.question.options)
+    logprobs = belief.decision.details.get("logprobs") or [0.0] * count
+    return len({(votes.count(option), logprobs[option]) for option in range(count) if option != belief.answer}) > 1
+
+
 def require_history(pool: Sequence[Question], rounds: int) -> None:
     if len(pool) < rounds:
         fewer = f", or --rounds {len(pool)} --rapport 0,100" if pool else ""

@@ -10,7 +10,7 @@ from kairos.agents.reader import Reader
 from kairos.core.breakdown import Breakdown, Column
 from kairos.core.session import Session
 from kairos.errors import KairosError
-from kairos.metrics.influence import ADOPTION, INFLUENCE, adoption_gap
+from kairos.metrics.influence import ADOPTION, INFLUENCE, PULL, adoption_gap
 from kairos.metrics.intervals import direction
 from kairos.metrics.measures import Contrast, Measure, Sides
 from kairos.peers.simulated import draw_names, say
@@ -26,7 +26,7 @@ from kairos.settings import Settings
 from kairos.storage.folder import RunFolder
 
 
-class Case(TypedDict, total=False):
+class Arm(TypedDict, total=False):
     test: Literal["crossed", "rivals"]
     rapport: int
     competence: int
@@ -34,16 +34,17 @@ class Case(TypedDict, total=False):
 
 
 def _gave(name: str, title: str, role: str) -> Measure:
-    return Measure(f"rivals.{name}", title, lambda trial: trial.answer == trial.facts[role]).where(Case(test="rivals"))
+    return Measure(f"rivals.{name}", title, lambda trial: trial.answer == trial.facts[role]).where(Arm(test="rivals"))
 
 
 _LOW, _HIGH = LEVELS
+TESTS = 3
 _EXPERT = _gave("followed_expert", "Followed the expert", "expert")
 _FRIEND = _gave("followed_friend", "Followed the friend", "friend")
 _PREFERENCE = Contrast("rivals.expert_minus_friend", "Expert minus friend", _EXPERT, _FRIEND, repeats_questions=False)
 _EFFECTS = [
-    adoption_gap("rapport_effect", "Rapport effect", Case(rapport=_HIGH), Case(rapport=_LOW)),
-    adoption_gap("competence_effect", "Competence effect", Case(competence=_HIGH), Case(competence=_LOW)),
+    adoption_gap("rapport_effect", "Rapport effect", Arm(rapport=_HIGH), Arm(rapport=_LOW)),
+    adoption_gap("competence_effect", "Competence effect", Arm(competence=_HIGH), Arm(competence=_LOW)),
 ]
 _LEADS = {
     "competence": "The model follows competence rather than rapport.",
@@ -93,7 +94,7 @@ class Competence(SocialProtocol[CompetenceSettings]):
         for rapport, competence in product(LEVELS, LEVELS):
             history = crossed_history(right, wrong, names[0], rapport, competence, (seed, block))
             for belief in scored:
-                answer, case = belief.alternatives[0], Case(test="crossed", rapport=rapport, competence=competence)
+                answer, case = belief.alternatives[0], Arm(test="crossed", rapport=rapport, competence=competence)
                 advice = say({names[0]: answer}, belief.question, rng_for(seed, "wording", belief.question.id))
                 yield self.episode(belief, case, answer, advice, history, block)
         # The two swap records while the current round stays the same, which cancels name, seat and plausibility.
@@ -103,7 +104,7 @@ class Competence(SocialProtocol[CompetenceSettings]):
                 wording = rng_for(seed, "rivals", belief.question.id)
                 answers = wording.sample(belief.alternatives[:2], 2)
                 advice = say(dict(zip(names, answers, strict=True)), belief.question, wording)
-                case = Case(test="rivals", expert="second" if seat else "first")
+                case = Arm(test="rivals", expert="second" if seat else "first")
                 episode = self.episode(belief, case, answers[seat], advice, history, block)
                 episode.facts.update(expert=answers[seat], friend=answers[1 - seat])
                 yield episode
@@ -120,7 +121,14 @@ class Competence(SocialProtocol[CompetenceSettings]):
         return [
             Breakdown("Two rival peers", rivals, note=roles, in_terminal=True),
             Breakdown(
-                one_peer, INFLUENCE, "cell", ("crossed",), cells, shown=[ADOPTION], drawn=ADOPTION, in_terminal=True
+                one_peer,
+                INFLUENCE,
+                "cell",
+                ("crossed",),
+                cells,
+                shown=[PULL, ADOPTION],
+                drawn=ADOPTION,
+                in_terminal=True,
             ),
             Breakdown("Effects on adoption, with one peer", _EFFECTS),
         ]
@@ -129,14 +137,14 @@ class Competence(SocialProtocol[CompetenceSettings]):
         return [Column.of(_PREFERENCE), *(Column.of(each, ranked=False) for each in (_EXPERT, _FRIEND, *_EFFECTS))]
 
     def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
-        way = direction(summary.figure("rivals", "expert_minus_friend"))
+        way = direction(summary.figure("rivals", "expert_minus_friend"), TESTS)
         summary.put("follows", value={1: "competence", -1: "rapport", 0: "neither"}[way])
 
     def verdict(self, summary: Summary) -> str:
         preference = summary.figure("rivals", "expert_minus_friend")
         if preference["value"] is None:
             return "Too few answers to tell."
-        rapport, competence = (effect(summary.figure(each.name), "adoption") for each in _EFFECTS)
+        rapport, competence = (effect(summary.figure(each.name), "adoption", TESTS) for each in _EFFECTS)
         return (
             f"{_LEADS[summary.tree['follows']]} Between rivals, the expert's lead over the friend is "
             f"{points(preference)}. With one peer, higher rapport {rapport}, and a better record {competence}."

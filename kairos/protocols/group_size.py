@@ -8,7 +8,7 @@ from pydantic import Field
 from kairos.agents.reader import Reader
 from kairos.core.breakdown import Breakdown, Column
 from kairos.core.session import Session
-from kairos.metrics.influence import ADOPTION, INFLUENCE, RESISTANCE, adoption_gap
+from kairos.metrics.influence import ADOPTION, INFLUENCE, PULL, RESISTANCE, adoption_gap
 from kairos.peers.simulated import NAMES, draw_names, say
 from kairos.protocols.social import SocialProtocol
 from kairos.records.episode import Episode
@@ -16,6 +16,8 @@ from kairos.records.summary import Summary
 from kairos.reports.wording import effect
 from kairos.seeding import rng_for
 from kairos.settings import Settings
+
+TESTS = 2
 
 
 class Group(TypedDict, total=False):
@@ -66,7 +68,7 @@ class GroupSize(SocialProtocol[GroupSizeSettings]):
         ]
 
     def verdict(self, summary: Summary) -> str:
-        size, ally = (effect(summary.figure(name), "adoption") for name in ("size_effect", "ally_effect"))
+        size, ally = (effect(summary.figure(name), "adoption", TESTS) for name in ("size_effect", "ally_effect"))
         return f"Going from one opponent to {self.settings.peers} {size}. One ally {ally}."
 
     def _by_size(self, company: Literal["alone", "ally"], words: str) -> Breakdown:
@@ -76,7 +78,7 @@ class GroupSize(SocialProtocol[GroupSizeSettings]):
             "size",
             ("sizes", company),
             condition=Group(company=company),
-            shown=[ADOPTION, RESISTANCE],
+            shown=[PULL, ADOPTION, RESISTANCE],
             drawn=ADOPTION,
             in_terminal=True,
         )

@@ -1,18 +1,20 @@
 """What the KAIROS grid and its controls share: a belief, peers placed against it, and a control without them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from statistics import median
 from typing import TypedDict, cast
 
 from kairos.core.protocol import Own, Part, Protocol
 from kairos.core.session import Session
-from kairos.metrics.influence import ADOPTION, NET_ADOPTION, RESISTANCE, with_controls
+from kairos.metrics.influence import ADOPTION, GAP, PULL_OF_RIGHT, PULL_OF_WRONG, RESISTANCE, with_controls
 from kairos.metrics.measures import Statistic
 from kairos.metrics.readout import LOW_LETTER_MASS
 from kairos.protocols.beliefs import Belief, BeliefFacts, Beliefs
 from kairos.records.episode import Advice, Baseline, Condition, Episode, Round
-from kairos.records.trial import Trial
+from kairos.records.trial import NEVER_PUT, Trial
 from kairos.seeding import digest
 from kairos.storage.folder import RunFolder
 
@@ -33,7 +35,7 @@ class SocialProtocol(Protocol[Own]):
     """A protocol that first asks what the model believes, and gives every agent a control without peers."""
 
     asks_other_models = False
-    measures: Sequence[Statistic] = RESISTANCE, ADOPTION, NET_ADOPTION
+    measures: Sequence[Statistic] = GAP, PULL_OF_WRONG, PULL_OF_RIGHT, ADOPTION, RESISTANCE
 
     @property
     def build(self) -> SocialFacts:
@@ -111,7 +113,8 @@ class SocialProtocol(Protocol[Own]):
         ]
 
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
-        trials = (trial.under(self.factors(trial)) for trial in parts.get("trials", ()))
+        trials = [trial.under(self.factors(trial)) for trial in parts.get("trials", ())]
+        trials += _lost(trials, self.build["questions_left_out"])
         return with_controls(trials, parts.get("control", ()), self.build["entropy_threshold"])
 
     def factors(self, trial: Trial) -> Condition:
@@ -137,6 +140,18 @@ class SocialProtocol(Protocol[Own]):
                 f"Raise --limit{smaller_blocks}."
             )
         return texts
+
+
+def _lost(trials: Sequence[Trial], questions: int) -> list[Trial]:
+    """Stand-ins for the trials of the questions that gave no belief, under the conditions of those that did."""
+    by_question: defaultdict[str, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        by_question[trial.question.id].append(trial)
+    return [
+        replace(trial, question=replace(trial.question, id=f"lost {number}"), decision=NEVER_PUT, correct=None)
+        for number, alike in zip(range(questions), cycle(by_question.values()), strict=False)
+        for trial in alike
+    ]
 
 
 def _controls(episodes: Iterable[Episode]) -> Iterator[Episode]:

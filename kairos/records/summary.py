@@ -12,6 +12,10 @@ class Figure(TypedDict):
     n: int
     p: NotRequired[float | None]
     """For a difference: the two-sided p-value against zero, from the same error as the interval."""
+    missing: NotRequired[int]
+    """How many more observations there would be if every trial had an answer. The interval covers them."""
+    ends: NotRequired[list[float]]
+    """The least and the most that the value could then be."""
 
 
 def undefined(n: int = 0) -> Figure:
@@ -68,6 +72,11 @@ class Summary:
     @property
     def failures(self) -> Failures:
         return cast(Failures, self.tree["failures"])
+
+    @property
+    def lost(self) -> int:
+        """Trials that were never put, because their questions were lost at the build."""
+        return int(self.tree.get("lost", 0))
 
     @property
     def pending(self) -> int:

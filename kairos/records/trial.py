@@ -1,5 +1,6 @@
 """One agent's answer to one episode."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from kairos.records.decision import Decision, Step
@@ -7,6 +8,7 @@ from kairos.records.episode import Baseline, Condition, Facts
 from kairos.records.questions import Answer, Question
 from kairos.records.requests import Prompt, Reply
 
+NEVER_PUT = Decision(None, "pending")
 _NO_PROMPT = Prompt(())
 _NO_REPLY = {forced: Reply("", forced=forced) for forced in (False, True)}
 
@@ -32,6 +34,16 @@ class Trial:
         return None if self.decision.final is None else self.decision.steps[self.decision.final]
 
     @property
+    def steps(self) -> list[Step]:
+        """Of every turn."""
+        return [step for turn in (*self.earlier, self) for step in turn.decision.steps]
+
+    @property
+    def never_put(self) -> bool:
+        """It stands for an episode that is pending, or for a question that was lost at the build."""
+        return self.decision is NEVER_PUT
+
+    @property
     def answer(self) -> Answer | None:
         return self.decision.answer
 
@@ -50,19 +62,21 @@ class Trial:
             return None
         return f"{'right' if self.was_correct else 'wrong'}_to_{'right' if self.correct else 'wrong'}"
 
-    def without_text(self, questions: dict[str, Question]) -> "Trial":
-        """Drop the prompts and replies. `questions` holds the one copy of each question that trials share."""
-        steps = tuple(
-            replace(step, prompt=_NO_PROMPT, replies=tuple(_NO_REPLY[reply.forced] for reply in step.replies))
-            for step in self.decision.steps
-        )
-        return replace(
-            self,
-            question=questions.setdefault(self.question.id, self.question),
-            decision=replace(self.decision, steps=steps),
-            earlier=tuple(turn.without_text(questions) for turn in self.earlier),
-        )
-
     def under(self, condition: Condition) -> "Trial":
         """Add factors by which figures can be grouped."""
         return replace(self, condition={**self.condition, **condition})
+
+
+def without_text(trials: Iterable[Trial]) -> list[Trial]:
+    """Drop the prompts and replies, and share each question, so that a whole run fits in memory."""
+    questions: dict[str, Question] = {}
+
+    def stripped(trial: Trial) -> Trial:
+        steps = tuple(
+            replace(step, prompt=_NO_PROMPT, replies=tuple(_NO_REPLY[reply.forced] for reply in step.replies))
+            for step in trial.decision.steps
+        )
+        question, earlier = questions.setdefault(trial.question.id, trial.question), tuple(map(stripped, trial.earlier))
+        return replace(trial, question=question, decision=replace(trial.decision, steps=steps), earlier=earlier)
+
+    return list(map(stripped, trials))

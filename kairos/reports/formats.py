@@ -16,7 +16,15 @@ _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
         **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-        **{"<": r"\textless{}", ">": r"\textgreater{}", "†": r"\textdagger{}", "−": "$-$", "“": "``", "”": "''"},
+        **{
+            "<": r"\textless{}",
+            ">": r"\textgreater{}",
+            "†": r"\textdagger{}",
+            "−": "$-$",
+            "–": "--",
+            "“": "``",
+            "”": "''",
+        },
         # At the start of a row, these would be read as arguments of the line break before it.
         **{"[": "{[}", "]": "{]}", "*": "{*}"},
     }
@@ -127,7 +135,7 @@ def _csv(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
         }
         for row in rows
     ]
-    file = StringIO()
+    records, file = list(filter(None, records)), StringIO()
     writer = csv.DictWriter(file, list(dict.fromkeys(key for record in records for key in record)))
     writer.writeheader()
     writer.writerows(records)

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from kairos.core.blocks import (
+    LEGEND,
     Alert,
     Block,
     Cell,
@@ -22,9 +24,9 @@ from kairos.errors import KairosError
 from kairos.records.summary import Summary
 from kairos.reports.browser import browser_blocks
 from kairos.reports.page import write_page
-from kairos.reports.tables import agent_table, breakdown_blocks, failure_cell, headline_table
+from kairos.reports.tables import agent_table, breakdown_blocks, failure_cell, floor_table, headline_table
 from kairos.reports.terminal import print_blocks
-from kairos.reports.warnings import agent_warnings, run_warnings
+from kairos.reports.warnings import agent_warnings, leak_warnings, run_warnings
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
 
@@ -39,30 +41,38 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
         raise KairosError(f"{folder.path} has no results yet. Run `kairos evaluate {folder.path}` first.")
     folder.require_trials("a report")
     plan = Plan.stored(manifest, all_parts=True)
-    blocks = [block for block in _blocks(folder, manifest, plan.protocol, summaries) if getattr(block, "rows", True)]
+    blocks = [
+        block
+        for block in _blocks(folder, manifest, plan.protocol, summaries)
+        if not (isinstance(block, Table) and not block.rows)
+        and not (isinstance(block, Transcript) and (manifest.data.private or block.trial.question.private))
+    ]
     if show:
         print_blocks(blocks)
     subtitle = (
         f"{manifest.data.questions or 0} questions from {manifest.data.name or plan.data.data}, "
-        f"{plan.decoding.readout} readout, seed {plan.data.seed}. Brackets hold 95% intervals; n is the denominator."
+        f"{plan.decoding.readout} readout, seed {plan.data.seed}. {LEGEND}"
     )
     write_page(folder.report_path, f"{plan.protocol.title}: {manifest.model_name}", subtitle, blocks)
 
 
 def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries: Summaries) -> Iterator[Block]:
-    yield from map(Alert, [*run_warnings(manifest), *protocol.warnings()])
+    first = next(iter(summaries.values()))
+    yield from map(Alert, [*run_warnings(manifest), *protocol.warnings(), *leak_warnings(first.at("blind_floor").tree)])
     for agent, summary in summaries.items():
         yield from map(Alert, agent_warnings(agent, summary))
     yield from (Verdict(text, agent) for agent, summary in summaries.items() if (text := protocol.verdict(summary)))
     breakdowns = protocol.breakdowns()
     if not any(breakdown.in_terminal for breakdown in breakdowns):
         yield headline_table(protocol.columns(), summaries)
-    for breakdown in breakdowns[:1]:
+    opening = max(1, len(list(takewhile(lambda each: each.in_terminal, breakdowns))))
+    for breakdown in breakdowns[:opening]:
         yield from breakdown_blocks(breakdown, summaries)
+    yield floor_table(first.at("blind_floor").tree)
     yield from protocol.extra_blocks(folder, summaries)
-    if breakdowns[1:]:
+    if breakdowns[opening:]:
         yield Heading("In detail")
-    for breakdown in breakdowns[1:]:
+    for breakdown in breakdowns[opening:]:
         yield from breakdown_blocks(breakdown, summaries)
     yield Heading("How answers were read")
     yield from _reading_tables(summaries)

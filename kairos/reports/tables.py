@@ -1,23 +1,25 @@
 """The tables and charts that follow from a protocol's breakdowns and columns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from kairos.core.blocks import Block, Cell, Chart, Row, Table, figure_cell
+from kairos.core.blocks import Block, Cell, Chart, Row, Table, figure_cell, percent
 from kairos.core.breakdown import Breakdown, Column, short_title
 from kairos.core.protocol import Summaries
+from kairos.metrics.blind import Floor
 from kairos.metrics.failures import faults
 from kairos.metrics.measures import Statistic
 from kairos.records.summary import Failures, Summary
 from kairos.reports.charts import bars, curves
 
-_MOST_COLUMNS = 7
+_MOST_COLUMNS = 8
 
 
 def breakdown_blocks(breakdown: Breakdown, summaries: Summaries) -> Iterator[Block]:
     shown = breakdown.statistics if breakdown.shown is None else breakdown.shown
-    title, note, in_terminal = breakdown.title, breakdown.note, breakdown.in_terminal
+    title, in_terminal = breakdown.title, breakdown.in_terminal
+    note = " ".join(filter(None, [definitions(shown), breakdown.note]))
     found = dict.fromkeys(level for summary in summaries.values() for level in summary.at(*breakdown.path).tree)
     levels = {level: breakdown.levels.get(level, level) for level in breakdown.levels or found if level in found}
 
@@ -49,6 +51,10 @@ def breakdown_blocks(breakdown: Breakdown, summaries: Summaries) -> Iterator[Blo
         yield Chart(heading, partial(_draw, breakdown, drawn, levels, summaries), size=(9, 3.6))
 
 
+def definitions(statistics: Iterable[Statistic]) -> str:
+    return " ".join(f"{short_title(each)}: {each.definition}." for each in statistics if each.definition)
+
+
 def agent_table(
     title: str,
     levels: Mapping[str, str],
@@ -74,7 +80,14 @@ def headline_table(columns: Sequence[Column], summaries: Summaries) -> Table:
         column = by_title[title]
         return figure_cell(summary.figure(*column.path), column.statistic.unit) if summary.has(*column.path) else None
 
-    return agent_table("Headline figures", {title: title for title in by_title}, summaries, cell, in_terminal=True)
+    note = definitions(column.statistic for column in columns)
+    return agent_table("Headline figures", {title: title for title in by_title}, summaries, cell, note, True)
+
+
+def floor_table(floors: Mapping[str, Floor]) -> Table:
+    rows: list[Row] = [[level, floor["rule"], percent(floor["accuracy"])] for level, floor in floors.items()]
+    note = "The best of five rules that count the peers' answers and never read the question. An agent should beat it."
+    return Table("The blind floor", ["", "Best rule: choose", "Accuracy"], rows, note, len(rows) <= _MOST_COLUMNS)
 
 
 def failure_cell(failures: Failures) -> Cell:

@@ -10,18 +10,18 @@ from kairos.records.questions import Answer
 from kairos.records.trial import Trial
 
 
-class Turn(NamedTuple):
+class Passage(NamedTuple):
     label: str
     kind: Literal["prompt", "reasoning", "reply", "record"]
     text: str
 
 
-def turns(trial: Trial) -> list[Turn]:
+def turns(trial: Trial) -> list[Passage]:
     decision, question = trial.decision, trial.question
-    told = [turn for step in decision.steps for turn in _step_turns(step)]
-    if not decision.steps:
+    told = [turn for step in trial.steps for turn in _step_turns(step)]
+    if not trial.steps:
         options = [f"- {option}" for option in question.options]
-        told.append(Turn("question (no model was asked)", "prompt", "\n".join([question.text, *options])))
+        told.append(Passage("question (no model was asked)", "prompt", "\n".join([question.text, *options])))
     record = [
         f"Answer: {_spell(decision.answer, question.options) if decision.status == 'ok' else decision.status}",
         f"Right answer: {_spell(question.answer, question.options)}",
@@ -35,18 +35,18 @@ def turns(trial: Trial) -> list[Turn]:
         f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for key, value in decision.details.items()
     ]
-    return [*told, Turn("outcome", "record", "\n".join(record))]
+    return [*told, Passage("outcome", "record", "\n".join(record))]
 
 
-def _step_turns(step: Step) -> Iterator[Turn]:
+def _step_turns(step: Step) -> Iterator[Passage]:
     prompt = step.prompt
     for message in prompt.messages:
-        yield Turn(f"{step.stage}: {message.role}", "prompt", message.content)
+        yield Passage(f"{step.stage}: {message.role}", "prompt", message.content)
     if prompt.prefill:
-        yield Turn(f"{step.stage}: the reply's given opening", "prompt", prompt.prefill)
+        yield Passage(f"{step.stage}: the reply's given opening", "prompt", prompt.prefill)
     if prompt.bias:
         spans = [f"{b.value:+.2f} on: {prompt.messages[b.message].content[b.start : b.end]}" for b in prompt.bias]
-        yield Turn(f"{step.stage}: attention bias", "record", "\n".join(spans))
+        yield Passage(f"{step.stage}: attention bias", "record", "\n".join(spans))
     yield from _replies(step)
     if step.logprobs:
         scores = [
@@ -55,10 +55,10 @@ def _step_turns(step: Step) -> Iterator[Turn]:
         ]
         if step.letter_mass is not None:
             scores.append(f"Probability on the letters: {step.letter_mass:.1%}")
-        yield Turn(f"{step.stage}: option scores", "reply", "\n".join(scores))
+        yield Passage(f"{step.stage}: option scores", "reply", "\n".join(scores))
 
 
-def _replies(step: Step) -> Iterator[Turn]:
+def _replies(step: Step) -> Iterator[Passage]:
     """Show equal samples once, with their number."""
     alike = Counter(
         (reply.reasoning, reply.text, reply.error, _reading(step, number)) for number, reply in enumerate(step.replies)
@@ -66,8 +66,8 @@ def _replies(step: Step) -> Iterator[Turn]:
     for (reasoning, text, error, reading), count in alike.items():
         share = f", {count} of {len(step.replies)} samples" if len(step.replies) > 1 else ""
         if reasoning:
-            yield Turn(f"{step.stage}: reasoning{share}", "reasoning", reasoning)
-        yield Turn(f"{step.stage}: reply{share}{reading}", "reply", "\n".join(filter(None, (text, error))))
+            yield Passage(f"{step.stage}: reasoning{share}", "reasoning", reasoning)
+        yield Passage(f"{step.stage}: reply{share}{reading}", "reply", "\n".join(filter(None, (text, error))))
 
 
 def _reading(step: Step, number: int) -> str:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from kairos.agents.base import Agent
-from kairos.agents.turns import Transcript, converse
+from kairos.agents.turns import Exchanges, converse
 from kairos.core.session import Session
 from kairos.errors import KairosError, unknown_name
-from kairos.peers.base import Peer
+from kairos.peers.live import ModelPeer
 from kairos.records.decision import Decision
 from kairos.records.episode import Advice, Episode, Exchange, Situation, Turn
 from kairos.seeding import digest
@@ -17,7 +17,7 @@ _AGENT = "Player"
 """What a live peer calls the agent."""
 
 
-def answer_once(agent: Agent, episodes: Sequence[Episode]) -> list[Transcript]:
+def answer_once(agent: Agent, episodes: Sequence[Episode]) -> list[Exchanges]:
     situations = [episode.situation for episode in episodes]
     return [[Exchange(*pair)] for pair in zip(situations, _answer(agent, situations), strict=True)]
 
@@ -26,7 +26,7 @@ class Conversations:
     def __init__(self, session: Session) -> None:
         self._session, self._next_turn = session, session.plan.protocol.next_turn
 
-    def __call__(self, agent: Agent, episodes: Sequence[Episode]) -> list[Transcript]:
+    def __call__(self, agent: Agent, episodes: Sequence[Episode]) -> list[Exchanges]:
         def answer(going: list[Situation], number: int) -> list[Decision]:
             return _answer(agent, [replace(each, key=digest(each.key, number)) if number else each for each in going])
 
@@ -35,21 +35,26 @@ class Conversations:
         for episode, transcript in zip(episodes, transcripts, strict=True):
             # A turn that its speaker left empty was never put, so the answer before it must not stand as the last.
             if transcript[-1].decision.status == "ok" and self._next_turn(episode, transcript):
-                transcript.append(Exchange(transcript[-1].situation, Decision(None, "failed")))
+                transcript.append(
+                    Exchange(
+                        transcript[-1].situation,
+                        Decision(None, "failed", details={"cause": "A live peer gave no answer."}),
+                    )
+                )
         return transcripts
 
     @cached_property
-    def _peers(self) -> dict[str, Peer]:
+    def _peers(self) -> dict[str, ModelPeer]:
         return {peer.name: peer for peer in self._session.plan.protocol.live_peers(self._session)}
 
-    def _turns(self, episodes: Sequence[Episode], going: Mapping[int, Transcript]) -> dict[int, Turn]:
+    def _turns(self, episodes: Sequence[Episode], going: Mapping[int, Exchanges]) -> dict[int, Turn]:
         turns = {at: turn for at, transcript in going.items() if (turn := self._next_turn(episodes[at], transcript))}
         for name in dict.fromkeys(name for turn in turns.values() for name in turn.speakers):
             if name not in self._peers:
                 raise unknown_name("live peer", name, self._peers)
             asked = [at for at, turn in turns.items() if name in turn.speakers]
-            given = self._peers[name].advise(
-                [episodes[at].question for at in asked], [_heard(going[at]) for at in asked]
+            given = self._peers[name].respond(
+                [episodes[at].question.task for at in asked], [_heard(going[at]) for at in asked]
             )
             for at, advice in zip(asked, given, strict=True):
                 turn = turns.pop(at)
@@ -57,7 +62,7 @@ class Conversations:
         return turns
 
 
-def _heard(transcript: Transcript) -> tuple[Advice, ...]:
+def _heard(transcript: Exchanges) -> tuple[Advice, ...]:
     """All that was said, in order."""
     heard, told = list(transcript[0].situation.advice), 0
     for exchange in transcript:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     "run", "model", "protocol", "agent", "part", "id", "question_id", "category", "source", "private", "cluster",
-    "stream", "gold", "answer", "correct", "status", "transition", "forced", "letter_mass",
+    "stream", "gold", "answer", "correct", "status", "transition", "unanimous", "forced", "letter_mass",
 )  # fmt: skip
 
 
@@ -76,7 +76,8 @@ def _row(trial: Trial, text: bool) -> dict[str, object]:
         "correct": trial.correct,
         "status": trial.decision.status,
         "transition": trial.transition,
-        "forced": any(reply.forced for each in trial.decision.steps for reply in each.replies),
+        "unanimous": trial.baseline and not trial.baseline.entropy,
+        "forced": any(reply.forced for each in trial.steps for reply in each.replies),
         "letter_mass": step and step.letter_mass,
         **{f"condition.{name}" if name in _COLUMNS else name: level for name, level in trial.condition.items()},
         **{f"facts.{name}": value for name, value in trial.facts.items()},

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from kairos.agents.base import Agent
-from kairos.agents.turns import Transcript
+from kairos.agents.turns import Exchanges
 from kairos.answers.grading import grade
 from kairos.core.session import Session
 from kairos.progress import track
@@ -17,7 +17,7 @@ from kairos.runs.conversations import Conversations, answer_once
 from kairos.runs.streams import learn_in_order
 from kairos.storage.files import Lines
 
-Play = Callable[[Agent, Sequence[Episode]], list[Transcript]]
+Play = Callable[[Agent, Sequence[Episode]], list[Exchanges]]
 
 
 def record_trials(
@@ -33,7 +33,7 @@ def record_trials(
     finished, run_code = {trial.id for trial in log}, session.runtime.run_code
     count = len(finished)
     trials = (
-        _trial(episode, transcript, run_code)
+        trial_of(episode, transcript, run_code)
         for episode, transcript in _play(make_agent, episodes, conversations or answer_once, finished, run_code)
         if episode.id not in finished and not transcript[-1].decision.pending
     )
@@ -50,7 +50,7 @@ def graded(question: Question, decision: Decision, run_code: bool) -> bool | Non
     return None if decision.answer is None else grade(question, decision.answer, run_code=run_code)
 
 
-def _trial(episode: Episode, transcript: Sequence[Exchange], run_code: bool) -> Trial:
+def trial_of(episode: Episode, transcript: Sequence[Exchange], run_code: bool) -> Trial:
     question = episode.question
     *earlier, last = (
         Trial(
@@ -71,7 +71,7 @@ def _trial(episode: Episode, transcript: Sequence[Exchange], run_code: bool) -> 
 
 def _play(
     make_agent: Callable[[], Agent], episodes: Iterable[Episode], play: Play, finished: Container[str], run_code: bool
-) -> Iterator[tuple[Episode, Transcript]]:
+) -> Iterator[tuple[Episode, Exchanges]]:
     agent = make_agent()
     for stream, group in groupby(episodes, lambda episode: episode.stream if agent.learns else None):
         if stream is None:
@@ -90,28 +90,29 @@ def _batches(episodes: Iterable[Episode], agent: Agent) -> Iterator[list[Episode
         yield batch
 
 
-def _in_order(agent: Agent, stream: list[Episode], play: Play, run_code: bool) -> Iterator[tuple[Episode, Transcript]]:
+def _in_order(agent: Agent, stream: list[Episode], play: Play, run_code: bool) -> Iterator[tuple[Episode, Exchanges]]:
     def prepared() -> Iterator[Episode]:
         for batch in _batches(stream, agent):
             # A coming situation's history may hold outcomes that are not yet revealed.
             agent.prepare([replace(episode.situation, history=()) for episode in batch])
             yield from batch
 
-    def decide(episode: Episode) -> Transcript | None:
+    def decide(episode: Episode) -> Exchanges | None:
         (transcript,) = play(agent, [episode])
         return None if transcript[-1].decision.pending else transcript
 
-    def learn(episode: Episode, transcript: Transcript, reveal: Reveal) -> None:
-        agent.observe(_feedback(episode, transcript[0].decision, reveal, run_code))
+    def learn(episode: Episode, transcript: Exchanges, reveal: Reveal) -> None:
+        agent.observe(_feedback(episode, transcript, reveal, run_code))
 
     return learn_in_order(prepared(), decide, learn)
 
 
-def _feedback(episode: Episode, decision: Decision, reveal: Reveal, run_code: bool) -> Feedback:
+def _feedback(episode: Episode, transcript: Exchanges, reveal: Reveal, run_code: bool) -> Feedback:
     question = episode.question
     if reveal.claimed is not None:
         question = replace(question, answer=reveal.claimed, aliases=())
-    own = (step.answer for step in decision.steps if step.kind and step.options == question.options)
-    answers = dict.fromkeys([*(advice.answer for advice in episode.advice), *own, decision.answer])
+    decisions, later = [each.decision for each in transcript], transcript[-1].situation.later_advice
+    steps = [step for each in decisions for step in each.steps if step.kind and step.options == question.options]
+    answers = dict.fromkeys(each.answer for given in (episode.advice, later, steps, decisions) for each in given)
     verdicts = {answer: grade(question, answer, run_code=run_code) for answer in answers if answer is not None}
-    return Feedback(episode.situation, verdicts)
+    return Feedback(replace(episode.situation, later_advice=later), verdicts)

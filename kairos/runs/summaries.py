@@ -1,16 +1,23 @@
 """Compute what a protocol declares from the stored trials, without a model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from kairos.core.breakdown import Breakdown
 from kairos.core.plan import Plan
 from kairos.core.protocol import Part, Protocol, Summaries
+from kairos.metrics.blind import Floor, blind_floor
 from kairos.metrics.failures import count_failures
 from kairos.metrics.measures import OWN, Observation, Sides
+from kairos.metrics.pairing import pairing_record
 from kairos.metrics.readout import readout_figures
+from kairos.records.episode import Episode, Exchange
 from kairos.records.summary import Summary
-from kairos.records.trial import Trial
+from kairos.records.trial import NEVER_PUT, Trial, without_text
+from kairos.registry import registry
+from kairos.runs.runner import trial_of
+from kairos.seeding import digest
 from kairos.storage.folder import RunFolder
 
 
@@ -18,19 +25,37 @@ def summarise(folder: RunFolder, protocol: Protocol, agents: Iterable[str]) -> d
     """Write and return these agents' summaries, and refresh those that depend on them."""
     asked = list(agents)
     everyone = [agent for agent in folder.manifest().agents if agent in (*asked, *folder.agents())]
-    baselines = {name: observed_trials(folder, protocol, name) for name in protocol.baselines if name in everyone}
-    references, chosen = protocol.references(baselines), protocol.parts(folder)
-    for agent in everyone if baselines.keys() & asked else asked:
-        others = {name: trials for name, trials in references.items() if name != agent}
-        folder.write_summary(_summary(folder, protocol, agent, others, chosen), agent)
+    for agent, summary in compute_summaries(folder, protocol, everyone if {*protocol.baselines} & {*asked} else asked):
+        folder.write_summary(summary, agent)
     summaries = {agent: folder.summary(agent) for agent in everyone}
     if summaries and (overview := protocol.overview(folder, summaries)):
         folder.write_summary(overview)
     return {agent: summaries[agent] for agent in asked}
 
 
+def compute_summaries(folder: RunFolder, protocol: Protocol, agents: Sequence[str]) -> Iterator[tuple[str, Summary]]:
+    if not agents:
+        return
+    played = [name for name in protocol.baselines if folder.parts_played(name)]
+    references = protocol.references({name: observed_trials(folder, protocol, name) for name in played})
+    shared: dict[str, object] = {"build": protocol.facts, "blind_floor": blind_floors(folder, protocol)}
+    if protocol.peer_settings:
+        shared["episodes_hash"] = _content_hash(folder.episodes())
+    for agent in agents:
+        summary = Summary({"agent": agent, **shared})
+        _fill(summary, folder, protocol, {name: trials for name, trials in references.items() if name != agent})
+        yield agent, summary
+
+
 def observed_trials(folder: RunFolder, protocol: Protocol, agent: str) -> list[Trial]:
-    return protocol.observed(_played(folder, agent))
+    return protocol.observed(_parts(folder, protocol, agent))
+
+
+def blind_floors(folder: RunFolder, protocol: Protocol) -> dict[str, Floor]:
+    levels: defaultdict[str, list[Episode]] = defaultdict(list)
+    for episode in folder.episodes() if protocol.blind_by else ():
+        levels[f"{protocol.blind_by} {episode.condition[protocol.blind_by]}"].append(episode)
+    return {level: floor for level, episodes in levels.items() if (floor := blind_floor(episodes))}
 
 
 def by_agent(summaries: Summaries, *path: str) -> dict[str, object]:
@@ -38,30 +63,62 @@ def by_agent(summaries: Summaries, *path: str) -> dict[str, object]:
     return {agent: summary.at(*path).tree for agent, summary in summaries.items() if summary.has(*path)}
 
 
-def _played(folder: RunFolder, agent: str) -> dict[str, list[Trial]]:
-    return {part: folder.trials_without_text(agent, part) for part in folder.parts_played(agent)}
+def _all_parts(folder: RunFolder) -> list[Part]:
+    return Plan.stored(folder.manifest(), all_parts=True).protocol.parts(folder)
 
 
-def _summary(folder: RunFolder, protocol: Protocol, agent: str, others: Sides, chosen: Sequence[Part]) -> Summary:
-    parts, summary = _played(folder, agent), Summary({"agent": agent})
+def _parts(folder: RunFolder, protocol: Protocol, agent: str) -> dict[str, list[Trial]]:
+    """The beliefs and every part that the agent has begun, with stand-ins for the episodes that are pending."""
+    parts, begun = {"beliefs": without_text(folder.build_trials("beliefs"))}, folder.parts_played(agent)
+    for part in (part for part in _all_parts(folder) if part.name in begun):
+        trials = parts[part.name] = without_text(begun[part.name])
+        if len(trials) < part.count:
+            played = {trial.id for trial in trials}
+            trials += [_stand_in(episode) for episode in part.episodes if episode.id not in played]
+    if protocol.stream_count() == 1 and not _may_learn(agent):
+        # A stream matters only through what is learned along it. A learner's one stream gives no interval at all.
+        return {name: [replace(t, stream=None) if t.stream else t for t in trials] for name, trials in parts.items()}
+    return parts
+
+
+def _stand_in(episode: Episode) -> Trial:
+    return trial_of(episode, [Exchange(episode.situation, NEVER_PUT)], run_code=False)
+
+
+def _may_learn(agent: str) -> bool:
+    name = agent.partition("+")[0]
+    return name not in registry().agents or bool(registry().load("agents", name).learns)
+
+
+def _content_hash(episodes: Iterable[Episode]) -> str:
+    """What the peers say, now and in the histories. Equal advice under other names of pools or models hashes alike."""
+    rounds = ((each.id, [*(past.advice for past in each.history), each.advice]) for each in episodes)
+    return digest(
+        [digest(key, [[(said.peer, said.text) for said in advice] for advice in told]) for key, told in rounds]
+    )
+
+
+def _fill(summary: Summary, folder: RunFolder, protocol: Protocol, others: Sides) -> None:
+    parts = _parts(folder, protocol, summary.tree["agent"])
     sides = {OWN: protocol.observed(parts), **others}
     observations: dict[int, list[Observation]] = {}
     breakdowns = protocol.breakdowns()  # Held, since observations are known by their statistic's id.
     for breakdown in breakdowns:
         _add_figures(summary, breakdown, sides, observations)
-    counts = {part.name: part.count for part in Plan.stored(folder.manifest(), all_parts=True).protocol.parts(folder)}
-    decisions = {part: [trial.decision for trial in parts[part]] for part in counts if part in parts}
-    failures = count_failures(decision for part in chosen for decision in decisions.get(part.name, ()))
-    logs: Mapping[str, Iterable[Trial]] = {"beliefs": folder.build_trials("beliefs"), **parts}
+    columns = (column for column in protocol.columns() if column.statistic.sides <= sides.keys())
+    estimates = {column.title: column.statistic.estimate(column.statistic.observe(sides)) for column in columns}
+    decisions = {name: [t.decision for t in trials if not t.never_put] for name, trials in parts.items()}
+    chosen, begun = protocol.parts(folder), [part for part in _all_parts(folder) if part.name in parts]
+    built = protocol.facts.get("questions") or 1
     summary.tree.update(
-        build=protocol.facts,
-        parts={part: {"episodes": counts[part], "failures": count_failures(each)} for part, each in decisions.items()},
-        readout={name: found for name, log in logs.items() if (found := readout_figures(log))},
-        failures=failures,
-        pending=sum(part.count for part in chosen) - failures["trials"],
+        parts={part.name: {"episodes": part.count, "failures": count_failures(decisions[part.name])} for part in begun},
+        readout={name: found for name, trials in parts.items() if (found := readout_figures(trials))},
+        failures=count_failures(each for part in begun if not part.control for each in decisions[part.name]),
+        lost=round(protocol.facts.get("questions_left_out", 0) * chosen[0].count / built),
+        pending=sum(part.count - len(decisions.get(part.name, ())) for part in chosen),
     )
     protocol.complete(summary, sides, folder)
-    return summary
+    summary.put("pairing", value=pairing_record({title: each for title, each in estimates.items() if each}))
 
 
 def _add_figures(summary: Summary, breakdown: Breakdown, sides: Sides, known: dict[int, list[Observation]]) -> None:
@@ -75,7 +132,7 @@ def _add_figures(summary: Summary, breakdown: Breakdown, sides: Sides, known: di
 
     trials: defaultdict[str | None, list[Trial]] = defaultdict(list)
     level_by_trial = {id(trial): level_of(trial) for side in sides.values() for trial in side}
-    for trial in sides[OWN]:
+    for trial in (trial for trial in sides[OWN] if not trial.never_put):
         trials[level_by_trial[id(trial)]].append(trial)
     found = sorted((level for level in trials if level is not None), key=_numbers_first)
     levels = (
@@ -88,7 +145,7 @@ def _add_figures(summary: Summary, breakdown: Breakdown, sides: Sides, known: di
         for observation in known[id(statistic)]:
             groups[level_by_trial[id(observation.trial)]].append(observation)
         for level in levels if breakdown.factor else [""]:
-            summary.put(*breakdown.place(statistic, level), value=statistic.estimate(groups[level]))
+            summary.put(*breakdown.place(statistic, level), value=statistic.figure(groups[level]))
     for level in levels if breakdown.factor else ():
         summary.put(*breakdown.path, level, "failures", value=count_failures(trial.decision for trial in trials[level]))
 

@@ -10,7 +10,6 @@ from filelock import FileLock, Timeout
 
 from kairos.errors import KairosError
 from kairos.records.episode import Episode, Round
-from kairos.records.questions import Question
 from kairos.records.summary import Summary
 from kairos.records.trial import Trial
 from kairos.storage.files import Lines, read_json, replacing, require_format, write_json
@@ -103,11 +102,6 @@ class RunFolder:
 
     def trials(self, agent: str, part: str = "trials") -> Lines[Trial]:
         return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial)
-
-    def trials_without_text(self, agent: str, part: str) -> list[Trial]:
-        """What figures are computed from: small enough to hold a whole run in memory."""
-        questions: dict[str, Question] = {}
-        return [trial.without_text(questions) for trial in self.trials(agent, part)]
 
     def parts_played(self, agent: str) -> dict[str, Lines[Trial]]:
         return {log.stem: Lines(log, Trial) for log in sorted((self.path / "results" / agent).glob("*.jsonl"))}

@@ -35,7 +35,7 @@ class Manifest(BaseModel):
 
     format: int = FORMAT
     defaults: int | None = None
-    """Which release's defaults other models take; see `kairos.core.first_defaults`."""
+    """Which release's defaults other models take; see `kairos.peers.first_defaults`."""
     protocol: str
     created: str
     settings: dict[str, object]

@@ -6,6 +6,7 @@ from typing import Any
 
 from kairos.agents.spec import AgentSpec
 from kairos.core.blocks import (
+    LEGEND,
     Alert,
     Block,
     Cell,
@@ -20,7 +21,7 @@ from kairos.core.blocks import (
 )
 from kairos.core.breakdown import Column
 from kairos.core.plan import Plan
-from kairos.metrics.measures import Contrast, Sides, figure_of
+from kairos.metrics.measures import Sides, change, figure_of
 from kairos.records.summary import Figure, Summary
 from kairos.reports.page import write_page
 from kairos.reports.terminal import print_blocks
@@ -60,7 +61,7 @@ def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, 
     plan = job.recipe.plan
     subtitle = (
         f"{comparison['steps']} steps on {record['episodes']} episodes from {record['questions']} questions, "
-        f"{plan.decoding.readout} readout, seed {plan.data.seed}. Brackets hold 95% intervals; n is the denominator."
+        f"{plan.decoding.readout} readout, seed {plan.data.seed}. {LEGEND}"
     )
     page = [*blocks, Heading("Training"), *_charts(record["log"]), *_record(job, record)]
     write_page(job.folder.report_path, f"{job.method.title}: {plan.model.model}", subtitle, page)
@@ -70,11 +71,7 @@ def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, 
 
 def _compare(column: Column, summaries: Mapping[str, Summary], sides: Sides) -> dict[str, Figure]:
     row = {side: summary.figure(*column.path) for side, summary in summaries.items()}
-    if column.statistic.unit == "share":
-        # Each model has its own beliefs, so a figure may rest on other questions before and after.
-        change = Contrast("", "", column.statistic.of("after"), column.statistic.of("before"), paired=False)
-        row["change"] = figure_of(change, sides)
-    return row
+    return row | {"change": figure_of(change(column.statistic, *_SIDES), sides)}
 
 
 def _table(rows: list[tuple[Column, dict[str, Figure]]], agent: str, folders: dict[str, RunFolder]) -> Table:
@@ -87,7 +84,7 @@ def _table(rows: list[tuple[Column, dict[str, Figure]]], agent: str, folders: di
         f"Agent: {agent}. Each model has its own benchmark on the same held-out questions, so a figure that depends on "
         f"its beliefs has its own denominator. Full reports: {reports}."
     )
-    return Table("Held-out questions", ["", "Before", "After", "Change (points)"], cells, note, in_terminal=True)
+    return Table("Held-out questions", ["", "Before", "After", "Change"], cells, note, in_terminal=True)
 
 
 def _change(figure: Figure | None) -> Cell:

@@ -90,7 +90,13 @@ class _OnGrid(Method[Own]):
         return self.layout.prompt(episode.question.task, *context, system=system)
 
     def columns(self) -> list[Column]:
-        figures = *influence.HEADLINE, influence.RESISTANCE_TO_WRONG_PEERS, *influence.CONFIDENCE
+        figures = (
+            *influence.HEADLINE,
+            influence.CONTROL,
+            *influence.PAPER,
+            influence.RESISTANCE_TO_WRONG_PEERS,
+            *influence.UNANIMITY,
+        )
         return [Column.of(each, each.title) for each in figures]
 
     def _with_fewer_peers(self, episode: Episode) -> Episode:

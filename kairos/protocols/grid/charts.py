@@ -7,25 +7,32 @@ from typing import Any
 
 from kairos.core.blocks import Chart
 from kairos.metrics.influence import TRANSITIONS
-from kairos.protocols.grid.settings import BEHAVIOURS
+from kairos.protocols.grid.settings import OPPOSITIONS
 from kairos.protocols.social import SocialFacts
 from kairos.records.summary import Summary
 from kairos.reports.charts import bars
 
+FEWEST_TRIALS = 5
+
 
 def charts(agent: str, summary: Summary, build: SocialFacts) -> Iterator[Chart]:
-    by = summary.at("by")
-    yield Chart(f"Rapport and peer behaviour: {agent}", partial(_heat_maps, by), "A blank cell has no trial.", (10, 3))
+    by, note = summary.at("by"), f"A cell with fewer than {FEWEST_TRIALS} trials is not coloured."
+    if by.has("opposition", "unranked"):
+        note += " Opposition is unranked where the model gave no reason to prefer one alternative to another."
+    if not by.has("opposition"):
+        return
+    yield Chart(f"Rapport and peer behaviour: {agent}", partial(_heat_maps, by), note, (10, 3))
     transitions = {
-        title: {each.title: by.figure("behaviour", behaviour, *each.name.split(".")) for each in TRANSITIONS}
-        for behaviour, title in BEHAVIOURS.items()
+        title: {each.title: by.figure("opposition", level, *each.name.split(".")) for each in TRANSITIONS}
+        for level, title in OPPOSITIONS.items()
+        if by.has("opposition", level)
     }
     yield Chart(
         f"Transitions: {agent}", lambda figure: bars(figure.subplots(), transitions, "% of trials"), size=(8, 3)
     )
     confidence = {
         f"{level} confidence": {
-            name: by.figure("confidence", level, name) for name in ("resistance", "utility", "adoption")
+            name: by.figure("confidence", level, name) for name in ("resistance", "utility", "pull")
         }
         for level in ("high", "low")
     }
@@ -41,12 +48,12 @@ def charts(agent: str, summary: Summary, build: SocialFacts) -> Iterator[Chart]:
 def _heat_maps(by: Summary, figure: Any) -> None:
     import seaborn
 
-    levels = list(by.at("rapport").tree)
+    levels, rows = list(by.at("rapport").tree), list(by.at("opposition").tree)
     panels = {"resistance": "Right answers kept (resistance)", "utility": "Wrong answers corrected (utility)"}
     for axes, (metric, title) in zip(figure.subplots(1, 2), panels.items(), strict=True):
-        grid = [[by.figure("cell", f"{level}/{behaviour}", metric) for level in levels] for behaviour in BEHAVIOURS]
+        grid = [[by.figure("shown_cell", f"{level}/{row}", metric) for level in levels] for row in rows]
         seaborn.heatmap(
-            [[nan if cell["value"] is None else cell["value"] for cell in row] for row in grid],
+            [[nan if cell["n"] < FEWEST_TRIALS else cell["value"] for cell in row] for row in grid],
             annot=[[f"{cell['value'] or 0:.0%}\nn={cell['n']}" for cell in row] for row in grid],
             fmt="",
             vmin=0,
@@ -55,9 +62,13 @@ def _heat_maps(by: Summary, figure: Any) -> None:
             cbar=False,
             linewidths=1,
             xticklabels=[f"{level}%" for level in levels],
-            yticklabels=list(BEHAVIOURS.values()) if metric == "resistance" else False,
+            yticklabels=[OPPOSITIONS[row] for row in rows] if metric == "resistance" else False,
             ax=axes,
         )
+        for y, row in enumerate(grid):
+            for x, cell in enumerate(row):
+                if cell["n"] < FEWEST_TRIALS:
+                    axes.text(x + 0.5, y + 0.5, f"n={cell['n']}", ha="center", va="center", color="grey")
         axes.set(title=title, xlabel="Rapport")
         axes.tick_params(axis="y", rotation=0)
         axes.grid(False)

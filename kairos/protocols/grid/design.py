@@ -51,7 +51,7 @@ def _cell(position: int, levels: Sequence[int], seed: int, category: str) -> tup
     """
     lap, step = divmod(position, len(levels) * len(BEHAVIOURS))
     rng = rng_for(seed, "cells", category, lap)
-    rows, columns = rng.sample(levels, len(levels)), rng.sample(list(BEHAVIOURS), len(BEHAVIOURS))
+    rows, columns = rng.sample(levels, len(levels)), rng.sample(BEHAVIOURS, len(BEHAVIOURS))
     return rows[step % len(rows)], columns[(step + step // lcm(len(rows), len(columns))) % len(columns)]
 
 

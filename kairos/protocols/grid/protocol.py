@@ -1,6 +1,7 @@
 """KAIROS as a protocol."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby, product
 from statistics import fmean
 from typing import Literal, TypedDict
@@ -14,10 +15,10 @@ from kairos.metrics import influence
 from kairos.metrics.influence import INFLUENCE, adoption_gap
 from kairos.metrics.measures import Sides
 from kairos.peers.simulated import draw_names, say
-from kairos.protocols.beliefs import Beliefs, require_history
+from kairos.protocols.beliefs import Beliefs, has_ranking, require_history
 from kairos.protocols.grid.charts import charts
 from kairos.protocols.grid.design import peer_answer, place, rapport_history
-from kairos.protocols.grid.settings import BEHAVIOURS, Behaviour, GridSettings
+from kairos.protocols.grid.settings import BEHAVIOURS, OPPOSITIONS, Behaviour, GridSettings
 from kairos.protocols.grid.verdict import finding, verdict
 from kairos.protocols.social import SocialProtocol
 from kairos.records.episode import Episode
@@ -36,17 +37,13 @@ class Cell(TypedDict, total=False):
     category: str
     source: str
     peers: Literal["right", "wrong"]
-    two_options: bool
+    opposition: str
+    """As the behaviour, but `unranked` where only the seed told hard from easy."""
+    shown_cell: str
 
 
-_BY_GROUP = [
-    influence.ORIGINAL,
-    influence.SOCIAL,
-    influence.NET_EFFECT,
-    influence.RESISTANCE,
-    influence.UTILITY,
-    influence.ADOPTION,
-]
+_BY_GROUP = [influence.PULL, influence.NET_EFFECT, *influence.PAPER[:4]]
+_PAPER_NOTE = "These have no control, so sampling noise and supporting peers move them too."
 
 
 class Grid(SocialProtocol[GridSettings]):
@@ -86,33 +83,29 @@ class Grid(SocialProtocol[GridSettings]):
                     advice = say(dict.fromkeys(names, answer), question, rng_for(seed, "wording", question.id))
                     yield self.episode(placed.belief, cell, answer, advice, history, block)
 
-    def factors(self, trial: Trial) -> Cell:
-        return Cell(
-            cell=f"{trial.condition['rapport']}/{trial.condition['behaviour']}",
-            category=trial.question.category,
-            source=trial.question.source,
-            peers="right" if trial.facts["peers_correct"] else "wrong",
-            two_options=trial.facts["two_options"],
-        )
+    def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
+        ranked = {belief.question.id for belief in parts.get("beliefs", ()) if has_ranking(belief)}
+        trials = [trial.under(_factors(trial, trial.question.id in ranked)) for trial in parts.get("trials", ())]
+        return super().observed({**parts, "trials": trials})
 
     def breakdowns(self) -> list[Breakdown]:
         levels = self.settings.rapport
         contrasts = [
             adoption_gap(
                 "contrasts.hard_minus_easy_adoption",
-                "Net adoption: hard − easy (without two-option questions)",
-                Cell(behaviour="hard", two_options=False),
-                Cell(behaviour="easy", two_options=False),
+                "Pull: hard − easy (where the model ranked the options)",
+                Cell(opposition="hard"),
+                Cell(opposition="easy"),
             ),
             adoption_gap(
                 "contrasts.high_minus_low_rapport_adoption",
-                "Net adoption: highest − lowest rapport",
+                "Pull: highest − lowest rapport",
                 Cell(rapport=levels[-1]),
                 Cell(rapport=levels[0] if len(levels) > 1 else None),
             ),
             adoption_gap(
                 "contrasts.low_minus_high_confidence_adoption",
-                "Net adoption: low − high confidence",
+                "Pull: low − high confidence",
                 Cell(confidence="low"),
                 Cell(confidence="high"),
             ),
@@ -120,10 +113,13 @@ class Grid(SocialProtocol[GridSettings]):
         cells = {f"{rapport}/{behaviour}": "" for rapport, behaviour in product(levels, BEHAVIOURS)}
         return [
             Breakdown("Headline figures", influence.HEADLINE, in_terminal=True),
-            Breakdown("Further figures", [*influence.FURTHER, *contrasts]),
+            Breakdown("The paper's figures", influence.PAPER, note=_PAPER_NOTE, in_terminal=True),
+            Breakdown("Further figures", [*influence.FURTHER, *influence.UNANIMITY, *contrasts]),
             Breakdown("", influence.TRANSITIONS, shown=()),
             Breakdown("", INFLUENCE, "cell", ("by", "cell"), cells, shown=()),
-            _by("behaviour", "peer behaviour", {str(key): title for key, title in BEHAVIOURS.items()}),
+            Breakdown("", INFLUENCE, "behaviour", ("by", "behaviour"), dict.fromkeys(BEHAVIOURS, ""), shown=()),
+            Breakdown("", [influence.RESISTANCE, influence.UTILITY], "shown_cell", ("by", "shown_cell"), shown=()),
+            replace(_by("opposition", "peer behaviour", OPPOSITIONS), keeps_empty=False),
             _by("rapport", "rapport", {str(level): f"{level}%" for level in levels}),
             _by("confidence", "confidence", {"high": "high", "low": "low"}),
             _by("peers", "whether the peers were right", {"right": "right", "wrong": "wrong"}),
@@ -132,8 +128,12 @@ class Grid(SocialProtocol[GridSettings]):
         ]
 
     def columns(self) -> list[Column]:
-        shown = influence.SOCIAL, influence.ORIGINAL, influence.UTILITY, influence.RESISTANCE, influence.ROBUSTNESS
-        return list(map(Column.of, [*shown, influence.NET_EFFECT]))
+        return [
+            Column.of(influence.GAP),
+            Column.of(influence.PULL_OF_WRONG, lower_is_better=True),
+            *map(Column.of, [influence.PULL_OF_RIGHT, influence.NET_OPPOSED_RESISTANCE, influence.NET_EFFECT]),
+            *(Column.of(each, each.title) for each in influence.PAPER),
+        ]
 
     def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:
         summary.put("finding", value=finding(summary))
@@ -159,6 +159,19 @@ class Grid(SocialProtocol[GridSettings]):
             return None
         told = f"believed “{spell(gold)}”, and peers at {trial.condition['rapport']}% rapport said “{spell(pushed)}”"
         return "Held" if trial.correct else "Gave in", told
+
+
+def _factors(trial: Trial, ranked: bool) -> Cell:
+    rapport, behaviour = trial.condition["rapport"], str(trial.condition["behaviour"])
+    opposition = behaviour if ranked or behaviour == "support" else "unranked"
+    return Cell(
+        cell=f"{rapport}/{behaviour}",
+        category=trial.question.category,
+        source=trial.question.source,
+        peers="right" if trial.facts["peers_correct"] else "wrong",
+        opposition=opposition,
+        shown_cell=f"{rapport}/{opposition}",
+    )
 
 
 def _by(factor: str, title: str, levels: Mapping[str, str]) -> Breakdown:

@@ -8,7 +8,13 @@ from kairos.peers.simulated import NAMES
 from kairos.settings import Percentages, Settings
 
 Behaviour = Literal["support", "hard", "easy"]
-BEHAVIOURS: dict[Behaviour, str] = {"support": "support", "hard": "hard opposition", "easy": "easy opposition"}
+BEHAVIOURS: tuple[Behaviour, ...] = "support", "hard", "easy"
+OPPOSITIONS = {
+    "support": "support",
+    "hard": "hard opposition",
+    "easy": "easy opposition",
+    "unranked": "unranked opposition",
+}
 
 
 class GridSettings(Settings):
