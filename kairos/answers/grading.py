@@ -1,20 +1,25 @@
 """Decide whether an answer is right."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from kairos.answers.literals import same_literal
 from kairos.answers.maths import same_math
 from kairos.answers.phrases import F1_THRESHOLD, briefly_contains, same_short, token_f1
 from kairos.answers.programs import judge_program
+from kairos.answers.sandbox import require_sandbox
 from kairos.errors import KairosError
 from kairos.records.questions import Answer, Question
 
+CodePermission = bool | Literal["unconfined"]
+"""Whether model-written programs may run: no, only inside bubblewrap, or also where bubblewrap does not work."""
 
-def grade(question: Question, answer: Answer | None, *, run_code: bool = False) -> bool:
+
+def grade(question: Question, answer: Answer | None, *, run_code: CodePermission = False) -> bool:
     """Grade an option index, or a free answer as `extract_free` returns it. No answer is never right."""
     if question.kind == "code":
         require_code_permission([question], run_code)
-        return isinstance(answer, str) and judge_program(question, answer) == "passed"
+        return isinstance(answer, str) and judge_program(question, answer, unconfined=run_code == "unconfined") == "passed"
     if question.kind == "choice":
         return answer == question.answer
     if not isinstance(answer, str) or not answer.strip():
@@ -34,10 +39,14 @@ def _matches(question: Question, gold: str, answer: str) -> bool:
     return same_short(gold, answer)
 
 
-def require_code_permission(questions: Iterable[Question], run_code: bool) -> None:
+def require_code_permission(questions: Iterable[Question], run_code: CodePermission) -> None:
     """Call it early, too, to refuse before any model has been paid for."""
-    if not run_code and (program := next((each for each in questions if each.kind == "code"), None)):
+    program = next((each for each in questions if each.kind == "code"), None)
+    if program is None:
+        return
+    if not run_code:
         raise KairosError(
             f"Question {program.id} is graded by running a model-written program. "
             "Allow that with --run-code, after reading docs/grading.md, or leave such questions out."
         )
+    require_sandbox(unconfined=run_code == "unconfined")

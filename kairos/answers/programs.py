@@ -17,7 +17,7 @@ _TOLERANCE = 1e-6
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?")
 
 
-def judge_program(question: Question, program: str, limits: Limits | None = None) -> Verdict:
+def judge_program(question: Question, program: str, limits: Limits | None = None, *, unconfined: bool = False) -> Verdict:
     """Run each test in a fresh process, and stop at the first that fails. The program never sees expected outputs."""
     tests, function = question.extra.get("tests"), question.extra.get("fn_name")
     if not tests:
@@ -26,10 +26,10 @@ def judge_program(question: Question, program: str, limits: Limits | None = None
     wrapped = "class Solution" not in (question.extra.get("starter_code") or "")
     for test in tests:
         if function:
-            run = run_program(program, call=(function, _arguments(test["input"])), limits=limits)
+            run = run_program(program, call=(function, _arguments(test["input"])), limits=limits, unconfined=unconfined)
             right = run.ending == "finished" and _returned(test["output"], run.output, wrapped)
         else:
-            run = run_program(program, stdin=_as_text(test["input"]), limits=limits)
+            run = run_program(program, stdin=_as_text(test["input"]), limits=limits, unconfined=unconfined)
             right = _printed(_as_text(test["output"]), run.output)
         if run.ending != "finished":
             return run.ending

@@ -1,8 +1,7 @@
-"""Run an untrusted Python program in a limited process, inside bubblewrap where that works."""
+"""Run an untrusted Python program in a limited process, inside bubblewrap unless the user has waived it."""
 
 import contextlib
 import importlib.util
-import logging
 import marshal
 import os
 import shutil
@@ -41,12 +40,32 @@ class Execution:
     """What the program printed, or the JSON of what the called function returned."""
 
 
-def run_program(
-    program: str, *, stdin: str = "", call: tuple[str, list[Any]] | None = None, limits: Limits | None = None
-) -> Execution:
-    """Run a program on `stdin`, or call one of its functions: `call` is the name and the arguments."""
+def require_sandbox(*, unconfined: bool) -> None:
+    """Refuse where programs cannot be limited, or cannot be kept from the user's files and `unconfined` is not set."""
     if os.name != "posix":
         raise KairosError("--run-code needs Linux or macOS, to limit the programs. On Windows, use WSL.")
+    if not (unconfined or bubblewrap()):
+        fault, fix = (
+            ("does not work here", "Allow the user namespaces that it needs, which containers often forbid")
+            if shutil.which("bwrap")
+            else ("is not installed", "Install it (Linux only, for example with `apt install bubblewrap`)")
+        )
+        raise KairosError(
+            f"Bubblewrap (bwrap) {fault}, so model-written programs could read and change your files. {fix}, "
+            "or accept that risk with --run-code-unconfined, after reading docs/grading.md."
+        )
+
+
+def run_program(
+    program: str,
+    *,
+    stdin: str = "",
+    call: tuple[str, list[Any]] | None = None,
+    limits: Limits | None = None,
+    unconfined: bool = False,
+) -> Execution:
+    """Run a program on `stdin`, or call one of its functions: `call` is the name and the arguments."""
+    require_sandbox(unconfined=unconfined)
     limits = limits or Limits()
     job = {"program": program, "call": call, "packages": _packages(), **asdict(limits)}
     with (
@@ -86,10 +105,6 @@ def bubblewrap() -> tuple[str, ...]:
             with contextlib.suppress(OSError, subprocess.SubprocessError):
                 subprocess.run([*command, _PYTHON, "-ISc", ""], env={}, capture_output=True, timeout=30, check=True)
                 return command
-    logging.getLogger(__name__).warning(
-        "Bubblewrap (bwrap) is %s, so model-written programs can read and change your files. See docs/grading.md.",
-        "not permitted here" if executable else "not installed",
-    )
     return ()
 
 

@@ -90,8 +90,8 @@ def test_programs_run_only_by_flag():
     question = asking("code", "", extra={"tests": [{"input": "", "output": "1"}]})
     with pytest.raises(KairosError, match="--run-code"):
         grade(question, "print(1)")
-    assert grade(question, "print(1)", run_code=True)
-    assert not grade(question, "print(2)", run_code=True)
+    assert grade(question, "print(1)", run_code="unconfined")
+    assert not grade(question, "print(2)", run_code="unconfined")
 
 
 def test_plain_numbers_need_no_sympy():

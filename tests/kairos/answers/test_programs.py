@@ -3,16 +3,21 @@
 import shutil
 import socket
 import sys
+from functools import partial
 
 import pytest
 
-from kairos.answers import sandbox
-from kairos.answers.programs import judge_program
-from kairos.answers.sandbox import Limits, bubblewrap, run_program
+from kairos.answers import programs, sandbox
+from kairos.answers.grading import grade, require_code_permission
+from kairos.answers.sandbox import Limits, bubblewrap
 from kairos.errors import KairosError
 from kairos.records.questions import Question
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the memory limit needs Linux")
+
+# These use bubblewrap where it works, and still run where it does not.
+judge_program = partial(programs.judge_program, unconfined=True)
+run_program = partial(sandbox.run_program, unconfined=True)
 
 LIMITS = Limits(seconds=5, memory_bytes=256 << 20, output_bytes=1 << 20)
 ADD = "print(sum(map(int, input().split())))"
@@ -137,11 +142,28 @@ def test_bubblewrap_hides_the_users_files(tmp_path):
     assert mine.read_text() == "kept"
 
 
-@pytest.mark.parametrize(("found", "warning"), [(None, "not installed"), (shutil.which("false"), "not permitted")])
-def test_programs_still_run_without_bubblewrap(fresh_probe, monkeypatch, caplog, found, warning):
+@pytest.mark.parametrize(("found", "fix"), [(None, "apt install"), (shutil.which("false"), "user namespaces")])
+def test_without_bubblewrap_programs_run_only_by_the_second_flag(fresh_probe, monkeypatch, tmp_path, found, fix):
     monkeypatch.setattr(shutil, "which", lambda _: found)
-    assert judge_program(SUMS, ADD) == "passed"
-    assert caplog.text.count(warning) == 1
+    program = f"open({str(tmp_path / 'ran')!r}, 'w')\n{ADD}"
+    for attempt in (
+        partial(require_code_permission, [SUMS], True),
+        partial(grade, SUMS, program, run_code=True),
+        partial(programs.judge_program, SUMS, program),
+        partial(sandbox.run_program, program),
+    ):
+        with pytest.raises(KairosError, match=f"{fix}.*--run-code-unconfined"):
+            attempt()
+    assert not (tmp_path / "ran").exists()
+    require_code_permission([Question("q", "?", ("x", "y"), 0)], True)
+    assert grade(SUMS, program, run_code="unconfined")
+    assert (tmp_path / "ran").exists()
+
+
+def test_with_bubblewrap_the_first_flag_is_enough():
+    if not bubblewrap():
+        pytest.skip("bubblewrap does not work here")
+    assert grade(SUMS, ADD, run_code=True)
 
 
 def test_a_sandbox_that_fails_is_not_a_wrong_answer(monkeypatch):
