@@ -12,9 +12,11 @@ models:
   qwen3-8b: {thinking: false}
   qwen3-30b: {model: Qwen/Qwen3-30B-A3B, thinking: false}
   deepseek-v3.2: {model: "openai:deepseek-ai/DeepSeek-V3.2"}  # Needs --set deepseek-v3.2.base_url=URL.
-  gpt-5-mini: {model: "openai:gpt-5-mini"}
   gpt-5.2: {model: "openai:gpt-5.2"}
   gemini-3-flash: {model: "openai:gemini-3-flash-preview"}
+  # OpenAI and Google have retired these two, so their runs are refused. Add a current model with
+  # --model NAME=openai:MODEL, and if it takes no temperature, --set NAME.temperature=1.
+  gpt-5-mini: {model: "openai:gpt-5-mini"}
   gemini-3-pro: {model: "openai:gemini-3-pro-preview"}
 
 runs:

@@ -17,8 +17,10 @@ models:
   llama3.1-8b:
   llama3.3-70b:
   gpt-oss-120b:
-  gemini-2.5-pro:  # Needs GEMINI_API_KEY.
-  gpt-5:  # Needs OPENAI_API_KEY.
+  # Google and OpenAI have retired these two, so their runs are refused unless --set NAME.base_url=URL names a host
+  # that still serves them. Add a current model with --model NAME=openai:MODEL.
+  gemini-2.5-pro:
+  gpt-5:
 
 runs:
   kairos:

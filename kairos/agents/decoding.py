@@ -7,11 +7,11 @@ from pydantic import Field, field_validator
 
 from kairos.agents.tally import Tags
 from kairos.answers.thinking import holds_thought
-from kairos.errors import IncompleteError
+from kairos.errors import IncompleteError, KairosError
 from kairos.models.base import MAX_TOKENS, THINKING_MAX_TOKENS, Model
 from kairos.prompts.rendering import Layout
 from kairos.records.questions import Task
-from kairos.records.requests import GenerateRequest, Readout
+from kairos.records.requests import GenerateRequest, Readout, Reply
 from kairos.settings import Settings
 
 _THINKING_TEMPERATURE = 0.6
@@ -66,14 +66,35 @@ class Decoding(Settings):
         writes = (self.readout or model.default_readout) == "generate"
         return writes and self.reasoning_model is None and model.thinks is None
 
-    def resolve(self, model: Model, samples: int = 1, temperature: float = 0.0) -> Self:
-        """Fill in what is unset. This asks the model one question if nothing else tells whether it thinks."""
-        thinks = _shows_thinking(model, self.tags) if self.needs_probe(model) else bool(model.thinks)
+    def resolve(self, model: Model, samples: int = 1, temperature: float = 0.0, *, check: bool = False) -> Self:
+        """Fill in what is unset. This asks the model one question if nothing else tells whether it thinks.
+
+        `check` is for work that is about to begin and to record the result. It refuses a setting that the model would
+        not apply, and replaces such a default by what holds. Work that is resumed must keep the settings it has.
+        """
+        thinks, given = bool(model.thinks), self.model_dump(exclude_none=True)
+        if check:
+            model.check_settings(given)
+        trial = check and model.needs_trial
+        if self.needs_probe(model) or trial:
+            reply = self._probe(model, given.get("temperature", temperature) if trial else _THINKING_TEMPERATURE)
+            if check:  # A server whose parser does not suit the model files a plain answer as reasoning.
+                model.check_settings(given, thought=reply.reasoning not in ("", reply.text) or self._has_tags(reply))
+            if self.needs_probe(model):
+                long_winded = "continue" not in model.capabilities and reply.status == "truncated"
+                thinks = bool(reply.reasoning) or self._has_tags(reply) or long_winded
         known = self.over(readout=model.default_readout, reasoning_model=thinks)
+        wanted = given.get("temperature", temperature or (_THINKING_TEMPERATURE if known.thinks else 0.0))
+        applied = model.applied_temperature(wanted) if check else wanted
+        if "temperature" in given and applied != wanted:
+            raise KairosError(
+                f"{model.name} would not apply --temperature {wanted:g}: here it samples at {applied:g}. "
+                "Leave the temperature out."
+            )
         room = max(THINKING_MAX_TOKENS, (self.thinking_budget or 0) + MAX_TOKENS)
         return known.over(
             samples=samples,
-            temperature=temperature or (_THINKING_TEMPERATURE if known.thinks else 0.0),
+            temperature=applied,
             max_tokens=room if known.thinks else MAX_TOKENS if known.readout == "letter" else model.default_max_tokens,
             force_answers=True,
         )
@@ -82,13 +103,17 @@ class Decoding(Settings):
         """Lay what is set over these defaults."""
         return self.model_validate(defaults | self.model_dump(exclude_none=True))
 
+    def _has_tags(self, reply: Reply) -> bool:
+        return holds_thought(reply.text, self.tags)
 
-def _shows_thinking(model: Model, tags: Tags) -> bool:
-    local = "continue" in model.capabilities
-    prompt = replace(Layout("letter").prompt(_PROBE), prefill="")
-    request = GenerateRequest(prompt, _PROBE_TOKENS if local else _SERVED_PROBE_TOKENS, _THINKING_TEMPERATURE, seed=0)
-    (reply,) = model.generate([request])
-    if reply.status == "pending":
-        raise IncompleteError(f"{model.name} did not answer a first request ({reply.error}). Run the command again.")
-    long_winded = not local and reply.status == "truncated"
-    return bool(reply.reasoning) or holds_thought(reply.text, tags) or long_winded
+    def _probe(self, model: Model, temperature: float) -> Reply:
+        # A server that is told to think may want more room than its least thinking budget.
+        served = MAX_TOKENS if model.thinks else _SERVED_PROBE_TOKENS
+        prompt = replace(Layout("letter").prompt(_PROBE), prefill="")
+        cap = _PROBE_TOKENS if "continue" in model.capabilities else served
+        (reply,) = model.generate([GenerateRequest(prompt, cap, temperature, seed=0)])
+        if reply.status == "pending":
+            raise IncompleteError(
+                f"{model.name} did not answer a first request ({reply.error}). Run the command again."
+            )
+        return reply

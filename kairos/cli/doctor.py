@@ -50,7 +50,8 @@ def doctor(
     failed = []
     with closing(open_model(settings, runtime.model_copy(update={"cache": False, "retries": retries}))) as model:
         print(f"Model: {model.name}", flush=True)
-        for mark, check, detail in examine(Reader(model, decoding.resolve(model, 5, 0.7)), prompt_tokens):
+        reader = Reader(model, decoding.resolve(model, 5, 0.7, check=True))
+        for mark, check, detail in examine(reader, prompt_tokens):
             print(f"{mark:<5}{check:<16}{detail}", flush=True)
             failed += [check] * (mark == "FAIL")
         for name, value in model.environment().items():
@@ -108,7 +109,7 @@ def _why(step: Step) -> str:
         return "the options' probabilities are not numbers; try another --dtype"
     reply = step.replies[step.statuses.index(step.status)]
     if step.status == "truncated":
-        return "replies are cut off by the token cap; raise --max-tokens, or pass --no-thinking"
+        return reply.error or "replies are cut off by the token cap; raise --max-tokens, or pass --no-thinking"
     if step.status == "unreadable":
         return f"no option can be read from replies such as {reply.text[:120]!r}"
     return reply.error

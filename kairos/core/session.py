@@ -105,13 +105,15 @@ def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) 
         # The probe loads the weights, which missing data should not have to wait for.
         probed = model if plan.decoding.needs_probe(model) else None
         dataset = preload(plan.data) if probed else None
-        plan = replace(plan, decoding=plan.decoding.resolve(model, *plan.protocol.sampling()))
-        limit = plan.data.limit or plan.protocol.default_limit(Reader(model, plan.decoding))
-        plan = replace(plan, data=plan.data.model_copy(update={"limit": limit}))
+        decoding = plan.decoding.resolve(model, *plan.protocol.sampling(), check=not folder.holds_work)
+        limit = plan.data.limit or plan.protocol.default_limit(Reader(model, decoding))
+        plan = replace(plan, decoding=decoding, data=plan.data.model_copy(update={"limit": limit}))
         manifest, dry = open_manifest(folder, plan, model), isinstance(model, DryModel)
         plan.protocol.facts = manifest.build
+        if manifest.runtime.get("cache") and "cache" not in runtime.model_fields_set:
+            runtime = runtime.model_copy(update={"cache": True})  # Its peers' answers so far lie in the cache folder.
         if model.saves_replies:
-            model = stack.enter_context(closing(JournaledModel(model, folder.journal_path)))
+            model = stack.enter_context(closing(JournaledModel(model, folder.journal_path, manifest.environment)))
         reader = Reader(model, plan.decoding, plan.data.seed)
         session = Session(folder, plan, runtime, reader, manifest, stack, dry=dry, dataset=dataset, probed=probed)
         session.save()

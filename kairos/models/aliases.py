@@ -28,6 +28,12 @@ _SMALL = {
 }
 HUB_IDS = _PAPERS | _SMALL
 HOSTED = ("gemini-2.5-pro", "gpt-5")
+RETIRED = {
+    **dict.fromkeys(("gpt-5", "gpt-5-mini", "gpt-5-nano", "gpt-5-pro", "o3", "o3-pro"), "11 December 2026"),
+    **dict.fromkeys(("gemini-2.5-pro", "gemini-2.5-flash"), "1 December 2026"),
+    "gemini-3-pro-preview": "9 March 2026",
+}
+"""When their makers' own APIs stopped serving them. Google answers to such a name with another model."""
 
 SCORED_BY_DEFAULT = frozenset(HUB_IDS[alias].lower() for alias in ("smollm2-135m", "smollm2-360m"))
 """Hub ids, in lower case, of models that are at chance when asked to write a letter."""
@@ -38,7 +44,7 @@ def served_name(model: str) -> str | None:
     if model.startswith("openai:"):
         name = model.removeprefix("openai:")
         if not name.strip():
-            raise KairosError("--model openai: needs the server's name for the model, as in openai:gpt-5.")
+            raise KairosError("--model openai: needs the server's name for the model, as in openai:gpt-5.2.")
         return name
     return model.lower() if model.lower() in HOSTED else None
 
@@ -54,5 +60,5 @@ def hub_id(model: str) -> str:
         return model
     if model.lower() in HUB_IDS:
         return HUB_IDS[model.lower()]
-    error = unknown_name("model", model, [*HUB_IDS, *HOSTED])
+    error = unknown_name("model", model, HUB_IDS)
     raise KairosError(f"{error} Or give a Hub id (owner/name), a folder, a PEFT adapter or openai:NAME.")

@@ -67,6 +67,8 @@ class Model(ABC):
     default_max_tokens: int = MAX_TOKENS
     thinks: bool | None = False
     """Whether it reasons before it answers. None has a run find out with one request."""
+    needs_trial: bool = False
+    """Whether only a request shows which settings it applies, so that a new run begins with one."""
     saves_replies: bool = True
     """False for a deterministic simulation, whose replies are quicker to make again than to store."""
 
@@ -80,6 +82,20 @@ class Model(ABC):
     def environment(self) -> Mapping[str, object]:
         """JSON values worth recording that may change between resumes, such as the device."""
         return {}
+
+    def seen(self) -> Mapping[str, object]:
+        """JSON values that a server has shown of the model so far. They are stored beside its replies."""
+        return {}
+
+    def expect(self, seen: Mapping[str, object]) -> None:  # noqa: B027 (optional)
+        """Give no reply from another model than the one that `seen` describes. An empty one starts afresh."""
+
+    def check_settings(self, given: Mapping[str, object], *, thought: bool = False) -> None:  # noqa: B027 (optional)
+        """Refuse settings that it would not apply. `given` holds the decoding's; `thought` is what a reply showed."""
+
+    def applied_temperature(self, wanted: float) -> float:
+        """The temperature at which it really samples when asked for this one."""
+        return wanted
 
     def notes(self) -> list[str]:
         """Sentences for the manifest and the report about anything done differently than asked."""

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,23 @@ from kairos.models.base import Model, OnDone, Result, ignore
 from kairos.models.wrapper import ModelWrapper
 from kairos.progress import time_left
 from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Reply, ScoreRequest, Scores
+from kairos.storage.files import read_json, write_json
 from kairos.storage.journal import Journal, JournalEntry, Request, request_keys
 
 
 class JournaledModel(ModelWrapper):
     """The caller must hold the folder's lock."""
 
-    def __init__(self, model: Model, path: Path) -> None:
+    def __init__(self, model: Model, path: Path, seen: Mapping[str, object] | None = None) -> None:
+        """`seen` is what a manifest says of the server, for a journal that has no such record of its own."""
         super().__init__(model)
         self.activity = ""
         """How far the batch in hand has got, for the progress bar."""
+        self._seen_path = path.with_suffix(".model.json")
+        self._seen: Mapping[str, object] = {}
+        if path.exists() and path.stat().st_size:
+            self._seen = read_json(self._seen_path) if self._seen_path.exists() else seen or {}
+        model.expect(self._seen)
         self.journal = Journal(path)
         self._writing = threading.Lock()
 
@@ -59,6 +66,9 @@ class JournaledModel(ModelWrapper):
                 final: dict[str, Any] = {
                     key: found[key] for key in fresh if getattr(found[key], "status", "") != "pending"
                 }
+                if final and (seen := self.inner.seen()) and seen != self._seen:
+                    write_json(self._seen_path, seen)
+                    self._seen = seen
                 self.journal.extend([JournalEntry(key, **{kind: result}) for key, result in final.items()])
                 going = 0 < len(found) < len(asked)
                 left = time_left(start, len(found), len(asked)) if going else ""

@@ -28,6 +28,8 @@ def open_model(settings: ModelSettings, runtime: Runtime) -> Model:
         from kairos.models.served.model import ServedModel
 
         return ServedModel(name, settings, runtime)
+    for key in settings.request_fields():
+        raise KairosError(f"{flag(key)} is for a served model. Add --engine vllm, or leave it out.")
     from kairos.models.local import open_local
 
     return open_local(settings, runtime)

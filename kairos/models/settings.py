@@ -1,12 +1,28 @@
 """Which model answers, and how it is reached."""
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from kairos.errors import KairosError
+from kairos.models.keys import holds_key, is_pasted_key
 from kairos.settings import Settings
 
 _Urls = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_OWN_FIELDS = {
+    "model": "Use --model",
+    "temperature": "Use --temperature",
+    "reasoning_effort": "Use --reasoning-effort",
+    "seed": "Use --seed",
+    "n": "Use --samples",
+    **dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use --max-tokens"),
+    **dict.fromkeys(
+        ("messages", "stream", "logprobs", "top_logprobs", "continue_final_message", "add_generation_prompt"),
+        "The run sets that itself",
+    ),
+}
+_MOST_OBJECTS = 50
 
 
 class ModelSettings(Settings):
@@ -21,6 +37,47 @@ class ModelSettings(Settings):
     engine: Literal["builtin", "vllm"] = Field(
         "builtin", description="Run a local model in this process, or in a vLLM server that is started for it."
     )
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
+        None, description="How hard a served model thinks."
+    )
+    extra_body: dict[str, Any] | None = Field(
+        None, description="Further fields for each request to a server, as JSON: '{\"top_p\": 0.95}'."
+    )
+
+    # Validators that may hold a key raise KairosError, since pydantic's own errors quote the input.
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _read_extra_body(cls, value: object) -> dict[str, Any] | None:
+        if value is None:
+            return None
+        try:
+            text = json.dumps(json.loads(value) if isinstance(value, str) else value, allow_nan=False)
+        except (ValueError, TypeError, RecursionError):
+            text = ""
+        if not text.startswith("{") or text.count("{") + text.count("[") > _MOST_OBJECTS:
+            raise KairosError(
+                """--extra-body takes a JSON object, such as '{"top_p": 0.95}', """
+                f"with at most {_MOST_OBJECTS} objects and lists in it."
+            )
+        fields: dict[str, Any] = json.loads(text)
+        if holds_key(fields):
+            raise KairosError(
+                "--extra-body is recorded with the run, so it cannot hold a key or a password. "
+                "Put the key in an environment variable, and name that with --api-key-env."
+            )
+        for name in sorted(fields.keys() & _OWN_FIELDS.keys()):
+            raise KairosError(f"--extra-body cannot hold `{name}`. {_OWN_FIELDS[name]}.")
+        return fields or None
+
+    @model_validator(mode="after")
+    def _effort_suits_thinking(self) -> Self:
+        if self.reasoning_effort and self.thinking == (self.reasoning_effort == "none"):
+            raise ValueError("--reasoning-effort contradicts the thinking flag. Give one of them")
+        return self
+
+    def request_fields(self) -> dict[str, object]:
+        """Those that are set, for a model's identity. Unset ones are left out, since stored runs lack them."""
+        return self.model_dump(include={"reasoning_effort", "extra_body"}, exclude_defaults=True)
 
 
 class Runtime(Settings):
@@ -37,11 +94,21 @@ class Runtime(Settings):
     api_key_env: str | None = Field(None, description="The environment variable that holds the server's key.")
     concurrency: int = Field(16, ge=1, le=4096, description="Requests in flight at once.")
     rpm: float | None = Field(None, gt=0, description="The most requests a minute.")
-    timeout: float = Field(600, gt=0, description="Seconds to wait for one reply.")
+    timeout: float = Field(600, gt=0, description="Seconds that one whole reply may take.")
     retries: int = Field(10, ge=0, description="Further tries after a transient fault.")
-    cache: bool = Field(True, description="Share served replies between runs.")
+    cache: bool = Field(False, description="Share served replies between runs. Stale if the weights change.")
     max_tokens_total: int | None = Field(None, ge=1, description="Stop, resumably, after spending this many tokens.")
     min_letter_mass: float = Field(
         0.5, ge=0, le=1, description="The least probability on the letters with which the letter readout builds."
     )
     run_code: bool = Field(False, description="Grade programs by running them; see docs/grading.md first.")
+
+    @field_validator("api_key_env", mode="before")
+    @classmethod
+    def _names_a_variable(cls, value: object) -> object:
+        if value is not None and is_pasted_key(str(value)):
+            raise KairosError(
+                "--api-key-env (api_key_env=) takes the name of an environment variable, such as VLLM_API_KEY, and "
+                "not a key, since it is recorded with the run. Export the key in a variable, and give that name."
+            )
+        return value

@@ -17,6 +17,7 @@ class ModelWrapper(Model):
         self.default_readout = inner.default_readout
         self.default_max_tokens = inner.default_max_tokens
         self.thinks = inner.thinks
+        self.needs_trial = inner.needs_trial
 
     def identity(self) -> Mapping[str, object]:
         return self.inner.identity()
@@ -26,6 +27,18 @@ class ModelWrapper(Model):
 
     def environment(self) -> Mapping[str, object]:
         return self.inner.environment()
+
+    def seen(self) -> Mapping[str, object]:
+        return self.inner.seen()
+
+    def expect(self, seen: Mapping[str, object]) -> None:
+        self.inner.expect(seen)
+
+    def check_settings(self, given: Mapping[str, object], *, thought: bool = False) -> None:
+        self.inner.check_settings(given, thought=thought)
+
+    def applied_temperature(self, wanted: float) -> float:
+        return self.inner.applied_temperature(wanted)
 
     def notes(self) -> list[str]:
         return self.inner.notes()

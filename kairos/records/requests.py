@@ -13,6 +13,8 @@ PROMPT_CUT = (
     "then start a new run with --no-cache."
 )
 """The note that puts a run's figures in doubt: a lost history looks like rapport having no effect."""
+NO_ROOM = "The context ended a reply before the token cap did. Enlarge the context, or lower --rounds or --peers."
+"""The `error` of a truncated reply that a higher cap would not have saved."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,8 @@ class Reply:
     completion_tokens: int = 0
     forced: bool = False
     """It reached the cap and was then asked for its answer. `reasoning` holds all that it wrote before that."""
+    model: str = ""
+    """The model that a server named as the writer."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@
 
 The `stubborn` policy holds one belief for each set of options and strays from it with chance `noise` when sampling.
 The `conformist` policy takes the option quoted most after the question. `answer(body, rng)` replaces both.
+Replies name the model `name`, if it is set. `routes` maps further paths to their JSON.
 `script(body)` may return a `Response` or a fault's name to use in place of the usual reply.
 The probe for thinking is answered plainly and counted in `probes` alone, unless `treats_probe_alike` is set.
 """
@@ -17,7 +18,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 from string import ascii_uppercase
 
@@ -71,6 +72,8 @@ class ChatServer:
     reject: tuple = ()
     api_key: str | None = None
     models: list = field(default_factory=lambda: [{"id": "test"}])
+    name: str | None = None
+    routes: dict = field(default_factory=dict)
     port: int = 0
     record: bool = True
     treats_probe_alike: bool = False
@@ -108,12 +111,14 @@ class ChatServer:
             return error(401, f"Bad credentials: {headers.get('authorization')}")
         if (method, path) == ("GET", "/v1/models"):
             return Response({"data": self.models})
+        if path in self.routes:
+            return Response(self.routes[path])
         if (method, path) != ("POST", "/v1/chat/completions"):
             return error(404, "Not Found")
         body = json.loads(raw)
         if b"What is 17 minus 8?" in raw and not self.treats_probe_alike:
             self.probes += 1
-            return completion("Answer: (B)")
+            return self.refusal(body) or self.signed(completion("Answer: (B)"))
         with self.lock:
             self.arrivals.append(time.time())
             self.attempts[hash(raw)] += 1
@@ -124,15 +129,21 @@ class ChatServer:
                 self.requests.append(body)
                 self.headers.append(headers)
         try:
-            return self.reply(body, attempt)
+            return self.refusal(body) or self.signed(self.reply(body, attempt))
         finally:
             with self.lock:
                 self.active -= 1
 
+    def refusal(self, body):
+        refused = [name for name in self.reject if name in body]
+        return refused and error(400, f"This model does not take '{refused[0]}'.", param=refused[0])
+
+    def signed(self, response):
+        if self.name and isinstance(response, Response) and isinstance(response.body, dict):
+            return replace(response, body={"model": self.name, **response.body})
+        return response
+
     def reply(self, body, attempt):
-        for name in self.reject:
-            if name in body:
-                return error(400, f"This model does not take '{name}'.", param=name)
         time.sleep(self.latency)
         outcome = self.script(body) if self.script else None
         if outcome is None and self.faults:

@@ -21,7 +21,16 @@ from kairos.models.local.tokens import Branches, Draw, Tokens
 from kairos.models.local.tree_engine import TreeEngine
 from kairos.models.local.weights import apply_adapter, load_network
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Prompt, Reply, ScoreRequest, Scores
+from kairos.records.requests import (
+    NO_ROOM,
+    Embedding,
+    EmbedRequest,
+    GenerateRequest,
+    Prompt,
+    Reply,
+    ScoreRequest,
+    Scores,
+)
 from kairos.seeding import digest, seed_for
 
 Engine = TreeEngine | PlainEngine
@@ -126,7 +135,10 @@ class LocalModel(Model):
             read, stopped = counted[position], ids[-1] in self.stop_ids
             opening = requests[position].prompt.prefill if requests[position].answer_now else ""
             text = opening + self.encoder.decode(ids[:-1] if stopped else ids)
-            return Reply(text, "ok" if stopped else "truncated", prompt_tokens=read, completion_tokens=len(ids))
+            error = NO_ROOM if not stopped and len(ids) < requests[position].max_tokens else ""
+            return Reply(
+                text, "ok" if stopped else "truncated", error=error, prompt_tokens=read, completion_tokens=len(ids)
+            )
 
         if failed:
             done(failed)

@@ -19,7 +19,7 @@ UNUSABLE = (
 )
 REUSED = (
     "Some replies came from the shared cache and count no tokens. "
-    "If other weights now answer under this name, use --no-cache and a new folder."
+    "If other weights now answer under this name, use a new folder and leave out --cache."
 )
 _TROUBLE = (sqlite3.Error, OSError, RuntimeError)
 _WAIT_SECONDS = 10
@@ -44,14 +44,14 @@ class ReplyCache:
         for key, source, stored in self._execute(query, json.dumps(keys)):
             if source in sources:
                 with suppress(TypeError, ValueError):  # A damaged entry is asked again, and overwritten.
-                    text, status, reasoning, letters, notes = json.loads(stored)
-                    found[key] = Reply(text, status, reasoning, letter_logprobs=letters), notes
+                    text, status, reasoning, letters, notes, *model = json.loads(stored)
+                    found[key] = Reply(text, status, reasoning, letter_logprobs=letters, model="".join(model)), notes
         return found
 
     def put(self, source: str, replies: Iterable[tuple[str, Reply]], notes: Sequence[str]) -> None:
         for key, reply in replies:
             if reply.status in ("ok", "truncated"):
-                stored = [reply.text, reply.status, reply.reasoning, reply.letter_logprobs, notes]
+                stored = [reply.text, reply.status, reply.reasoning, reply.letter_logprobs, notes, reply.model]
                 self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", key, source, json.dumps(stored))
 
     def close(self) -> None:

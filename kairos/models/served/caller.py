@@ -3,6 +3,7 @@
 import random
 import threading
 from dataclasses import replace
+from typing import Any
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.served.completions import Completion, read_completion
@@ -12,7 +13,7 @@ from kairos.models.served.servers import Server, Servers
 from kairos.models.served.usage import Usage
 from kairos.models.served.workers import Worker
 from kairos.models.settings import Runtime
-from kairos.records.requests import GenerateRequest, Message, Prompt, Reply, Status
+from kairos.records.requests import NO_ROOM, GenerateRequest, Message, Prompt, Reply, Status
 
 FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.25, 30.0
 LONGEST_RETRY_AFTER_SECONDS = 900.0
@@ -21,12 +22,18 @@ HEAD_START_SECONDS = 0.1
 TRIES_AT_CAP, TRIES_WORDLESS = 3, 6
 """Cut replies that make a truncation, when the counts do not show that the cap was spent: with words, and without."""
 LEAST_CAP = 256
+CRASHES_TO_SUSPECT, TRIALS = 3, 6
+"""Crashes in a row after which the request's fields are examined, and trials that show a crash to be no chance."""
 
 CONTEXT_EXCEEDED = (
-    "Some prompts were too long for the server's context and are recorded as failed; those with a history are the "
-    "longest. Enlarge its context, or lower --rounds or --peers, and use a new folder."
+    "Some prompts were too long for the server's context or rate limit and are recorded as failed; those with a "
+    "history are the longest. Enlarge that, or lower --max-tokens, --rounds or --peers, and use a new folder."
 )
-CAP_LOWERED = "The server's context is too short for some prompts and the token cap, so their cap was halved to fit."
+CAP_LOWERED = (
+    "The server has no room for some prompts and the token cap, so their cap was halved to fit. "
+    "To give every reply the same cap, lower --max-tokens or enlarge the server's context."
+)
+LOGPROBS_LOST = "The server fails on some prompts when asked for log-probabilities, so their replies have none."
 PROMPTS_REFUSED = "The server refused some prompts, which are recorded as failed. replies.jsonl holds its reasons."
 
 _HARMLESS = (Message("user", "Say OK."),)
@@ -38,6 +45,8 @@ class Caller:
         self._runtime = runtime
         self._given_up_in_a_row = 0
         self._cuts_repeat = False
+        self.last_fault: Fault | None = None
+        self._examining = threading.Lock()
         self._first_turn, self._first_answered = threading.Lock(), threading.Event()
         self._jitter = random.Random()  # Decides only when a retry goes, never what it says.
 
@@ -50,23 +59,22 @@ class Caller:
         finally:
             self._first_answered.set()
 
-    def _persist(self, worker: Worker, request: GenerateRequest, seed: int, n: int) -> Completion:
-        failures, cap = 0, request.max_tokens
+    def _persist(self, worker: Worker, asked: GenerateRequest, seed: int, n: int) -> Completion:
+        request, failures, crashes, trials = asked, 0, 0, 0
         cuts: list[Completion] = []
         while True:
             server = self._take_turn(worker, failures)
-            body = self.dialect.body(request, seed, n)
+            body = self._body(request, seed, n)
             try:
                 completion = self._send(worker, server, request, body)
             except Fault as raised:
-                fault = raised
+                self.last_fault = fault = raised
             else:
                 if not completion.cut or self._is_truncation([*cuts, completion], request, failures):
-                    self._given_up_in_a_row = 0
+                    self._given_up_in_a_row, self.last_fault = 0, None
                     if "n" in body:
                         self.dialect.saw_choices(n, len(completion.replies))
-                    if request.max_tokens < cap:
-                        completion.notes.append(CAP_LOWERED)
+                    _note_changes(completion, request, asked)
                     billed = [cut for cut in cuts if _spent_its_cap(cut, request)]
                     completion.prompt_tokens += sum(cut.prompt_tokens for cut in billed)
                     completion.completion_tokens += sum(cut.completion_tokens for cut in billed)
@@ -77,6 +85,19 @@ class Caller:
                 # Servers count the cap against the context, where a local model just stops at its end.
                 request = replace(request, max_tokens=max(request.max_tokens // 2, LEAST_CAP))
                 continue
+            crashes = crashes + 1 if fault.kind is Kind.CRASHED else 0
+            spent = failures >= self._runtime.retries
+            if crashes and (spent or crashes == CRASHES_TO_SUSPECT):
+                sound = self._is_sound(worker, server, request, seed + trials, n)
+                if body != self._body(request, seed, n):
+                    continue
+                if sound and spent:
+                    # The prompt is to blame only if it keeps failing right after another was answered.
+                    if (trials := trials + 1) >= TRIALS:
+                        if "logprobs" not in body:
+                            return _unanswered("failed", fault)
+                        request = replace(request, letter_logprobs=False)
+                    continue
             if fault.kind is Kind.ITEM:
                 return _unanswered("failed", fault)
             if fault.kind is Kind.UNEXPLAINED:
@@ -86,6 +107,35 @@ class Caller:
                 failures += 1
                 if not self._wait_to_retry(worker, server, fault, failures):
                     return _unanswered("pending", fault)
+
+    def _body(self, request: GenerateRequest, seed: int, n: int) -> dict[str, Any]:
+        return self.dialect.body(request, seed, n, self.servers.sameness.upstream)
+
+    def _is_sound(self, worker: Worker, server: Server, request: GenerateRequest, seed: int, n: int) -> bool:
+        """Whether the server answers a harmless prompt. If an optional field is why it does not, give that field up."""
+        request = _harmless(request)
+
+        def outcome(body: dict[str, Any]) -> Kind | None:
+            self._take_turn(worker, 0)
+            try:
+                self._send(worker, server, request, body)
+            except Fault as fault:
+                return fault.kind
+            return None
+
+        with self._examining:
+            if self._given_up_in_a_row:  # Nothing has been answered since the server last failed this test.
+                return False
+            if outcome(body := self._body(request, seed, n)) is None:
+                return True
+            for names in ("logprobs", "top_logprobs"), ("n",), self.dialect.extensions(body):
+                without = {name: value for name, value in body.items() if name not in names}
+                if without != body and all(
+                    outcome(without) is None and outcome(body) is Kind.CRASHED for _ in range(TRIALS)
+                ):
+                    self.dialect.adapt(Fault(Kind.PARAMETER, "It fails on them.", parameters=names), body)
+                    break
+        return False
 
     def _is_truncation(self, cuts: list[Completion], request: GenerateRequest, failures: int) -> bool:
         last = cuts[-1]
@@ -109,14 +159,35 @@ class Caller:
                 return server
             worker.sleep(delay)
 
-    def _send(self, worker: Worker, server: Server, request: GenerateRequest, body: dict[str, object]) -> Completion:
-        if not server.identified:
+    def _send(self, worker: Worker, server: Server, request: GenerateRequest, body: dict[str, Any]) -> Completion:
+        if not server.listed_at:
             self.servers.identify(worker.number, server)
         prefill = request.prompt.prefill if "continue_final_message" in body else ""
-        completion = read_completion(self.servers.connection(worker.number, server).chat(body), prefill)
+        cap, n = body.get("max_tokens", body.get("max_completion_tokens")), body.get("n", 1)
+        try:
+            completion = read_completion(self.servers.connection(worker.number, server).chat(body), prefill, cap)
+            completion.notes += self.usage.record(request, completion)
+        except Fault as fault:
+            if fault.kind is not Kind.CUT:
+                raise
+            completion = Completion([Reply("", "truncated")] * n, completion_tokens=request.max_tokens * n)
+            self.usage.record(request, completion)
         self.servers.reached(server)
+        self.servers.confirm(worker.number, server)
+        try:
+            self.servers.sameness.check_name(completion.replies[0].model)
+        except KairosError:
+            if "provider" in self._body(request, 0, 1).keys() - body.keys():
+                raise Fault(Kind.TRANSIENT, "It was sent before the run had a provider to keep to.") from None
+            raise
         completion.source = server.source
-        completion.notes += self.usage.record(request, completion)
+        if context := self.servers.silent_context(worker.number, server):
+            # The count is of what was kept, and no word is shorter than a token.
+            words = sum(len(message.content.split()) for message in request.prompt.messages)
+            if max(completion.prompt_tokens, words) + completion.completion_tokens > context:
+                error = f"The prompt and the reply exceed Ollama's context of {context:,} tokens, so it dropped text."
+                completion.replies = [replace(reply, status="failed", error=error) for reply in completion.replies]
+                completion.notes.append(CONTEXT_EXCEEDED)
         return completion
 
     def _mend(self, worker: Worker, server: Server, fault: Fault, body: dict[str, object]) -> bool:
@@ -134,7 +205,7 @@ class Caller:
             listed = f" It lists: {', '.join(server.listed[:20])}." if server.listed else ""
             raise KairosError(
                 f"{server.endpoint.url} does not serve '{self.dialect.model}' ({fault}).{listed} "
-                f"Check --model, and that --base-url ends in {server.endpoint.provider.path}."
+                f"Check that --model is current, and that --base-url ends in {server.endpoint.provider.path}."
             )
         if fault.kind is Kind.FATAL:
             raise KairosError(str(fault))
@@ -153,6 +224,8 @@ class Caller:
         if fault.kind is Kind.THROTTLED or fault.wait is not None:
             self.servers.pause(server, backoff if fault.wait is None else fault.wait)
         if failures <= self._runtime.retries:
+            if (wait := max(backoff, fault.wait or 0)) >= 1 or fault.kind is Kind.TIMED_OUT:
+                self.servers.say(f"Waiting {wait:,.0f} s to retry {server.endpoint.url} ({fault}).")
             worker.sleep(backoff)
             return True
         self._given_up_in_a_row += 1
@@ -168,8 +241,8 @@ class Caller:
     ) -> Completion | None:
         """Tell a bad prompt from a bad run by sending a harmless one in its place. None means try again."""
         if request.prompt.messages is not _HARMLESS:
-            check = self._persist(worker, replace(request, prompt=Prompt(_HARMLESS, request.prompt.prefill)), seed, n)
-            if check.source and body != self.dialect.body(request, seed, n):
+            check = self._persist(worker, _harmless(request), seed, n)
+            if check.source and body != self._body(request, seed, n):
                 return None
             return _unanswered("failed" if check.source else "pending", fault)
         if extensions := self.dialect.extensions(body):
@@ -177,8 +250,25 @@ class Caller:
             return None
         raise KairosError(
             f"The server refuses even a trivial request for '{self.dialect.model}' ({fault}). "
-            "Check --model and the server's log."
+            f"Check --model{', --extra-body' if self.dialect.extra else ''} and the server's log."
         )
+
+
+def _harmless(request: GenerateRequest) -> GenerateRequest:
+    return replace(request, prompt=Prompt(_HARMLESS, request.prompt.prefill))
+
+
+def _note_changes(completion: Completion, sent: GenerateRequest, asked: GenerateRequest) -> None:
+    """Say where the request that was answered differs from the one that was asked for."""
+    if sent.letter_logprobs != asked.letter_logprobs:
+        completion.notes.append(LOGPROBS_LOST)
+    if lowered := sent.max_tokens < asked.max_tokens:
+        completion.notes.append(CAP_LOWERED)
+    # llama.cpp ends a reply at the end of its context. With `n`, it counts the tokens of one sample only.
+    early = len(completion.replies) == 1 and completion.completion_tokens and not _billed_its_cap(completion, sent)
+    if completion.cut and (lowered or early):
+        completion.replies = [replace(reply, error=NO_ROOM) for reply in completion.replies]
+        completion.notes.append(NO_ROOM)
 
 
 def _spent_its_cap(completion: Completion, request: GenerateRequest) -> bool:

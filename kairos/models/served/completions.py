@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kairos.models.served.faults import Fault, Kind
+from kairos.models.served.sameness import VIA
 from kairos.records.requests import Reply
 
 PARSER_MISMATCH = (
@@ -15,6 +16,10 @@ PARSER_MISMATCH = (
 FILTERED = "A content filter withheld the reply."
 WITHHELD = "(The server billed for reasoning that it does not show.)"
 
+_FINISHED = "stop", "eos", "eos_token", "end_turn", "stop_sequence"
+_AT_CAP = "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"
+_FILTERS = "content_filter", "safety", "recitation", "refusal", "prohibited_content", "blocklist", "sensitive"
+_LOOPED = "The server stopped the reply because it repeated itself."
 _UNSEEN_TOKENS = 16
 """No token is shorter than a byte, so more than this many beyond the reply's length were not shown."""
 _FREE_LETTER = re.compile(r"(?<![\w'’])(?!I [a-z])[A-Z](?![\w'’])")
@@ -41,7 +46,7 @@ class Completion:
         return not any(reply.text or reply.reasoning for reply in self.replies)
 
 
-def read_completion(payload: dict[str, Any], prefill: str = "") -> Completion:
+def read_completion(payload: dict[str, Any], prefill: str = "", cap: int | None = None) -> Completion:
     try:
         choices = sorted(payload["choices"], key=lambda choice: choice.get("index") or 0)
         replies = [_read_choice(choice, prefill) for choice in choices]
@@ -49,19 +54,29 @@ def read_completion(payload: dict[str, Any], prefill: str = "") -> Completion:
         prompt_tokens = int(usage.get("prompt_tokens") or 0)
         # Gemini counts thinking in the total alone.
         written = max(int(usage.get("completion_tokens") or 0), int(usage.get("total_tokens") or 0) - prompt_tokens)
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise Fault(Kind.TRANSIENT, "The reply is not a chat completion.") from None
     if not replies:
         raise Fault(Kind.TRANSIENT, "The reply holds no choices.")
+    if all(reply.error == _LOOPED for reply in replies):
+        raise Fault(Kind.CRASHED, _LOOPED)
+    if cap and cap * len(replies) in (written, usage.get("completion_tokens")):
+        replies = [_cut(reply) if reply.status == "ok" else reply for reply in replies]  # Whatever the server says.
     shown = sum(len((reply.reasoning + reply.text).encode()) + _UNSEEN_TOKENS for reply in replies)
     if written > shown and all(reply.status == "ok" and not reply.reasoning for reply in replies):
         replies = [replace(reply, reasoning=WITHHELD) for reply in replies]
     notes = {PARSER_MISMATCH for reply in replies if reply.reasoning and reply.text is reply.reasoning}
-    return Completion(replies, prompt_tokens, written, list(notes))
+    name = VIA.join(filter(None, (_text(payload.get("model")), _text(payload.get("provider")))))
+    return Completion([replace(reply, model=name) for reply in replies], prompt_tokens, written, list(notes))
+
+
+def _cut(reply: Reply) -> Reply:
+    """An unfinished thought is no answer, even where it came without any text."""
+    return replace(reply, status="truncated", text="" if reply.text is reply.reasoning else reply.text)
 
 
 def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:
-    message, finish = choice.get("message") or {}, choice.get("finish_reason") or ""
+    message, finish = choice.get("message") or {}, (choice.get("finish_reason") or "").lower()
     content = message.get("content")
     text = _text(content) or _text(message.get("refusal"))
     thoughts = dict.fromkeys(_text(message.get(name)) for name in ("reasoning", "reasoning_content"))
@@ -69,17 +84,19 @@ def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:
     if prefill and (text or reasoning):
         # A reasoning parser that saw no thought end takes the rest of an answer for one.
         text, reasoning = (prefill + text, reasoning) if text else (prefill + reasoning, "")
-    if finish.startswith("content_filter"):
+    if finish.startswith(_FILTERS):
         return Reply(text, "failed", reasoning, FILTERED)
-    if finish in ("error", "abort") or choice.get("error"):
-        raise Fault(Kind.TRANSIENT, "The server gave up part-way through the reply.")
+    if finish in ("repetition", "repeat"):
+        return Reply(text, "failed", reasoning, _LOOPED)
+    if finish not in _FINISHED + _AT_CAP:
+        raise Fault(Kind.CRASHED, f"The reply did not finish: its finish_reason is {finish[:60] or None!r}.")
     letters = letter_logprobs(choice.get("logprobs"))
-    if finish == "length":
+    if finish in _AT_CAP:
         return Reply(text if text.strip() else "", "truncated", reasoning, letter_logprobs=letters)
     if reasoning and not text.strip():
         return Reply(reasoning, reasoning=reasoning, letter_logprobs=letters)
     if content is None and not text:
-        raise Fault(Kind.TRANSIENT, "The reply's content is null.")
+        raise Fault(Kind.CRASHED, "The reply's content is null.")
     return Reply(text, reasoning=reasoning, letter_logprobs=letters)
 
 

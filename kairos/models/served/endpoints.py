@@ -1,12 +1,16 @@
 """Where requests go, and which key may go with them."""
 
 import ipaddress
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from kairos.errors import KairosError
+from kairos.models.aliases import RETIRED
+from kairos.models.keys import is_pasted_key, is_placeholder, known_keys
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,22 @@ class Endpoint:
     key_variable: str | None = None
     key: str = field(default="", repr=False)
 
+    @cached_property
+    def _secrets(self) -> list[str]:
+        keys = known_keys() | ({f"Bearer {self.key}" if is_placeholder(self.key) else self.key} if self.key else set())
+        return sorted(keys | {json.dumps(key)[1:-1] for key in keys}, key=len, reverse=True)
+
+    def blank(self, text: str) -> str:
+        """Remove known keys, and nothing else, from text or from JSON. A model's words must otherwise stay whole."""
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
+        return text
+
     def redact(self, text: str) -> str:
-        """Remove the key from something that the server said."""
-        if self.key:
-            # A placeholder such as "x" is also a part of ordinary words.
-            edge = r"\b" if len(self.key) < 8 and self.key.isalnum() else ""
-            text = re.sub(edge + re.escape(self.key) + edge, "[key]", text)
+        """Remove from an error whatever may be a key."""
+        text = self.blank(text)
+        if self.key:  # A placeholder such as "x" is also a part of ordinary words.
+            text = re.sub(rf"\b{re.escape(self.key)}\b", "[key]", text)
         return _QUOTED_KEY.sub("[key]", text)
 
     def key_advice(self) -> str:
@@ -63,17 +77,27 @@ class Endpoint:
 
 def find_endpoints(model: str, urls: Sequence[str], key_variable: str | None, env: Mapping[str, str]) -> list[Endpoint]:
     """Pair each server with its key. Without URLs, the model's name chooses a provider."""
-    if key_variable is not None and not (re.fullmatch(r"[A-Z_][A-Z0-9_]*", key_variable) or key_variable in env):
+    if key_variable is not None and is_pasted_key(key_variable, env):
         raise KairosError("--api-key-env takes the name of an environment variable, such as VLLM_API_KEY, not a key.")
     proxied = not urls and not model.startswith("gemini") and bool(env.get("OPENAI_BASE_URL"))
     urls = [env["OPENAI_BASE_URL"]] if proxied else urls or [_default_url(model)]
     bare = list(dict.fromkeys(read_url(url) for url in urls))
     if len({endpoint.provider for endpoint in bare}) > 1:
         raise KairosError("Every --base-url must serve the same model. Give each provider a run of its own.")
+    if bare[0].provider in (OPENAI, GEMINI):
+        _refuse_retired(model, bare[0].provider)
     if proxied and bare[0].provider is OTHER and key_variable is None:
         # The openai library's convention: these two variables describe one server.
         return [_with_key(bare[0], "OPENAI_API_KEY", env)] if env.get("OPENAI_API_KEY") else bare
     return [_authorise(endpoint, key_variable, env) for endpoint in bare]
+
+
+def _refuse_retired(model: str, provider: Provider) -> None:
+    if day := RETIRED.get(re.sub(r"^models/|-\d{4}-\d\d-\d\d$", "", model.lower())):
+        raise KairosError(
+            f"{model} was retired from the {provider.name} API on {day}, so a request would fail or reach another "
+            "model. Name a current one with --model openai:NAME, or give the --base-url of a host that still serves it."
+        )
 
 
 def _default_url(model: str) -> str:

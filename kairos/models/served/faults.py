@@ -15,6 +15,10 @@ from kairos.models.served.endpoints import Endpoint
 
 class Kind(Enum):
     TRANSIENT = auto()
+    CRASHED = auto()
+    """The server failed on this request: by chance, or for something in it."""
+    CUT = auto()
+    """The reply reached the token cap, and the server sent an error in its place."""
     TIMED_OUT = auto()
     THROTTLED = auto()
     UNREACHABLE = auto()
@@ -39,14 +43,20 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _TOO_LONG = _any_of(
-    r"context[ _](length|size|window)",
+    r"context[ _](length|size|window|limit)",
     r"maximum (model|allowed)( input)? length",
     r"(prompt|input)[^.]{0,40} too long",
     r"input token count",
     r"string_above_max_length",
     r"max_tokens must be at least 1, got -",
-    r"greater than max_model_len",
+    r"max_model_len",
+    r"request too large",
+    # A cap that is too high must be lowered, and not be dropped as if the field were unknown.
+    r"max_?(new_|completion_|output_?)?tokens\b.{0,80}(too (large|big|high)|exceed|(not be|is) (greater|larger|more))",
+    r"max_?(new_|completion_|output_?)?tokens\b.{0,80}(less than|at most|<=|\d > \d|range)",
 )
+_CUT = _any_of(r"output limit was reached")
+_OVER_LIMIT = re.compile(r"limit:? (\d+)\b.{0,40}\brequested:? ~?(\d+)", re.IGNORECASE)
 _FILTERED = _any_of(
     r"content[ _](filter|policy|management)", r"invalid_prompt", r"flagged", r"prohibited_content", r"moderation"
 )
@@ -56,13 +66,14 @@ _BAD_KEY = _any_of(r"api[ _]key[ _](not valid|invalid|expired)", r"(invalid|inco
 _NO_MODEL = _any_of(
     r"model_not_found", r"not a valid model", r"model[^\n]{0,120}(does not exist|not found)", r"(unknown|invalid) model"
 )
+_RETIRED = _any_of(r"\bmodel\b.{0,120}(has been|is|was) (deprecated|retired|decommissioned|no longer available)")
 _NO_SYSTEM_ROLE = _any_of(
     r"system (role|messages?)[^.]{0,20} not supported", r"does not support 'system'", r"developer instruction is not"
 )
 _OTHER_NAMES = {
     "n": r"candidate_?count|multiple candidates|completion choice|n_cmpl",
     "max_tokens": r"max_?output_?tokens",
-    "reasoning_effort": r"thinking|budget",
+    "reasoning_effort": r"thinking|budget|reasoning[. ]effort",
 }
 _ESSENTIAL = ("model", "messages")
 TOO_LONG = "The prompt is too long"
@@ -71,14 +82,15 @@ TOO_LONG = "The prompt is too long"
 def classify(
     status: int, payload: object, headers: Mapping[str, str], sent: dict[str, Any], endpoint: Endpoint
 ) -> Fault:
-    error = _error_object(payload)
-    if status < 300:
+    error, in_reply = _error_object(payload), status < 300
+    if in_reply:
         if isinstance(payload, str) and "html" in headers.get("content-type", ""):
             return Fault(Kind.NOT_FOUND, "it sent a web page")
         if not isinstance(payload, dict):
             return Fault(Kind.TRANSIENT, "The reply was cut off, or is not JSON.")
         # OpenRouter has sent 200 by the time that the model behind it fails.
-        status = error["code"] if isinstance(error.get("code"), int) and error["code"] >= 400 else 502
+        codes = (str(error.get(name)) for name in ("code", "status", "status_code"))
+        status = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), 502)
     whole = json.dumps(error)
     words = str(error.get("message") or error.get("detail") or whole)
     if isinstance(error.get("metadata"), dict) and error["metadata"].get("raw"):
@@ -88,12 +100,18 @@ def classify(
 
     if (status == 402 and wait is None) or (status in (400, 403, 429) and _QUOTA_SPENT.search(whole)):
         return Fault(Kind.FATAL, f"The quota at {endpoint.url} is spent ({said}). Add credit or wait, then rerun.")
+    if _CUT.search(words):
+        return Fault(Kind.CUT, said)
+    counts = _OVER_LIMIT.search(re.sub(r"(?<=\d),(?=\d{3})", "", words))
+    if status == 429 and ("too large" in words.lower() or (counts and float(counts[2]) > float(counts[1]))):
+        return Fault(Kind.ITEM, f"{TOO_LONG} for the account's rate limit ({said})")
     if status in (402, 429):
         return Fault(Kind.THROTTLED, said, wait)
     if _NO_SYSTEM_ROLE.search(words) and any(message["role"] == "system" for message in sent.get("messages", ())):
         return Fault(Kind.PARAMETER, said, parameters=("system",))
     if status in (408, 409, 425, 499) or (status >= 500 and status != 501):
-        return Fault(Kind.TRANSIENT, said, wait)
+        busy = status in (408, 409, 425, 499, 503, 529) or wait is not None
+        return Fault(Kind.TRANSIENT if busy else Kind.CRASHED, said, wait)
     if status < 400:
         return Fault(Kind.FATAL, f"{endpoint.url} redirects elsewhere (HTTP {status}). Give the final --base-url.")
     if status == 401 or _BAD_KEY.search(whole):
@@ -102,20 +120,29 @@ def classify(
         return Fault(Kind.ITEM, f"{TOO_LONG} ({said})")
     if _FILTERED.search(whole):
         return Fault(Kind.ITEM, f"A content filter refused the prompt ({said})")
-    if status in (404, 405) or _NO_MODEL.search(whole):
+    if status in (404, 405, 410) or _NO_MODEL.search(whole):
         return Fault(Kind.NOT_FOUND, said)
     if parameters := _named_parameters(error.get("param"), words, sent):
         return Fault(Kind.PARAMETER, said, parameters=parameters)
-    if status == 403:
+    if _RETIRED.search(words):
+        return Fault(Kind.NOT_FOUND, said)
+    if status == 403 and not in_reply:
         return Fault(Kind.FATAL, f"{endpoint.url} refused access ({said}). {endpoint.key_advice()}")
     return Fault(Kind.UNEXPLAINED, said)
+
+
+def error_in(payload: dict[str, Any]) -> object:
+    """Find the error of a reply, or of one of its choices."""
+    choices = payload.get("choices")
+    holders = [payload, *(choices if isinstance(choices, list) else ())]
+    return next((each["error"] for each in holders if isinstance(each, dict) and each.get("error")), None)
 
 
 def _error_object(payload: object) -> dict[str, Any]:
     if isinstance(payload, list) and payload:  # Gemini wraps its error in an array.
         payload = payload[0]
     if isinstance(payload, dict):
-        payload = payload.get("error") or payload
+        payload = error_in(payload) or payload
     return payload if isinstance(payload, dict) else {"message": str(payload)}
 
 

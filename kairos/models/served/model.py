@@ -1,6 +1,7 @@
 """The served backend: the cache first, then the servers."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,17 +12,23 @@ from kairos.models.base import THINKING_MAX_TOKENS, Capability, Model, OnDone, i
 from kairos.models.served.cache import REUSED, UNUSABLE, ReplyCache
 from kairos.models.served.caller import Caller
 from kairos.models.served.completions import Completion
-from kairos.models.served.dialect import Dialect
+from kairos.models.served.dialect import OWN_TEMPERATURE, Dialect
 from kairos.models.served.draws import Draw, plan
-from kairos.models.served.endpoints import find_endpoints
+from kairos.models.served.endpoints import AZURE, find_endpoints
 from kairos.models.served.servers import Servers
 from kairos.models.served.workers import Crew, Worker
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.requests import GenerateRequest, Reply
 from kairos.seeding import seed_for
 
+QUIET_SECONDS = 20.0
+"""How long no reply may come before the run says that it is waiting."""
+THOUGHT_ANYWAY = "Thinking was switched off, and some replies show reasoning all the same."
+
 
 class ServedModel(Model):
+    needs_trial = True
+
     def __init__(
         self, name: str, settings: ModelSettings, runtime: Runtime, env: Mapping[str, str] = os.environ
     ) -> None:
@@ -29,33 +36,55 @@ class ServedModel(Model):
         self.name, self.provider = name, endpoints[0].provider
         # The pipe drains at the end of each batch, which costs about one reply's time in every 64.
         self.batch_size = min(64 * runtime.concurrency, 16_384)
-        self.thinks = settings.thinking or None
         if self.provider.hosted:  # Many hosted models think only on hard questions, which no probe shows.
             self.default_max_tokens = THINKING_MAX_TOKENS
         self.servers = Servers(name, endpoints, runtime)
-        self._dialect = Dialect(name, self.provider, settings.thinking)
+        self._dialect = Dialect(name, self.provider, settings)
+        self._dialect.vendor = self.servers.all[0].vendor
+        self.thinks = self._dialect.thinking or None
         self._caller = Caller(self.servers, self._dialect, runtime)
         self._cache = ReplyCache(runtime.cache)
-        self._runtime = runtime
+        self._settings, self._runtime = settings, runtime
         self._learning_n = threading.Lock()
         self._notes: set[str] = set()
-        if settings.revision or settings.dtype != "auto":
-            self._notes.add("--revision and --dtype had no effect, since the server chooses the weights.")
 
     def identity(self) -> dict[str, object]:
-        return {"backend": "served", "model": self.name, "thinking": self._dialect.thinking}
+        settings = self._settings
+        return {"backend": "served", "model": self.name, "thinking": settings.thinking, **settings.request_fields()}
 
     def environment(self) -> dict[str, object]:
-        described = [server.weights for server in self.servers.all if server.weights]
         return {
             "provider": self.provider.name,
             "base_urls": [server.endpoint.url for server in self.servers.all],
-            **({"served_as": described[0]} if described else {}),
+            **self.seen(),
         }
+
+    def seen(self) -> dict[str, object]:
+        return self.servers.sameness.seen() | ({"own_temperature": True} if self._own_temperature else {})
+
+    def expect(self, seen: Mapping[str, object]) -> None:
+        self.servers.expect(seen)
+        self._notes.update([OWN_TEMPERATURE] if seen.get("own_temperature") else [])
+
+    def check_settings(self, given: Mapping[str, object], *, thought: bool = False) -> None:
+        if self._settings.revision or self._settings.dtype != "auto":
+            raise KairosError(f"The server chooses the weights of {self.name}. Leave out --revision and --dtype.")
+        self._dialect.check(given, thought)
+
+    def applied_temperature(self, wanted: float) -> float:
+        return 1.0 if self._own_temperature else min(wanted, 1.0) if self._dialect.vendor == "anthropic" else wanted
+
+    @property
+    def _own_temperature(self) -> bool:
+        return OWN_TEMPERATURE in self._notes or OWN_TEMPERATURE in self._dialect.notes()
 
     def notes(self) -> list[str]:
         cache = [UNUSABLE] if self._cache.broken else []
-        return sorted(self._notes.union(self._dialect.notes(), self.servers.notes, cache))
+        # A hosted name that has been rerouted shows only in the replies. Azure's names are the user's own.
+        named, asked = self.servers.sameness.name, self.name.rpartition("/")[2].partition(":")[0]
+        moved = named and self.provider.hosted and self.provider is not AZURE and asked not in named
+        rerouted = [f"The replies to requests for {self.name} came from {named}."] if moved else []
+        return sorted(self._notes.union(self._dialect.notes(), self.servers.notes, cache, rerouted))
 
     def why_not(self, capability: Capability) -> str:
         letters = " --readout letter works on a server that gives log-probabilities." if capability == "score" else ""
@@ -70,8 +99,9 @@ class ServedModel(Model):
         if not requests:
             return []
         self.servers.greet()
-        self._dialect.ollama = any(server.ollama for server in self.servers.all)
-        self._dialect.vllm = all(server.vllm for server in self.servers.all)
+        first = next((server for server in self.servers.all if server.entry), self.servers.all[0])
+        supported = first.entry.get("supported_parameters") if self.provider.hosted else None
+        self._dialect.vendor, self._dialect.supported = first.vendor, supported or ()
         draws = plan(requests, self.identity())
         if replies := self._take_cached(draws):
             done(list(replies.items()))
@@ -90,18 +120,26 @@ class ServedModel(Model):
                     replies.update(pairs)
                     done(pairs)
 
-        crew.run(lambda worker, draw: self._draw(draw, partial(ask, worker, draw)))
+        crew.run(lambda worker, draw: self._draw(draw, partial(ask, worker, draw)), self._report_silence)
+        if errors := [reply.error for reply in replies.values() if reply.status == "pending"]:
+            print(f"Gave up on {len(errors):,} request(s) for now. The last error was: {errors[-1]}", file=sys.stderr)
         return [replies[position] for position in range(len(requests))]
 
     def close(self) -> None:
         self.servers.close()
         self._cache.close()
 
+    def _report_silence(self, seconds: float) -> None:
+        if seconds >= QUIET_SECONDS:
+            why = f" The last error was: {fault}" if (fault := self._caller.last_fault) else ""
+            self.servers.say(f"Waiting for {self.name}, which has given no reply for {seconds:,.0f} s.{why}")
+
     def _take_cached(self, draws: list[Draw]) -> dict[int, Reply]:
         """Remove from `draws` the samples that the cache holds. They cost nothing, so they report no tokens."""
         wanted = {draw.key(sample): (draw, sample) for draw in draws for sample in draw.positions}
         replies: dict[int, Reply] = {}
         for key, (reply, notes) in self._cache.get(list(wanted), {s.source for s in self.servers.all}).items():
+            self.servers.sameness.check_name(reply.model)
             draw, sample = wanted[key]
             replies |= dict.fromkeys(draw.positions.pop(sample), reply)
             self._notes.update(notes, [REUSED])
@@ -123,6 +161,8 @@ class ServedModel(Model):
         """Mark the samples that a call settled, cache them, and return them by position in the batch."""
         returned = completion.replies if completion.source else completion.replies * len(samples)
         settled = [pair for pair in zip(samples, returned, strict=False) if pair[0] in draw.positions]
+        if self._dialect.thinking is False and any(reply.reasoning not in ("", reply.text) for reply in returned):
+            completion.notes.append(THOUGHT_ANYWAY)
         self._notes.update(completion.notes)
         notes = [*self._dialect.notes(), *completion.notes]
         self._cache.put(completion.source, [(draw.key(sample), reply) for sample, reply in settled], notes)

@@ -1,14 +1,20 @@
 """The servers of one model: what each serves, which are alive, and when the next request may go."""
 
+import math
+import sys
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
 
 from kairos.errors import IncompleteError, KairosError
 from kairos.models.served.connection import Connection
-from kairos.models.served.endpoints import Endpoint
+from kairos.models.served.endpoints import OPENROUTER, Endpoint
 from kairos.models.served.faults import Fault, Kind
+from kairos.models.served.sameness import Sameness
 from kairos.models.settings import Runtime
 from kairos.seeding import digest
 
@@ -18,8 +24,17 @@ LONGEST_REST_SECONDS = 60.0
 """A dead server is tried again at growing intervals, up to this."""
 LOADING_SECONDS = 300.0
 LISTING_TRIES = 4
+RELISTING_SECONDS, LOCAL_RELISTING_SECONDS = 30.0, 1.0
+"""How often a listing is read again when it says nothing but the model's name."""
+SECONDS_BETWEEN_LINES = 30.0
+_TELLING = "id", "root", "parent", "meta", "max_model_len", "digest", "revision", "quantization"
+_VENDORS = {"api.anthropic.com": "anthropic", "api.deepseek.com": "deepseek"}
 
 SERVER_LOST = "A server could not be reached for part of the run, and the others took its share."
+CONTEXT_UNKNOWN = (
+    "Ollama did not give its context length, and it drops text beyond that in silence. "
+    "Check that OLLAMA_CONTEXT_LENGTH holds the longest prompt and its reply."
+)
 SERVERS_DIFFER = "The servers describe the model differently under /models. Check that they hold the same weights."
 
 
@@ -30,34 +45,61 @@ class Server:
     """The names under /models."""
     weights: dict[str, object] = field(default_factory=dict)
     """What /models says that tells this model from another of its name."""
-    identified: bool = False
-    ollama: bool = False
-    vllm: bool = False
+    entry: dict[str, Any] = field(default_factory=dict)
+    """All that it says of the model."""
+    listed_at: float = 0.0
+    """When the last reading of /models began; 0 if one is due."""
+    listing: threading.Lock = field(default_factory=threading.Lock)
+    context: int | None = None
+    """Ollama's context length; 0 if it does not say."""
     source: str = ""
     """Names this server and its model in the reply cache."""
     unreachable_since: float | None = None
     rests_until: float = 0.0
     paused_until: float = 0.0
 
+    @property
+    def vendor(self) -> str:
+        url, owner = urlsplit(self.endpoint.url), str(self.entry.get("owned_by") or "")
+        if owner == "library" or url.port == 11434:
+            return "ollama"
+        # A gateway names a model's maker as its owner, and has a dialect of its own.
+        own = owner in ("vllm", "llamacpp") or (owner in _VENDORS.values() and self.endpoint.loopback)
+        return _VENDORS.get(url.hostname or "", owner if own else "")
+
 
 class Servers:
     def __init__(self, model: str, endpoints: list[Endpoint], runtime: Runtime) -> None:
         self.all = [Server(endpoint) for endpoint in endpoints]
         self.notes: set[str] = set()
+        self.sameness = Sameness()
+        self.may_change = True
+        """False for a server of the run's own, whose weights need no watching."""
         self._model, self._runtime = model, runtime
         self._connections: dict[tuple[int, Server], Connection] = {}
         self._lock = threading.Lock()
-        self._next_start = 0.0
-        self._ever_reached = False
+        self._next_start, self._said_at = 0.0, -math.inf
+        self._ever_reached = self._greeted = False
 
     def connection(self, worker: int, server: Server) -> Connection:
         if (worker, server) not in self._connections:
             self._connections[worker, server] = Connection(server.endpoint, self._runtime.timeout)
         return self._connections[worker, server]
 
+    def say(self, text: str) -> None:
+        """Tell the user why the run stands still, but not often."""
+        with self._lock:
+            if time.monotonic() - self._said_at >= SECONDS_BETWEEN_LINES:
+                self._said_at = time.monotonic()
+                print(text, file=sys.stderr)
+
+    def expect(self, seen: Mapping[str, object]) -> None:
+        self.sameness.expect(seen)
+        self._greeted = False
+
     def greet(self) -> None:
-        """Ask each server, once, what it serves. Raises when none is there."""
-        if any(server.source for server in self.all):
+        """Ask each server, once in a run, what it serves. Raises when none is there."""
+        if self._greeted:
             return
         _allow_sockets(self._runtime.concurrency * len(self.all))
         for server in self.all:
@@ -68,46 +110,67 @@ class Servers:
                     self.identify(0, server, patient=time.monotonic() < deadline)
                 except Fault as fault:
                     if fault.kind is not Kind.UNREACHABLE:
+                        self.say(f"Waiting for {server.endpoint.url} ({fault}).")
                         time.sleep(1)
                         continue
                     self.unreachable(server, fault)
                 break
+        self.sameness.adopt(server.weights for server in self.all)
+        self._greeted = True
 
     def identify(self, worker: int, server: Server, patient: bool = True) -> None:
-        entries = [] if server.endpoint.provider.hosted else self._listing(worker, server, patient)
-        server.listed = [str(entry.get("id")) for entry in entries]
+        """Read the server's listing, and refuse a change in it."""
+        provider, began = server.endpoint.provider, time.monotonic()
+        entries = [] if provider.hosted and provider is not OPENROUTER else self._listing(worker, server, patient)
         named = [entry for entry in entries if entry.get("id") in (self._model, f"{self._model}:latest")]
         # llama.cpp answers to any name with the one model that it holds.
-        entry = named[0] if named else entries[0] if len(entries) == 1 else {}
-        server.ollama = entry.get("owned_by") == "library" or ":11434/" in server.endpoint.url
-        server.vllm = entry.get("owned_by") == "vllm"
-        # Ollama dates a model by its last change; other servers give the time of day.
-        telling = ("id", "root", "parent", "meta", "max_model_len", *(["created"] if server.ollama else []))
+        if entry := named[0] if named else entries[0] if len(entries) == 1 else {}:
+            server.entry = entry
+        # Ollama dates a model by its last change; other servers give the time of day, or of their start.
+        telling = (*_TELLING, "created") if server.vendor == "ollama" else () if provider.hosted else _TELLING
         weights = {name: entry[name] for name in telling if entry.get(name) is not None}
-        source = digest(server.endpoint.url, weights)
-        if weights and server.weights and weights != server.weights:
-            raise KairosError(
-                f"{server.endpoint.url} came back with a different model or context length. "
-                "Serve the first one again, or start a new run folder."
-            )
         if weights or not server.source:
-            server.weights, server.source = weights, source
-        server.identified = True
+            server.weights, server.source = weights, digest(server.endpoint.url, weights)
+        server.listed, server.listed_at = [str(entry.get("id")) for entry in entries], began
+        self.sameness.check_listing(server.endpoint.url, server.weights)
         if len({digest(other.weights) for other in self.all if other.weights}) > 1:
             self.notes.add(SERVERS_DIFFER)
+
+    def confirm(self, worker: int, server: Server) -> None:
+        """Refuse a reply that has just come unless the server still lists the run's model. Workers share a reading."""
+        arrived = time.monotonic()
+        if server.weights and self.may_change:
+            interval = LOCAL_RELISTING_SECONDS if server.endpoint.loopback else RELISTING_SECONDS
+            stale = arrived - (interval if server.weights == {"id": self._model} else 0)
+            with server.listing, suppress(Fault):  # A server that has died since holds no other model.
+                if server.listed_at <= stale:
+                    self.identify(worker, server)
+        self.sameness.adopt([server.weights])
+        self.sameness.check_listing(server.endpoint.url, server.weights)
+
+    def silent_context(self, worker: int, server: Server) -> int:
+        """The length beyond which Ollama drops text without a word, or 0. It is known only once the model is loaded."""
+        if server.vendor == "ollama" and server.context is None:
+            context, names = 0, (self._model, f"{self._model}:latest")
+            with suppress(Fault, LookupError, TypeError, ValueError):
+                loaded = self.connection(worker, server).get(server.endpoint.url.removesuffix("/v1") + "/api/ps")
+                context = [int(each["context_length"]) for each in loaded["models"] if each["name"] in names].pop()
+            server.context = context
+            self.notes.update([] if context else [CONTEXT_UNKNOWN])
+        return server.context or 0
 
     def _listing(self, worker: int, server: Server, patient: bool) -> list[dict[str, object]]:
         """Some servers have none. A passing fault must not look like that, or every cached reply would be missed."""
         listing = None
         for _ in range(LISTING_TRIES):
             try:
-                listing = self.connection(worker, server).list_models().get("data")
+                listing = self.connection(worker, server).get("/models").get("data")
                 break
             except Fault as fault:
                 # llama.cpp opens its port before it has loaded the model.
                 if fault.kind is Kind.UNREACHABLE or (patient and "loading model" in str(fault).lower()):
                     raise
-                if fault.kind not in (Kind.TRANSIENT, Kind.THROTTLED):
+                if fault.kind not in (Kind.TRANSIENT, Kind.CRASHED, Kind.THROTTLED):
                     break
                 time.sleep(0.05)
         self.reached(server)
@@ -150,7 +213,7 @@ class Servers:
         with self._lock:
             now = time.monotonic()
             server.unreachable_since = server.unreachable_since or now
-            server.identified = False  # It may come back holding another model.
+            server.listed_at, server.context = 0, None  # It may come back holding another model.
             self.rest(server, min(1 + now - server.unreachable_since, LONGEST_REST_SECONDS))
             lost = [other.unreachable_since for other in self.all if other.unreachable_since]
         urls = ", ".join(other.endpoint.url for other in self.all)
@@ -160,6 +223,8 @@ class Servers:
             raise KairosError(f"No server answers at {urls} ({fault}). Start it, or correct --base-url.")
         elif now - max(lost) >= OUTAGE_SECONDS:
             raise IncompleteError(f"Lost {urls} ({fault}). Every reply is saved; rerun once a server is back.")
+        else:
+            self.say(f"Waiting up to {OUTAGE_SECONDS:g} s for {urls} to come back ({fault}).")
 
     def close(self) -> None:
         connections, self._connections = self._connections, {}

@@ -35,7 +35,7 @@ class Usage:
         with self._lock:
             if not read:
                 written = sum(len(reply.text) + len(reply.reasoning) for reply in completion.replies)
-                self.spent += (length + written) // _CHARACTERS_A_TOKEN
+                self.spent += (length + written) // _CHARACTERS_A_TOKEN + completion.completion_tokens
                 return [NO_USAGE]
             self.spent += read + completion.completion_tokens
             at_ceiling = self._at_ceiling(read, length)

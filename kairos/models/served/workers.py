@@ -48,9 +48,13 @@ class Crew(Generic[Job]):
         self._errors: list[BaseException] = []
         self._deadline = math.inf
         self._abandoned = False
+        self._last_result = time.monotonic()
 
-    def run(self, work: Callable[[Worker, Job], None]) -> None:
-        """Raise the first error of any worker. Threads are daemons, so that Ctrl-C need not wait for a slow reply."""
+    def run(self, work: Callable[[Worker, Job], None], idle: Callable[[float], None] = lambda seconds: None) -> None:
+        """Raise the first error of any worker. `idle` is told, again and again, how long no result has come.
+
+        Threads are daemons, so that Ctrl-C need not wait for a slow reply.
+        """
         threads = [
             threading.Thread(target=self._serve, args=(Worker(number, self._stop), work), daemon=True)
             for number in range(len(self._lanes))
@@ -61,6 +65,7 @@ class Crew(Generic[Job]):
             for thread in threads:
                 while thread.is_alive() and time.monotonic() < self._deadline:
                     thread.join(0.25)  # An endless wait ignores Ctrl-C on Windows.
+                    idle(time.monotonic() - self._last_result)
         finally:
             self._stop.set()
             with self._saving:
@@ -74,6 +79,7 @@ class Crew(Generic[Job]):
         with self._saving:
             if self._abandoned:
                 raise _Stopped
+            self._last_result = time.monotonic()
             yield
 
     def _serve(self, worker: Worker, work: Callable[[Worker, Job], None]) -> None:

@@ -45,6 +45,8 @@ class VllmModel(Model):
         self._source = resolve_model(settings.model, settings.revision, trust_remote_code=runtime.trust_remote_code)
         self._fingerprint = cache(self._source.fingerprint)
         self._encoder = ChatEncoder(self._source.load_tokenizer(), settings.thinking)
+        if settings.reasoning_effort and "reasoning_effort" not in str(self._encoder.template):
+            raise KairosError(f"The chat template of {self.name} ignores --reasoning-effort. Leave it out.")
         self._settings = settings
         suited = {"concurrency": _REQUESTS_A_REPLICA * runtime.data_parallel, "timeout": _TIMEOUT_SECONDS}
         self._runtime = Runtime.parse(suited | runtime.model_dump(exclude_unset=True))
@@ -62,6 +64,7 @@ class VllmModel(Model):
             "template": digest(self._encoder.template),
             "dtype": self._settings.dtype,
             "thinking": self._encoder.thinks,
+            **self._settings.request_fields(),
         }
 
     def environment(self) -> dict[str, object]:
@@ -112,8 +115,10 @@ class VllmModel(Model):
         self._server.wait_until_ready()
         # The shared cache knows a server by its address, which here is new each time.
         reach = {"base_url": [self._server.url], "api_key_env": KEY_VARIABLE, "cache": False}
-        settings, runtime = ModelSettings(thinking=self._settings.thinking), self._runtime.model_copy(update=reach)
+        settings = ModelSettings.parse({"thinking": self._settings.thinking, **self._settings.request_fields()})
+        runtime = self._runtime.model_copy(update=reach)
         self._served = ServedModel(_NAME, settings, runtime, {KEY_VARIABLE: self._server.key})
+        self._served.servers.may_change = False
         return self._served
 
     def _arguments(self) -> list[str]:

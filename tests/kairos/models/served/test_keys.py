@@ -1,13 +1,17 @@
 """Rules about hosted providers are tested as pure functions: nothing here connects to one."""
 
+import json
+
 import pytest
 
 from kairos.errors import KairosError
+from kairos.models.keys import is_pasted_key
 from kairos.models.served.cache import cache_folder
 from kairos.models.served.dialect import Dialect
 from kairos.models.served.endpoints import AZURE, GEMINI, OPENAI, OPENROUTER, find_endpoints
+from kairos.models.settings import ModelSettings, Runtime
 from tests.support.requests import ask, texts
-from tests.support.server import error
+from tests.support.server import Response, completion, error
 
 ENV = {
     "OPENAI_API_KEY": "openai-secret",
@@ -21,8 +25,8 @@ ENV = {
 @pytest.mark.parametrize(
     ("model", "given", "url", "key"),
     [
-        ("gpt-5", None, "https://api.openai.com/v1", "openai-secret"),
-        ("gemini-2.5-pro", None, "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-secret"),
+        ("gpt-5.2", None, "https://api.openai.com/v1", "openai-secret"),
+        ("gemini-3.8-flash", None, "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-secret"),
         ("gpt-5", "https://lab.openai.azure.com", "https://lab.openai.azure.com/openai/v1", "azure-secret"),
         ("a/b", "https://OpenRouter.ai/api/v1/", "https://openrouter.ai/api/v1", "router-secret"),
         ("gpt-5", "http://localhost:8000/v1/chat/completions", "http://localhost:8000/v1", ""),
@@ -70,7 +74,7 @@ def test_unsafe_or_incomplete_settings_are_refused_without_quoting_secrets(urls,
 @pytest.mark.parametrize("env", [{}, {"OPENAI_API_KEY": "two\nsecret lines"}, {"GEMINI_API_KEY": "secret"}])
 def test_a_hosted_model_needs_its_key_before_any_work(env):
     with pytest.raises(KairosError, match="OPENAI_API_KEY") as raised:
-        find_endpoints("gpt-5", [], None, env)
+        find_endpoints("gpt-5.2", [], None, env)
     assert "secret" not in str(raised.value)
 
 
@@ -84,7 +88,8 @@ def test_a_hosted_model_needs_its_key_before_any_work(env):
     ],
 )
 def test_hosted_providers_get_a_minimal_request(provider, fields):
-    assert set(Dialect("m", provider, False).body(ask(), 1, 1)) == {"model", "messages", "temperature", "seed"} | fields
+    body = Dialect("m", provider, ModelSettings(thinking=False)).body(ask(), 1, 1)
+    assert set(body) == {"model", "messages", "temperature", "seed"} | fields
 
 
 def test_a_local_server_sees_nothing_from_the_openai_variables(serve, connect, monkeypatch):
@@ -116,3 +121,84 @@ def test_a_wrong_or_missing_key_is_fatal_and_not_echoed(serve, connect, monkeypa
     assert "secret" not in str(raised.value) + str(raised.value.__context__)
     with pytest.raises(KairosError, match="--api-key-env"):
         connect(server).generate([ask()])
+
+
+PASTED = [
+    "hf_" + "aB" * 17,
+    "hf_abcdef",
+    "gsk_" + "x7" * 26,
+    "AIza" + "Sy" * 17,
+    "sk-proj-abc",
+    "0123456789abcdef" * 2,
+    "0123456789ABCDEF"[::-1] * 2,
+    "Bearer abc",
+    "LAB_KEY=abc",
+    "HUNTER2",
+]
+
+
+@pytest.mark.parametrize("text", PASTED)
+def test_a_pasted_key_is_refused_unquoted_before_anything_is_written(serve, command, tmp_path, monkeypatch, text):
+    monkeypatch.setenv("ANYTHING", "HUNTER2")
+    code, printed = command(serve(), "--api-key-env", text)
+    assert is_pasted_key(text) and code == 2 and "not a key" in printed and text not in printed
+    assert not (tmp_path / "run").exists()
+    with pytest.raises(KairosError) as raised:
+        Runtime(api_key_env=text)
+    assert text not in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["HF_TOKEN", "AZURE_OPENAI_API_KEY_2", "GSK_KEY", "my_key", "hf_token", "myServer"])
+def test_a_variables_name_is_no_key_whether_or_not_it_is_set(name):
+    assert not is_pasted_key(name, {"myServer": "x"})
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"api_key": "hunter2"},
+        {"extra_headers": {"X-Auth": "hunter2"}},
+        {"metadata": [{"Authorization": "hunter2"}]},
+        {"user": "hf_hunter2hunter2hunter2"},
+        {"user": "me and lab-hunter2"},
+        {"api_base": "https://me:hunter2@host.example"},
+    ],
+)
+def test_further_request_fields_cannot_hold_a_key(monkeypatch, fields):
+    monkeypatch.setenv("LAB_KEY", "lab-hunter2")
+    for given in fields, json.dumps(fields):
+        with pytest.raises(KairosError, match="cannot hold a key") as raised:
+            ModelSettings.parse({"extra_body": given})
+        assert "hunter2" not in str(raised.value)
+
+
+def test_keys_that_a_server_echoes_are_stored_nowhere(serve, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB", "lab/secret")
+    monkeypatch.setenv("OTHER_TOKEN", "other-secret")
+    said = "lab/secret and other-secret"
+
+    def script(body):
+        if body["seed"] % 7 == 0:
+            return error(400, f"Flagged: {said}")
+        reply = completion(*[f"{said}. Answer: (A)"] * body.get("n", 1), reasoning=said).body | {"model": said}
+        return Response(json.dumps(reply).replace("/", "\\/").replace("other", "\\u006fther").encode())
+
+    server = serve(script=script, models=[{"id": "test", "root": said}])
+    code, printed = command(server, "--api-key-env", "LAB", "--cache")
+    assert code == 0 and "secret" not in printed, printed
+    assert "[key] and [key]. Answer: (A)" in (tmp_path / "run/replies.jsonl").read_text()
+    assert not any(b"secret" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("placeholder", ["B", "EMPTY", "anything", "1234"])
+def test_a_placeholder_key_is_not_blanked_out_of_a_models_words(serve, connect, monkeypatch, placeholder):
+    monkeypatch.setenv("LAB_KEY", placeholder)
+    text = "**** sk-learn-compatible: anything but EMPTY is 1234, so (B)"
+    assert texts(connect(serve(answer=lambda body, rng: text), api_key_env="LAB_KEY").generate([ask()])) == [text]
+
+
+@pytest.mark.parametrize("name", ["gpt-5", "gpt-5-mini-2025-08-07", "gemini-2.5-pro", "gemini-3-pro-preview"])
+def test_a_retired_name_is_refused_only_on_its_makers_api(name):
+    with pytest.raises(KairosError, match=f"{name} was retired .* --model openai:NAME"):
+        find_endpoints(name, [], None, {})
+    assert find_endpoints(name, ["https://lab.openai.azure.com"], None, ENV)

@@ -3,6 +3,9 @@
 import gzip
 import json
 import socket
+import threading
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -83,3 +86,19 @@ def test_silence_and_absence_are_told_apart(dial):
         line = dial(f"http://127.0.0.1:{silent.getsockname()[1]}/v1", timeout=0.05)
         assert kind_of_fault(line) is Kind.TIMED_OUT
     assert kind_of_fault(line) is Kind.UNREACHABLE
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n", b"HTTP/1.1 200 OK\r\nX-Slow:"],
+)
+def test_a_reply_that_trickles_for_ever_times_out(dial, opening):
+    def trickle():
+        with listener.accept()[0] as client, suppress(OSError):
+            client.sendall(opening)
+            while client.send(b" "):
+                time.sleep(0.02)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, daemon=True).start()
+        assert kind_of_fault(dial(f"http://127.0.0.1:{listener.getsockname()[1]}/v1", timeout=0.3)) is Kind.TIMED_OUT

@@ -123,6 +123,8 @@ def test_an_adapter_is_served_on_its_base(command, record, model, tmp_path):
         (["--vllm-python", "no/such/python"], "is not a program"),
         (["--vllm-args", "--api-key secret"], "cannot hold --api-key"),
         (["--vllm-args", "--note 'open"], "cannot be split"),
+        (["--reasoning-effort", "low"], "ignores --reasoning-effort"),
+        (["--engine", "builtin", "--extra-body", '{"top_k": 5}'], "is for a served model"),
         (["--device", "cpu"], "CUDA_VISIBLE_DEVICES"),
         (["--model", "openai:x"], "for a local model"),
         (["--engine", "builtin", "--tensor-parallel", "2"], "Add --engine vllm"),
