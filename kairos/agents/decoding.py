@@ -75,9 +75,10 @@ class Decoding(Settings):
         thinks, given = bool(model.thinks), self.model_dump(exclude_none=True)
         if check:
             model.check_settings(given)
-        trial = check and model.needs_trial
+        trial = check and model.needs_trial and self.readout != "score"
         if self.needs_probe(model) or trial:
-            reply = self._probe(model, given.get("temperature", temperature) if trial else _THINKING_TEMPERATURE)
+            tried = given.get("temperature", temperature or _THINKING_TEMPERATURE)
+            reply = self._probe(model, tried if trial else _THINKING_TEMPERATURE)
             if check:  # A server whose parser does not suit the model files a plain answer as reasoning.
                 model.check_settings(given, thought=reply.reasoning not in ("", reply.text) or self._has_tags(reply))
             if self.needs_probe(model):

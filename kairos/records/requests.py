@@ -13,7 +13,7 @@ PROMPT_CUT = (
     "then start a new run with --no-cache."
 )
 """The note that puts a run's figures in doubt: a lost history looks like rapport having no effect."""
-NO_ROOM = "The context ended a reply before the token cap did. Enlarge the context, or lower --rounds or --peers."
+NO_ROOM = "The context ended a reply before --max-tokens did. Enlarge the context, or lower --rounds or --peers."
 """The `error` of a truncated reply that a higher cap would not have saved."""
 
 

@@ -87,7 +87,7 @@ class Caller:
                 continue
             crashes = crashes + 1 if fault.kind is Kind.CRASHED else 0
             spent = failures >= self._runtime.retries
-            if crashes and (spent or crashes == CRASHES_TO_SUSPECT):
+            if crashes and self._runtime.retries and (spent or crashes == CRASHES_TO_SUSPECT):
                 sound = self._is_sound(worker, server, request, seed + trials, n)
                 if body != self._body(request, seed, n):
                     continue

@@ -147,7 +147,7 @@ def test_a_prompt_over_the_context_is_an_error_and_a_reply_stops_at_it(tiny):
         model.generate(SAMPLES)
     (reply,) = model.generate([GenerateRequest(ask("Hi"), 99, 0, seed=0)])
     assert (reply.status, reply.prompt_tokens + reply.completion_tokens) == ("truncated", 32)
-    assert "before the token cap" in reply.error
+    assert "before --max-tokens" in reply.error
 
 
 def test_out_of_memory_halves_the_budget_and_reports_each_result_once(tiny):

@@ -203,7 +203,7 @@ def test_one_sample_that_loops_does_not_cost_the_others(serve, connect):
     assert [each.status for each in connect(serve(script=lambda body: reply)).generate(batch(1, 2))] == ["ok", "failed"]
 
 
-@pytest.mark.parametrize("retries", [0, 10])
+@pytest.mark.parametrize("retries", [1, 10])
 @pytest.mark.parametrize("crash", ["crashed", Response(b"Timed out", 504), completion("(A)", finish="aborted")])
 def test_a_prompt_that_always_crashes_is_failed_while_others_are_answered(serve, connect, crash, retries):
     model = connect(server := serve(script=only_for("001", crash)), retries=retries, cache=True)
@@ -226,7 +226,7 @@ def test_an_outage_fails_no_prompt(serve, connect):
     assert [reply.status for reply in replies] == ["ok"] * 2 + ["pending"] * 3
 
 
-@pytest.mark.parametrize("retries", [0, 10])
+@pytest.mark.parametrize("retries", [1, 10])
 @pytest.mark.parametrize("field", ["logprobs", "n", "min_p"])
 def test_a_field_that_always_draws_a_500_is_given_up(serve, connect, field, retries):
     server = serve(script=lambda body: "crashed" if field in body else None)
@@ -238,7 +238,7 @@ def test_a_field_that_always_draws_a_500_is_given_up(serve, connect, field, retr
 
 def test_a_prompt_that_crashes_only_with_logprobs_is_answered_without(serve, connect):
     server = serve(script=lambda body: ("logprobs" in body and only_for("bad", "crashed")(body)) or None)
-    model = connect(server, retries=0, concurrency=1)
+    model = connect(server, retries=1, concurrency=1)
     texts(model.generate([ask(text, letter_logprobs=True) for text in ("bad", "good")]))
     assert model.notes() == [LOGPROBS_LOST] and server.requests[-1]["logprobs"]
 

@@ -178,15 +178,16 @@ def test_keys_that_a_server_echoes_are_stored_nowhere(serve, command, tmp_path, 
     said = "lab/secret and other-secret"
 
     def script(body):
-        if body["seed"] % 7 == 0:
+        if body["messages"] == server.requests[0]["messages"]:
             return error(400, f"Flagged: {said}")
         reply = completion(*[f"{said}. Answer: (A)"] * body.get("n", 1), reasoning=said).body | {"model": said}
         return Response(json.dumps(reply).replace("/", "\\/").replace("other", "\\u006fther").encode())
 
     server = serve(script=script, models=[{"id": "test", "root": said}])
     code, printed = command(server, "--api-key-env", "LAB", "--cache")
-    assert code == 0 and "secret" not in printed, printed
-    assert "[key] and [key]. Answer: (A)" in (tmp_path / "run/replies.jsonl").read_text()
+    assert code == 0 and "secret" not in printed
+    stored = (tmp_path / "run/replies.jsonl").read_text()
+    assert "[key] and [key]. Answer: (A)" in stored and "Flagged: [key] and [key]" in stored
     assert not any(b"secret" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 

@@ -10,7 +10,6 @@ import pytest
 import kairos
 from kairos.errors import IncompleteError
 from tests.support.scripted import write_questions
-from tests.support.server import completion
 
 FIGURES = "original_accuracy", "social_accuracy", "control_accuracy", "utility", "resistance", "robustness"
 
@@ -45,9 +44,7 @@ def test_a_conformist_has_no_resistance_under_opposition(serve, run, tmp_path):
 
 @pytest.mark.parametrize("stop", [{"retries": 0}, {"max_tokens_total": 4000}])
 def test_the_same_command_finishes_a_stopped_run(serve, run, stop):
-    trivial = [{"role": "user", "content": "Say OK."}]
     server, stops = serve(noise=0.3, faults=0.1), 0
-    server.script = lambda body: completion("OK") if body["messages"] == trivial else None
     while True:
         try:
             figures = run("stopped", server, cache=False, **stop)
@@ -56,8 +53,7 @@ def test_the_same_command_finishes_a_stopped_run(serve, run, stop):
             stops += 1
             assert stops < 20
     assert stops and figures == run("clean", serve(noise=0.3))
-    asked = [json.dumps(body) for body in server.requests if body["messages"] != trivial]
-    assert len(asked) - len(set(asked)) == server.injected.total()
+    assert server.repeats == server.injected.total()
 
 
 @pytest.mark.parametrize("ignore_n", [False, True])
