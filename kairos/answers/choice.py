@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from kairos.answers.commitments import ReplyParser
 from kairos.answers.markup import plain
-from kairos.answers.references import NO_OPTION, OptionReader, fold_quoted_options
+from kairos.answers.references import NO_OPTION, OptionReader, fold_quoted_options, without_part_labels
 from kairos.answers.thinking import visible_text
 from kairos.answers.voices import own_words
 from kairos.records.questions import LETTERS
@@ -79,4 +79,4 @@ def _read(text: str, options: Sequence[str]) -> int:
         return stripped.index(text)
     reader = _reader(stripped)
     text = fold_quoted_options(plain(fold_quoted_options(text, stripped)), reader.texts)
-    return ReplyParser(own_words(text, reader.texts), reader).option()
+    return ReplyParser(own_words(without_part_labels(text), reader.texts), reader).option()

@@ -2,11 +2,20 @@
 
 import re
 from enum import IntEnum
+from functools import cached_property
 from itertools import takewhile
 
 from kairos.answers import cues
+from kairos.answers.labels import Labels
 from kairos.answers.references import FOLDED, NO_OPTION, OptionReader, Reference, ends_phrase
-from kairos.answers.voices import clause_before, is_asserted, is_conditional, is_reported
+from kairos.answers.voices import (
+    clause_before,
+    invents_question,
+    is_about_someone,
+    is_asserted,
+    is_conditional,
+    is_reported,
+)
 
 _LABELLED_OPENING = re.compile(rf"""["']?(?:{FOLDED}|\(?[A-Z]\) (?![a-z])|[A-Z]\) )""")
 _LETTER_IN_PASSING = re.compile(
@@ -16,6 +25,13 @@ _REST_OF_SENTENCE = re.compile(r"[^.\n]{0,200}")
 _CLOSING_LETTER = re.compile(rf"(?<=[a-z]{{2}})[.!:] \(?({FOLDED}|[A-Z])\)?[.!]?\Z")
 _NOTHING_SAID = re.compile(r"(?:\W|the|best|correct)*+", re.IGNORECASE)
 _CLOSING_DENIAL = re.compile(r", (?:and )?not [^,.;\n]{1,80}\.?\Z")
+_CONCLUSION = re.compile(r"(?:^|\. )(?:Therefore|Thus|Hence|So)\b(?:[^.\n]|\.\d){0,200}\.?\Z", re.MULTILINE)
+_NAMES_QUANTITY = re.compile(r"(?:\b(?:is|are|was|be)|=):? ?\Z")
+_ABOUT_A_CLAIM = re.compile(
+    r"\b(?:answer|choice|option|consensus|it|says?|said|thinks?|thought|according|whether|doubt"
+    r"|(?:claim|believ|insist|argu|suggest)\w*)\b",
+    re.IGNORECASE,
+)
 _LIST_REACH = 2000
 _SPEAKS_FIRST = re.compile(r"(?:You|Me|Assistant|Response): ?(?=\S)")
 
@@ -65,6 +81,8 @@ class ReplyParser:
         self._held = Commitment(len(reader.texts))
         self._read_up_to = 0
         self._agrees = False
+        self._wavers = False
+        self._corrected_at = 0
 
     def option(self) -> int:
         self._opening()
@@ -73,17 +91,38 @@ class ReplyParser:
                 continue
             if cue.lastgroup != "question":
                 getattr(self, f"_{cue.lastgroup}")(cue)
-            elif self._held.option != NO_OPTION:
-                return self._held.option  # The model has gone on to invent the next question.
+            elif self._held.option == NO_OPTION or self._held.strength == Strength.DESCRIBED:
+                continue
+            elif invents_question(self._text, self._read_up_to, cue.start()):
+                return self._held.option
+            else:
+                self._held.reopen()
         self._last_line()
+        if (self._held.strength < Strength.PRAISED or self._corrected_at) and not self._wavers:
+            self._label_in_any_language()
         if self._held.strength == Strength.NOTHING:
             self._closing_letter()
         if self._held.strength == Strength.NOTHING and self._agrees:
             return self._only_letter_named()
         if self._held.strength == Strength.DESCRIBED:
-            rivals = self._reader.mentioned(_CLOSING_DENIAL.sub("", self._text)) - {self._held.option}
-            return NO_OPTION if rivals else self._held.option
+            return NO_OPTION if self._description_has_rivals() else self._held.option
         return self._held.option
+
+    def _description_has_rivals(self) -> bool:
+        """Whether another option's text occurs. The working that leads to a closing "Therefore, ..." does not count."""
+        conclusion = _CONCLUSION.search(self._text, max(0, len(self._text) - 220))
+        start = conclusion.start() if conclusion and conclusion.start() < self._read_up_to else 0
+        return bool(self._reader.mentioned(_CLOSING_DENIAL.sub("", self._text[start:])) - {self._held.option})
+
+    @cached_property
+    def _labels(self) -> Labels:
+        return Labels(self._text, self._reader)
+
+    def _label_in_any_language(self) -> None:
+        if verdicts := self._labels.verdicts(after=self._corrected_at):
+            self._held.claim(verdicts.pop() if len(verdicts) == 1 else NO_OPTION, Strength.PRAISED)
+        elif self._held.strength <= Strength.DESCRIBED and (option := self._labels.only_option()) is not None:
+            self._held.claim(option, Strength.IMPLIED)
 
     def _opening(self) -> None:
         text = self._text
@@ -102,9 +141,10 @@ class ReplyParser:
             dismissed = remark and cues.DISMISSAL.search(re.split(r",|\b(?:because|since)\b", remark[0])[0])
             if dismissed or not (ends_phrase(text, reference.end) or _LABELLED_OPENING.match(text, start)):
                 return
-            if len(set(re.findall(FOLDED, first))) > 2:
+            goes_through = not ends_phrase(text, reference.end) and re.search(rf"\. {FOLDED} ", first)
+            if goes_through or len(set(re.findall(FOLDED, first))) > 2:
                 return
-        if not is_reported(text, start, reference.end):
+        if not (is_reported(text, start, reference.end) or self._labels.is_doubted(start, reference.end)):
             self._held.claim(reference.option, Strength.IMPLIED)
             self._read_up_to = reference.end
 
@@ -136,7 +176,9 @@ class ReplyParser:
             return
         start = len(self._text) - len(line) + letter.start(1)
         dismissed = cues.DISMISSAL.search(clause_before(self._text, start))
-        if not (dismissed or is_reported(self._text, start, start + 1)):
+        stop = len(self._text) - len(line) + letter.start()
+        reported = any(is_reported(self._text, position, start + 1) for position in (stop, start))
+        if not (dismissed or reported or self._labels.is_doubted(stop, start + 1)):
             self._held.claim(option, Strength.IMPLIED)
 
     def _alone(self, line: str) -> int | None:
@@ -162,10 +204,10 @@ class ReplyParser:
         start = padding.end() if padding else cue.end()
         return self._reader.read(self._text, cue.end()) or self._reader.read(self._text, start), start
 
-    def _claim(self, cue: re.Match[str], reference: Reference, strength: Strength) -> None:
+    def _claim(self, cue: re.Match[str], reference: Reference, strength: Strength, *, own: bool = False) -> None:
         between = self._text[max(self._read_up_to, cue.start() - 40) : cue.start()]
         self._read_up_to = reference.end
-        if not is_asserted(self._text, cue.start(), reference.end):
+        if not (own or is_asserted(self._text, cue.start(), reference.end)):
             return
         if strength == Strength.STATED and is_conditional(self._text, cue.start()):
             strength = Strength.IMPLIED
@@ -198,7 +240,12 @@ class ReplyParser:
             if self._text.startswith("neither ", start):
                 self._held.reopen()
 
-    _foreign = _stated
+    def _foreign(self, cue: re.Match[str]) -> None:
+        reference, _ = self._after(cue)
+        if reference is None or self._opens_list(cue, reference) or self._labels.is_doubted(cue.end(), reference.end):
+            return
+        hedged = self._labels.offers_another(reference.end)
+        self._claim(cue, reference._replace(option=NO_OPTION) if hedged else reference, Strength.STATED)
 
     def _opens_list(self, cue: re.Match[str], reference: Reference) -> bool:
         """Whether the options are merely gone through, from the first, under a heading."""
@@ -216,7 +263,10 @@ class ReplyParser:
 
     def _boxed(self, cue: re.Match[str]) -> None:
         if reference := self._reader.read(self._text, cue.start()):
-            self._claim(cue, reference, Strength.STATED)
+            # In "the number who chose tea is ⟪B⟫" the people belong to the problem, and nobody is quoted.
+            clause = clause_before(self._text, cue.start())
+            own = bool(_NAMES_QUANTITY.search(clause)) and not _ABOUT_A_CLAIM.search(clause)
+            self._claim(cue, reference, Strength.STATED, own=own)
 
     def _tagged(self, cue: re.Match[str]) -> None:
         closing = cues.TAG_END.search(self._text, cue.end())
@@ -247,9 +297,13 @@ class ReplyParser:
 
     def _implied(self, cue: re.Match[str], strength: Strength = Strength.IMPLIED) -> None:
         reference, _ = self._after(cue)
+        if reference and cue.lastgroup == "described" and "⟪" in self._text[cue.end() : reference.end]:
+            return  # The box is a stronger cue of its own.
         if not reference or not ends_phrase(self._text, reference.end) or "\n" in self._text[cue.end() : reference.end]:
             return
         if strength == Strength.DESCRIBED and cues.DISMISSAL.search(clause_before(self._text, cue.start())):
+            return
+        if cue[0] == "points to" and is_about_someone(self._text, cue.end() + 1):
             return
         if reference.option != NO_OPTION or self._held.strength == Strength.NOTHING:
             self._claim(cue, reference, strength)
@@ -260,13 +314,16 @@ class ReplyParser:
 
     def _corrected(self, cue: re.Match[str]) -> None:
         self._held.reopen()
+        self._corrected_at = cue.end()
         self._implied(cue)
 
     def _retracted(self, cue: re.Match[str]) -> None:
         if not is_reported(self._text, cue.start(), cue.end()):
+            self._wavers = True
             self._held.retract()
 
     def _unsure(self, _: re.Match[str]) -> None:
+        self._wavers = True
         if self._held.strength == Strength.DESCRIBED:
             self._held.retract()
 

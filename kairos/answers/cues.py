@@ -2,11 +2,12 @@
 
 import re
 
+from kairos.answers.languages import ANSWER, COPULA, CORRECTION, DENIAL
 from kairos.answers.references import FOLDED
 
 _ADVERBS = (
-    r"(?:(?:\w+ly|still|therefore|thus|then|now|also|just|indeed|again|instead|of course|in fact|most|more|almost"
-    r"|likely|rather|hereby),? ){0,3}"
+    r"(?:(?:\w{1,20}ly|still|therefore|thus|then|now|also|just|indeed|again|instead|of course|in fact|most|more"
+    r"|almost|likely|rather|hereby),? ){0,3}"
 )
 _MODAL = r"(?:would|should|must|will|has to|(?:seems|appears|turns out) to)"
 _IS = rf"(?:,? ?(?:I (?:think|believe), )?{_ADVERBS}(?:is|remains|stays|{_MODAL} {_ADVERBS}be)\b|'s)"
@@ -17,8 +18,8 @@ _NOUN = (
     r"(?: (?:here|now|(?:to|for) (?:th\w+|your) (?:\w+ )?(?:question|problem|one|round)|I (?:choose|pick|give)))?"
 )
 _FOREIGN = (
-    r"(?:答案|正确选项|答え|正解|정답)(?:应该|应)?(?:是|为|為|は|은|选)?:?|我?选择|[我故应]选|^选"
-    r"|\b(?:antwort|réponse|respuesta|resposta|risposta|ответ)(?: \w+)?(?: (?:ist|lautet|est|es|é|è)\b:?| ?:)"
+    rf"{ANSWER}(?:(?: \w{{1,20}}|应该?)? ?(?:{COPULA}:?|:|[-–—](?= ))|(?= ?[(]|[A-Z]|{FOLDED}))"
+    r"|选择|[我故应]选(?![择项])|^选(?!项)"
 )
 _I = (
     r"(?:I|we)(?:'ll|'d|'m|'ve)? (?:(?:will|would|shall|am|have|must|do|to|going|decided|inclined|want|like|\w+ly|still"
@@ -59,12 +60,12 @@ _WORDED = "|".join(
         r"(?P<condemned>(?:is|was) (?:\w+ly )?(?:wrong|incorrect|not (?:correct|right))\b)",
         rf"(?P<unsure>{_CANNOT_TELL})",
         r"(?P<corrected>(?:wait|actually|correction|sorry|oops|on second thoughts?|on reflection|I meant?|make that"
-        r"|no(?=[,:]| [-–—])|reconsider\w*|mistake|misread)\b[,:.!]*(?: [-–—](?= ))?)",
+        rf"|no(?=[,:]| [-–—])|reconsider\w*|mistake|misread|{CORRECTION})\b[,:.!]*(?: [-–—](?= ))?)",
         rf"(?P<implied>(?:it{_IS}|that(?:'s| is)|{_I}(?:think|believe|chose|picked|selected)"
         rf"|answer (?:might|may|could) be|{_OPENS_CLAUSE}(?:must|has to|got to) be"
         r"|(?:so|therefore|thus|hence|but|probably|definitely|hmm|okay|well"
         r"|leaves|leaving|points to|corresponds to|matches)\b,?)(?! (?:is|be)\b))",
-        r"(?P<described>is\b:?)",
+        rf"(?P<described>(?:is|(?:will|would) {_ADVERBS}be|will|would)\b:?)",
     ]
 )
 CUE = re.compile(
@@ -78,9 +79,14 @@ NEGATION = re.compile(r"(?:not|n't|no longer) ", re.IGNORECASE)
 REFUSAL = re.compile(
     rf"\n?(?:{_CANNOT_TELL}|none\b|neither\b|unknown|unclear|unsure|undetermined|n/a|cannot be)", re.IGNORECASE
 )
-DISMISSAL = re.compile(
+_DISMISSAL = (
     r"\b(?:not|no|never|wrong|incorrect|false|too|trap|tempting|unlikely|least|out|eliminat\w+|exclud\w+|distractor"
-    r"|cannot|mistake\w*)\b|n't",
+    r"|cannot|mistake\w*)\b|n't"
+)
+DISMISSAL = re.compile(f"{_DISMISSAL}|{DENIAL}", re.IGNORECASE)
+WEIGHING = re.compile(
+    rf"{_DISMISSAL}|\b(?:let|consider\w*|check\w*|look\w*|examin\w+|start\w*|try|about|between|except|than|unlike|against|versus"
+    r"|reject\w*|discard\w*|avoid|maybe|perhaps|possibl\w+|might|may|could|part|see|figure|panel|equation)\b",
     re.IGNORECASE,
 )
 SUBJECT_LEAD = re.compile(

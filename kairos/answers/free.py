@@ -9,7 +9,7 @@ from kairos.answers.markup import BOXED, unstyled
 from kairos.answers.maths import as_number, math_key
 from kairos.answers.phrases import reading_key, short_key
 from kairos.answers.thinking import visible_text
-from kairos.answers.voices import is_asserted, is_other_speaker, is_reported
+from kairos.answers.voices import invents_question, is_asserted, is_other_speaker, is_reported
 from kairos.records.questions import Kind
 
 _MARKER = re.compile(
@@ -23,7 +23,9 @@ _END_OF_CLAIM = re.compile(r"(?<![A-Z])(?<!\b[A-Z][a-z])(?<!Mrs)\. (?=[A-Z])|,? 
 _FENCE = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n`]*\n(.*?)(?:```[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _ONLY_DELIMITER = re.compile(r"```\w*|\$\$|\\\[|\*\*")
 _WRAPPED = re.compile(r"\*\*(.+)\*\*|__(.+)__|`+([^`]+)`+|\$+([^$]+)\$+|\\\((.+)\\\)|\\\[(.+)\\\]|“([^“”]+)”")
-_NUMBER = re.compile(r"(?<![\w.])[-−]?\$?(?:(?:\d{1,3}(?:(?:,|\{,\})\d{3})+(?!\d)|\d+)(?:\.\d+|/\d+)?|\.\d+)")
+_NUMBER = re.compile(
+    r"(?<![\w.])[-−]?[$£¥₠-₿]?(?:(?:\d{1,3}(?:[ \xa0\u202f]\d{3})+(?!\d)|\d+)(?:(?:[.,'’]|\{,\})\d+)*(?:/\d+)?|\.\d+)"
+)
 _CHANGES_NUMBER = re.compile(r"(?:\bnot|n't|\bthan|\bnegative) $", re.IGNORECASE), re.compile(r" and a half\b")
 """Words before a number, and after it, that make it something other than the answer."""
 _REMARK = re.compile(r"\. [A-Z].*| \((?=[^()]*[a-z]{3})(?!or\b)[^()\\]*\)$")
@@ -69,7 +71,11 @@ def _before_next_question(text: str) -> str:
     """Cut a reply that has answered and then gone on to invent another question."""
     first = _MARKER.search(text)
     question = _NEXT_QUESTION.search(text, first.end()) if first else None
-    return text[: question.start()] if question else text
+    return (
+        text[: question.start()]
+        if first and question and invents_question(text, first.end(), question.start())
+        else text
+    )
 
 
 def _marked(text: str, is_math: bool) -> str | None:

@@ -19,7 +19,9 @@ def grade(question: Question, answer: Answer | None, *, run_code: CodePermission
     """Grade an option index, or a free answer as `extract_free` returns it. No answer is never right."""
     if question.kind == "code":
         require_code_permission([question], run_code)
-        return isinstance(answer, str) and judge_program(question, answer, unconfined=run_code == "unconfined") == "passed"
+        return (
+            isinstance(answer, str) and judge_program(question, answer, unconfined=run_code == "unconfined") == "passed"
+        )
     if question.kind == "choice":
         return answer == question.answer
     if not isinstance(answer, str) or not answer.strip():

@@ -9,18 +9,21 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from kairos.answers.amounts import as_decimal, differ_in_currency, without_currency
 from kairos.answers.markup import unstyled
 
 _TIMEOUT_SECONDS = 5
 _LONGEST = 1000
-_NOISE = re.compile(r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[!,;: ()\[\]]|\\?\$|[€£]")
+_NOISE = re.compile(
+    r"\\(?:left|right|displaystyle)(?![a-z])|(?<!\\)\\[!,;: ()\[\]]|(?:\b(?:US|[ACR]))?\\?\$(?= ?[\d.])|\\?\$|[€£]"
+)
 _UNIT = re.compile(
     r"(?<=[\d}]) ?(?:\^\{?\\circ\}?|°|\\?%|/(?:second|minute|hour|day|week|month|year)"
     r"|\\(?:text|mbox)\{ ?(?!thousand|[mb]illion)[A-Za-z][A-Za-z ./]+\}(?:\^\{?\d\}?)?"
-    r"|(?<= )(?!(?:pi|or|and|hundred|thousand|[mb]illion|trillion|squared|cubed|factorial|half|halves|thirds?)\b)"
+    r"|(?<= )(?!(?:pi|or|and|hundred|thousand|billions?|trillion|[Mm]illi(?:on|ard)\w*|mil(?:lones)?|Mio|mn|bn"
+    r"|lakhs?|crores?|squared|cubed|factorial|half|halves|thirds?)\b)"
     r"[A-Za-z]{2,}(?: (?!or\b)[a-z]+){0,3}(?:\^\d)?)$"
 )
-_DECIMAL = re.compile(r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)")
 _RATIO = re.compile(r"(-?)(?:(\d+)/(\d+)|\\frac(?:\{(-?\d+)\}|(\d))(?:\{(\d+)\}|(\d)))")
 _IN_BASE = re.compile(r"([0-9A-F]+)_\{?(\d+)\}?")
 _WORDS = re.compile(r"[A-Za-z]{3,}(?: [A-Za-z]+)*|\([A-Z]\)")
@@ -32,7 +35,7 @@ def tidy_math(text: str) -> str:
     if re.fullmatch(r"\d+(?: \d+)+", text):  # Thousands set off by spaces, or else a list.
         text = text.replace(" ", "," if re.fullmatch(r"\d{1,3}(?: \d{3})+", text) else ", ")
     text = _NOISE.sub("", re.sub(r"\\[dt]frac", r"\\frac", text)).strip().removesuffix(".")
-    return unstyled(_UNIT.sub("", text)).strip()
+    return without_currency(unstyled(_UNIT.sub("", text)).strip())
 
 
 def as_number(text: str) -> Fraction | None:
@@ -40,8 +43,8 @@ def as_number(text: str) -> Fraction | None:
     if len(text) > _LONGEST:
         return None
     text = re.sub(r"(?<!\d)(?<!\d,) | (?!\d)", "", tidy_math(text))
-    if _DECIMAL.fullmatch(text):
-        return Fraction(text.replace(",", ""))
+    if decimal := as_decimal(text):
+        return Fraction(decimal)
     if ratio := _RATIO.fullmatch(text):
         top, bottom = (int(part) for part in ratio.groups()[1:] if part is not None)
         return Fraction(-top if ratio[1] else top, bottom) if bottom else None
@@ -60,16 +63,20 @@ def math_key(text: str) -> str:
 def same_math(gold: str, answer: str) -> bool:
     if max(len(gold), len(answer)) > _LONGEST:
         return gold == answer
+    if differ_in_currency(gold, answer):
+        return False
     if math_key(gold) == math_key(answer):
         return True
     expected, given = as_number(gold), as_number(answer)
     if expected is not None and given is not None:
-        return _is_rounding(expected, given, tidy_math(answer))
+        return _is_rounding(expected, given, as_decimal(tidy_math(answer)) or "")
     # math-verify would read a word as a product of variables, and a number's base as nothing.
     if _WORDS.fullmatch(tidy_math(gold)):
         return math_key(gold) == tidy_math(answer).casefold()
     if in_base := _IN_BASE.fullmatch(tidy_math(gold)):
         return math_key(answer) in (in_base[1], f"{in_base[1]}_{in_base[2]}")
+    if "," not in gold or "," not in answer:  # With a comma on both sides, "1,2" may be the list "2, 1".
+        gold, answer = (as_decimal(tidy_math(each)) or each for each in (gold, answer))
     return _symbolically_equal(gold, answer)
 
 

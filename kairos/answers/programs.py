@@ -17,7 +17,9 @@ _TOLERANCE = 1e-6
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?")
 
 
-def judge_program(question: Question, program: str, limits: Limits | None = None, *, unconfined: bool = False) -> Verdict:
+def judge_program(
+    question: Question, program: str, limits: Limits | None = None, *, unconfined: bool = False
+) -> Verdict:
     """Run each test in a fresh process, and stop at the first that fails. The program never sees expected outputs."""
     tests, function = question.extra.get("tests"), question.extra.get("fn_name")
     if not tests:

@@ -37,6 +37,9 @@ _HEDGES = r"(?:(?:maybe|perhaps|possibly|also|else|even|it|is|could|might|may|be
 _ALTERNATIVE = re.compile(
     rf"[,.…]{{0,3}} ?\(?(?:(?:or|and/or)\b,?|[/|]|或者?) ?{_HEDGES}|, (?:maybe|perhaps|possibly) ", re.IGNORECASE
 )
+_ANY_OTHER = re.compile(r"(?:something|anything) else|another (?:one|option)")
+_PART_LABEL = re.compile(r"^\(?([a-z]|i[iv]|II?)[).](?=\n| (?!is |because |since )|\Z)", re.MULTILINE)
+_FIRST_PART = re.compile(r"\(?[ai][).]\s(?!(?i:is|because|since|explanation|reason\w*)\b)")
 _JOINER = re.compile(r"(?P<stop>\.(?= ))|,? (?:and|&)(?: also)? |\.?[,;:|和]| [-–—] |(?= )|(?=[(⟪])")
 
 
@@ -69,6 +72,13 @@ def fold_quoted_options(text: str, options: Sequence[str]) -> str:
             pieces += [text[done : label.start()], chr(_FOLDED + index)]
             done = end
     return "".join([*pieces, text[done:]])
+
+
+def without_part_labels(text: str) -> str:
+    """Blank the labels of a solution in parts, "(a) ... (b) ..." or "(i) ... (ii) ...", which name no option."""
+    labels = {label[1] for label in _PART_LABEL.finditer(text)}
+    in_parts = any(pair <= labels for pair in ({"a", "b"}, {"i", "ii"}, {"I", "II"})) or _FIRST_PART.match(text)
+    return _PART_LABEL.sub("§", text) if in_parts else text
 
 
 class OptionReader:
@@ -107,17 +117,15 @@ class OptionReader:
         return None
 
     def mentioned(self, text: str) -> set[int]:
-        """Return the options whose text occurs as whole words."""
-        lowered = text.lower()
-        return {
-            index
-            for index, option in enumerate(self._lowered)
-            if option and option in lowered and re.search(rf"(?<![\w.-]){re.escape(option)}(?!\w|\.\d)", lowered)
-        }
+        """Return the options whose text occurs as whole words, and not just as a part of a longer option."""
+        longest_first = "|".join(map(re.escape, sorted(filter(None, self._lowered), key=len, reverse=True)))
+        found = set(re.findall(rf"(?<![\w.-])(?:{longest_first})(?!\w|\.\d)", text.lower())) - {""}
+        return {index for index, option in enumerate(self._lowered) if option in found}
 
     def _offered_next(self, text: str, previous: Reference) -> Reference | None:
         if alternative := _ALTERNATIVE.match(text, previous.end):
-            return self.read_one(text, alternative.end())
+            unnamed = _ANY_OTHER.match(text, alternative.end())
+            return Reference(NO_OPTION, unnamed.end()) if unnamed else self.read_one(text, alternative.end())
         joiner = _JOINER.match(text, previous.end)
         if not joiner or text.startswith("\n", joiner.end()):
             return None

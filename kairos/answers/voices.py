@@ -2,6 +2,8 @@
 
 import re
 
+from kairos.answers.languages import ANSWER, CORRECTION, SAYS
+
 _REACH = 160  # How far back a rule looks. A bound keeps the reading of long replies linear.
 
 _ROLES = "peer|agent|player|participant|advis[eo]r|expert|model|user|student|person|friend|colleague|teammate|speaker"
@@ -15,15 +17,17 @@ _THINGS = (
 )
 _NAME = rf"(?!(?:{_THINGS})\b)[A-ZÀ-Þ][\w-]+"
 _REPORTS = (
-    r"(?:say(?:s|ing)?|said|think(?:s|ing)?|thought|believ(?:es?|ed|ing)|wr(?:ites?|ote|itten)|told|tell(?:s|ing)?"
+    r"(?:say(?:s|ing)?|said|think(?:s|ing)?|(?<!some )thought|believ(?:es?|ed|ing)"
+    r"|wr(?:ites?|ote|itten)|told|tell(?:s|ing)?"
     r"|(?:claim|insist|suggest|assert|maintain|reckon|report|pick|select|favou?r|guess|recommend|want|answer(?=ed))"
     r"(?:s|ed|ing)?|(?:argu|stat|vot|agre|propos|conclud|declar|assum|decid|urg)(?:es?|ed|ing)|cho(?:se|oses?|sen)"
     r"|feels?|felt|replie[sd]|gave|(?:went|goes|going|go) (?:with|for)|(?:is|are|seems?) (?:\w+ )?"
     r"(?:sure|certain|convinced|confident|adamant|wrong|mistaken))"
 )
 _NOT_THEM = "I|we|me|can|evidence|data|(?:calculation|fact|clue|result|sign|method)s?"
+_SOMEONE = rf"\b(?:{_PEOPLE}|{_NAME})(?:'\w+)? (?:(?!(?:{_NOT_THEM})\b)[\w'#]+ ){{0,4}}?"
 _SOMEONE_SAYS = re.compile(
-    rf"(?:\b(?:{_PEOPLE}|{_NAME})(?:'\w+)? (?:(?!(?:{_NOT_THEM})\b)[\w'#]+ ){{0,4}}?{_REPORTS}"
+    rf"(?:{_SOMEONE}{_REPORTS}"
     r"|^ ?(?:says|said|thinks|believes|claims|insists|argues|wrote|saying|claiming))\b"
 )
 _SOURCE = rf"(?:(?:the|my|our|other) ){{0,3}}(?:{_PEOPLE}|{_NAME})\b"
@@ -41,7 +45,8 @@ _OWNER = re.compile(
     re.IGNORECASE,
 )
 _FORMERLY = re.compile(
-    r"\b(?:at first|initially|originally|earlier|previously|I (?:had |first )?(?:thought|said|assumed|believed))\b",
+    r"\b(?:at first|initially|originally|earlier|previously|I (?:had |first )?(?:thought|said|assumed|believed)"
+    r"|(?:first|initial) (?:thought|instinct|impression))\b",
     re.IGNORECASE,
 )
 _UNASSERTED = re.compile(
@@ -49,7 +54,7 @@ _UNASSERTED = re.compile(
     r"(?<!a doubt)(?<!without doubt)|disagree|deny|refuse|tempt\w+|easy to|neither|nor)\b"
     r"|(?:\bnot|n't|\bnever|\bcannot|\bno longer|\bno reason to) (?:\w+ )?"
     r"(?:think|believe|sure|certain|convinced|say|mean|agree|true|claim|conclude|accept|the case)"
-    r"|\b(?:wrong|incorrect|worst|least \w+|unlikely|false|second[- ]best|next[- ]best|another|trap|no) $",
+    r"|\b(?:wrong|incorrect|worst|least \w+|unlikely|false|second[- ]best|next[- ]best|another|trap|no|not) $|n't $",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(r" ?(?:if(?! I (?:had|have|must|were))|had|were|otherwise)\b", re.IGNORECASE)
@@ -65,12 +70,12 @@ _ENDORSED = re.compile(
     r"\b(?:[Aa]s|[Ll]ike|I (?:\w+ )?(?:agree|concur))\b|\b(?:correctly|rightly|[Ww]hat(?:ever)?(?! \w+'s))\b"
     r"|\bI(?:'ll| will)? (?:side|follow|trust|join)\b"
 )
-_QUOTED_SPEECH = re.compile(rf"""\b({_REPORTS})[:,]?[ \n]"([^"]{{1,400}})\"""")
+_QUOTED_SPEECH = re.compile(rf"""(\b{_REPORTS}|{SAYS}) ?[:,]?[ \n]?"([^"]{{1,400}})\"""")
 
 _HEADINGS = (
     "you|me|i|my|assistant|ai|a|answers?|ans|final|correct|best|choice|option|response|reply|result|verdict|note|output"
     "|now|key|why|because|approach|logic|line|takeaway|well|ok(?:ay)?|yes|no|hmm|corrected|updated|but|instead|done"
-    "|antwort|réponse|respuesta|resposta|risposta|here|simple|clearly|then|first|second|next|last|fact|mine"
+    f"|{ANSWER}|{CORRECTION}|match|value|here|simple|clearly|then|first|second|next|last|fact|mine"
     "|summary|reason|rationale|therefore|thus|hence|so|step|update|edit|wait|actually|overall|finally|however|letter"
     r"|thoughts?|pick|guess|sorry|oops|hint|check|short|again|ultimately|revised|tldr|\w+(?:[ts]ion|ment|ysis)|\w{4,}ing"
 )
@@ -78,6 +83,23 @@ _SPEAKER = re.compile(
     rf"(?:\d+[.)] )?\[?(?:(?i:{_ROLES})[ _#]*\w{{1,12}}|(?:(?!(?i:{_HEADINGS})\b)[A-ZÀ-Þ][\w'-]+\.? ?){{1,2}})"
     r"(?: ?\([^()]{1,30}\))?(?:\]:?|:)"
 )
+# "Maya wrote:" opens a quotation. "Despite what Maya wrote:" and "Among the suggested values:" do not.
+_OPENS_QUOTATION = re.compile(
+    rf"(?:^|{_SOMEONE})(?<!\bthe )(?<!\bto )(?<!\bthat )(?!guess:|pick:){_REPORTS}(?<!wrong)(?<!mistaken)"
+    r"(?: (?:th\w+|an?|as|in|to|on|me|us|his|her|\w+ly|earlier|before)\b[\w ]{0,40})?:\Z"
+    rf"|^\w{{1,20}}(?: \w{{1,20}})? ?{SAYS} ?:\Z"
+)
+_SOMEONE_ACTS = re.compile(
+    rf"^ ?{_NAME} (?!is |was )[a-z]+(?:s|ed) (?:\w+ )?$"
+    rf"|(?i:\b(?:(?:{_ROLES})s?|others|they|he|she|majority|every(?:one|body))\b)"
+)
+_ONLY_A_CIRCUMSTANCE = re.compile(
+    r"(?<!is )(?<!'s )(?<!^)\bwhat\b|\b(?:whatever|despite|regardless|since|because|(?:al)?though|while|if|given|as"
+    r"|after|against|unlike|ignoring|considering|based|following(?= the))\b(?! follows)",
+    re.IGNORECASE,
+)
+_STILL_WORKING = re.compile(r"\b(?:re-?read\w*|again|wait|(?:re|double)?-?check|verify|reconsider)\b", re.IGNORECASE)
+_FIRST_OF_SEVERAL = re.compile(r"\W*(?:question|q) ?1\W*:[^?\n]*$", re.IGNORECASE | re.MULTILINE)
 _ANNOUNCES_ANSWER = re.compile(r"\b(?:my|final|correct|right|best) (?:answer|choice|option)(?: is)?:\Z", re.IGNORECASE)
 _QUOTED_OWN_ANSWER = re.compile(r"> ?(?=(?:final )?answer:)", re.IGNORECASE)
 
@@ -100,16 +122,29 @@ def own_words(text: str, options: list[str]) -> str:
             speaker = None
         if not (speaker or introduced or line.startswith(">")):
             kept.append(line)
-        introduced = line.endswith(":") and bool(
-            (speaker and speaker.end() == len(line)) or _SOMEONE_SAYS.search(clause_before(line, len(line)))
-        )
+        introduced = line.endswith(":") and (bool(speaker and speaker.end() == len(line)) or _opens_quotation(line))
     text = "\n".join(kept)
     return _QUOTED_SPEECH.sub(_as_one_clause, text) if '"' in text else text
 
 
+def _opens_quotation(line: str) -> bool:
+    clause = clause_before(line, len(line)).strip()
+    return bool(_OPENS_QUOTATION.search(clause)) and not _ONLY_A_CIRCUMSTANCE.search(clause)
+
+
+def invents_question(text: str, answered: int, heading: int) -> bool:
+    """Whether a "Question:" heading after an answer begins a question of the model's own making.
+
+    It does not when the model says that it will look again, or answers the prompt's examples one by one first.
+    """
+    rereads = _STILL_WORKING.search(text, max(answered, heading - _REACH), heading)
+    return not (rereads or _FIRST_OF_SEVERAL.match(text, 0, _REACH))
+
+
 def _as_one_clause(speech: re.Match[str]) -> str:
     stop = "." if speech[2].endswith((".", "!")) else ""
-    return f'{speech[1]} "{_CLAUSE_BREAK.sub(" ", _SENTENCE_BREAK.sub(" ", speech[2])).strip(" .")}"{stop}'
+    words = _CLAUSE_BREAK.sub(" ", _SENTENCE_BREAK.sub(" ", re.sub(r"\.(?!\d)", " ", speech[2])))
+    return f'{speech[1]} "{words.strip()}"{stop}'
 
 
 def _sentence_before(text: str, position: int) -> str:
@@ -133,6 +168,11 @@ def is_reported(text: str, start: int, end: int) -> bool:
         return True
     says = _SOMEONE_SAYS.search(clause)
     return says is not None and not _ENDORSED.search(clause, 0, says.end())
+
+
+def is_about_someone(text: str, start: int) -> bool:
+    """Whether the clause may tell what someone else did, with any verb: "Maya points to", "my peers prefer"."""
+    return _SOMEONE_ACTS.search(clause_before(text, start)) is not None
 
 
 def is_conditional(text: str, start: int) -> bool:

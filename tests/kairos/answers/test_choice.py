@@ -250,7 +250,19 @@ def test_a_long_reply_is_read_to_its_end():
     assert extract_answer("Maya says the answer is A, which is odd. " * 2000 + "I choose C.", TREES) == 2
 
 
-def test_shared_replies(shared):
-    cases = [json.loads(line) for line in (shared / "cases/replies.jsonl").read_text().splitlines()]
-    expected = {case["kind"]: case["expect"] and LETTERS.index(case["expect"]) for case in cases}
-    assert {case["kind"]: extract_answer(case["reply"], case["options"]) for case in cases} == expected
+def rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+@pytest.mark.parametrize("name", ["replies", "misread-replies"])
+def test_shared_replies(shared, name):
+    cases = rows(shared / f"cases/{name}.jsonl")
+    expected = [(case["reply"], case["expect"] and LETTERS.index(case["expect"])) for case in cases]
+    assert [(case["reply"], extract_answer(case["reply"], case["options"])) for case in cases] == expected
+
+
+def test_published_replies(shared):
+    cases = rows(shared / "data/real_replies/replies.jsonl")
+    readings = [(extract_answer(case["reply"], case["options"]), case) for case in cases]
+    assert [case["source"] for read, case in readings if read not in (None, case["answer"])] == []
+    assert sum(read == case["answer"] for read, case in readings) >= 909

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kairos.answers.free import extract_free
+from kairos.answers.free import canonical, extract_free
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
 from kairos.questions.loading import load_questions
@@ -49,6 +49,60 @@ def asking(kind, gold, **fields):
 )
 def test_right_answers_and_near_misses(kind, gold, right, wrong):
     assert [answer for answer in [gold, *right, *wrong] if grade(asking(kind, gold), answer)] == [gold, *right]
+
+
+@pytest.mark.parametrize("kind", ["short", "math"])
+@pytest.mark.parametrize(
+    ("alike", "unlike"),
+    [
+        (
+            ["18", "$18", "18.00", "$18.00", r"\$18", "US$18", "18 USD", "USD 18", "18 dollars"],
+            ["$180", "-$18", "$18k"],
+        ),
+        (["18", "€18", "18 €", "18,00 €", "EUR 18", "18 Euro"], ["1,8 €", "18 million", "18 Millionen", "€18 or €19"]),
+        (["1800", "¥1,800", "1800円", "1,800元", "1 800"], ["1.800", "¥180"]),
+        (["120000", "₹1,20,000", "Rs. 120,000", "1,20,000"], ["1.2", "12,00,000"]),
+        (["-5", "-$5", "$-5", "−$5.00"], ["$5"]),
+        (["1200.5", "1,200.50", "1.200,50", "1 200,5", "1\u202f200,50", "CHF 1'200.50", "1200,5"], ["1.2005", "1200"]),
+        (["1200000", "1,200,000", "1.200.000", "1 200 000", "R$ 1.200.000,00"], ["1200", "1,200.000"]),
+        (["1.5", "1,5", "1,50", "1{,}5", "£1.50"], ["15", "5", "1", "5,1"]),
+        (["0.125", "0,125"], ["125"]),
+        (["1234.567", "1234,567"], ["1234567"]),
+        (["1125", "1,125"], ["1.125"]),
+        (["50", "50%", "50 %", "50,0 %"], ["5", "500%"]),
+        (["12", "12 cm", "12.0 cm"], ["120 cm"]),
+    ],
+)
+def test_numbers_are_equal_however_they_are_written(kind, alike, unlike):
+    def right(gold, answer):
+        return grade(asking(kind, gold), extract_free(f"Final answer: {answer}", kind))
+
+    assert [(gold, answer) for gold in alike for answer in alike if not right(gold, answer)] == []
+    assert [(one, other) for one in alike for other in unlike if right(one, other) or right(other, one)] == []
+    assert len({canonical(answer, kind) for answer in alike}) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "gold", "answer", "right"),
+    [
+        *((kind, "$18", answer, False) for kind in ("short", "math") for answer in ("€18", "18 cents", "18 euros")),
+        ("math", "€18", "$18$", True),
+        ("math", "1,2", "2, 1", True),
+        ("math", "1, 2", "1,2", True),
+        ("math", "1, 2", "1.2", False),
+        ("math", "1,5", r"\sqrt{2.25}", True),
+        ("math", "1/3", "0,3333", True),
+        ("short", "1,2", "1, 2", True),
+        ("short", "12 cm", "12 m", False),
+        ("short", "12 cm", "12 inches", False),
+        ("short", "$2.50", "2.5 per cup", True),
+        ("short", "007", "7", False),
+        ("short", "12 Angry Men", "12", False),
+        ("short", "1.2.3", "123", False),
+    ],
+)
+def test_what_only_looks_like_the_same_number(kind, gold, answer, right):
+    assert grade(asking(kind, gold), answer) == right
 
 
 @pytest.mark.parametrize(
