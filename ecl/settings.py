@@ -58,7 +58,7 @@ class EclSettings(Settings):
     peer_model: list[str] = Field([], description="A natural peer, as MODEL or MODEL,key=value. Repeat for each.")
     answer_store: str | None = Field(
         None,
-        description="The folder that keeps peers' and writers' replies for other runs; the cache by default.",
+        description="The folder that keeps peers' and writers' replies for other runs.  [default: in the run]",
         json_schema_extra=MAY_CHANGE,
     )
 

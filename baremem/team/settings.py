@@ -54,7 +54,7 @@ class _Team(Settings):
     )
     store: str | None = Field(
         None,
-        description="Where other models' replies are kept.  [default: the cache folder]",
+        description="Where other models' replies are kept.  [default: in the run]",
         json_schema_extra=MAY_CHANGE,
     )
 

@@ -66,9 +66,10 @@ class Session:
             require_letter_mass(self.reader, splits.test, self.runtime.min_letter_mass)
 
     def other_models(self, store: str | Path | None = None) -> OtherModels:
-        """Their replies go to `store`; otherwise to the cache folder, or with `--no-cache` to the run's own."""
-        default = (cache_folder() if self.runtime.cache else self.folder.path) / "answers"
-        path, first = Path(store).expanduser() if store else default, self.manifest.defaults is None
+        """Their replies go to `store`; otherwise to the run's folder, or with `--cache` to the cache folder."""
+        first = self.manifest.defaults is None
+        shared = self.runtime.cache if "cache" in self.runtime.model_fields_set else first  # The first default.
+        path = Path(store).expanduser() if store else (cache_folder() if shared else self.folder.path) / "answers"
         return OtherModels(
             path, self.runtime, self.seed, self.dry, first, self._release_model, self.manifest.other_usage
         )
@@ -110,8 +111,8 @@ def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) 
         plan = replace(plan, decoding=decoding, data=plan.data.model_copy(update={"limit": limit}))
         manifest, dry = open_manifest(folder, plan, model), isinstance(model, DryModel)
         plan.protocol.facts = manifest.build
-        if manifest.runtime.get("cache") and "cache" not in runtime.model_fields_set:
-            runtime = runtime.model_copy(update={"cache": True})  # Its peers' answers so far lie in the cache folder.
+        if "cache" in manifest.runtime.keys() - runtime.model_fields_set:  # It says where the peers' answers lie.
+            runtime = runtime.model_copy(update={"cache": manifest.runtime["cache"]})
         if model.saves_replies:
             model = stack.enter_context(closing(JournaledModel(model, folder.journal_path, manifest.environment)))
         reader = Reader(model, plan.decoding, plan.data.seed)

@@ -90,6 +90,7 @@ def terms_of(manifest: Manifest, summary: Summary) -> dict[str, object]:
         **own.model_dump(
             mode="json", exclude={*changeable(type(own)), *(plan.protocol.peer_settings if content else ())}
         ),
+        **({"temperature": 1.0} if manifest.environment.get("own_temperature") else {}),
         **({"peers' advice hash": content} if content else {}),
     }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from kairos.records.decision import Decision
+from kairos.records.requests import NO_ROOM
 from kairos.records.summary import Failures
 
 LOUD_SHARE = 0.05
@@ -15,16 +16,22 @@ FAULTS: Final = "unreadable", "truncated", "failed"
 def count_failures(decisions: Iterable[Decision]) -> Failures:
     trials: Counter[str] = Counter()
     replies: Counter[str] = Counter()
+    no_room = 0
     for decision in decisions:
         trials[decision.status] += 1
         replies.update(status for step in decision.steps for status in step.statuses)
+        no_room += sum(reply.error == NO_ROOM for step in decision.steps for reply in step.replies)
     return Failures(
         trials=trials.total(),
         unreadable=trials["unreadable"],
         truncated=trials["truncated"],
         failed=trials["failed"],
         abstained=trials["abstained"],
-        replies={"total": replies.total(), **{fault: replies[fault] for fault in FAULTS}},
+        replies={
+            "total": replies.total(),
+            **{fault: replies[fault] for fault in FAULTS},
+            **({"no_room": no_room} if no_room else {}),
+        },
     )
 
 
@@ -40,7 +47,8 @@ def failure_warning(failures: Failures, who: str) -> str | None:
     for unit, counts in ("trials", faults(failures)), ("replies", replies):
         if (lost := sum(counts.values())) > LOUD_SHARE * totals[unit]:
             kinds = ", ".join(f"{count} {fault}" for fault, count in counts.items())
-            advice = " Raise --max-tokens in a new run." if "truncated" in counts else ""
+            cure = NO_ROOM if "no_room" in failures["replies"] else "Raise --max-tokens in a new run."
+            advice = f" {cure}" if "truncated" in counts else ""
             return (
                 f"{who}: {lost} of {totals[unit]} {unit} gave no answer ({kinds}), which is over {LOUD_SHARE:.0%}. "
                 f"Values describe the rest, and intervals widen to cover these.{advice}"

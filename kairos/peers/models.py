@@ -58,7 +58,9 @@ class OtherModels:
                 stack.callback(lambda: print(f"{counter.name}: up to {counter.requests:,} more requests."))
             elif model.saves_replies:
                 model = stack.enter_context(self._journaled(model))
-            yield Reader(model, decoding.resolve(model, temperature=temperature), self.seed)
+            yield Reader(
+                model, decoding.resolve(model, temperature=temperature, check=not self.first_defaults), self.seed
+            )
 
     @contextmanager
     def _journaled(self, model: Model) -> Iterator[Model]:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from kairos.records.decision import Decision, Step
 from kairos.records.episode import Baseline, Condition, Facts
 from kairos.records.questions import Answer, Question
-from kairos.records.requests import Prompt, Reply
+from kairos.records.requests import NO_ROOM, Prompt, Reply
 
 NEVER_PUT = Decision(None, "pending")
 _NO_PROMPT = Prompt(())
-_NO_REPLY = {forced: Reply("", forced=forced) for forced in (False, True)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +73,19 @@ def without_text(trials: Iterable[Trial]) -> list[Trial]:
 
     def stripped(trial: Trial) -> Trial:
         steps = tuple(
-            replace(step, prompt=_NO_PROMPT, replies=tuple(_NO_REPLY[reply.forced] for reply in step.replies))
+            replace(
+                step,
+                prompt=_NO_PROMPT,
+                replies=tuple(_no_text(reply.forced, reply.error == NO_ROOM) for reply in step.replies),
+            )
             for step in trial.decision.steps
         )
         question, earlier = questions.setdefault(trial.question.id, trial.question), tuple(map(stripped, trial.earlier))
         return replace(trial, question=question, decision=replace(trial.decision, steps=steps), earlier=earlier)
 
     return list(map(stripped, trials))
+
+
+@cache
+def _no_text(forced: bool, no_room: bool) -> Reply:
+    return Reply("", error=NO_ROOM if no_room else "", forced=forced)
