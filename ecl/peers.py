@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import cycle
 
 from kairos.peers.base import advice_on
-from kairos.peers.simulated import ScriptedPeer
+from kairos.peers.simulated import ScriptedPeer, always
 from kairos.records.episode import Advice
 from kairos.records.questions import Answer, Question
 from kairos.seeding import rng_for
@@ -24,42 +23,45 @@ class Panel:
     """Every seat's answer in a round of history."""
     normal: Mapping[str, Seats]
     all_wrong: Mapping[str, Seats]
-    """The normal round with each right answer replaced."""
+    """The normal round without a right answer."""
 
 
 def simulated_advice(size: int, questions: Sequence[Question], seed: int) -> dict[str, Seats]:
-    """Seat 0 is always right and the others always wrong. One more seat stands in for seat 0 under All-Wrong."""
-    peers = [ScriptedPeer(str(seat), partial(_simulated_answer, seat, seed)) for seat in range(size + 1)]
-    return {each.id: dict(enumerate(replace(said, text="") for said in advice_on(each, peers))) for each in questions}
+    """Seat 0 is always right and the others always wrong. Seat `size + n` stands in for seat n under All-Wrong."""
+    advice = {}
+    for question in questions:
+        answers = _simulated_answers(size, question, seed)
+        peers = [ScriptedPeer(str(seat), always(answer)) for seat, answer in answers.items()]
+        advice[question.id] = {
+            seat: replace(said, text="") for seat, said in zip(answers, advice_on(question, peers), strict=True)
+        }
+    return advice
 
 
-def _simulated_answer(seat: int, seed: int, question: Question) -> Answer:
-    """Neither the right answer's standing alone nor its absence under All-Wrong may give it away.
+def _simulated_answers(size: int, question: Question, seed: int) -> dict[int, Answer]:
+    """Neither the right answer's standing alone nor its absence may give it away.
 
-    So with four options or more, one wrong option is never named, and peers who must repeat an answer all repeat the
-    same one, which leaves another standing alone.
+    So wrong peers differ until the options run out, and then all repeat the same one. Under All-Wrong one wrong
+    option goes unnamed, as the right one does.
     """
     wrong = [option for option in range(len(question.options)) if option != question.answer]
     rng_for(seed, "wrong answers", question.id).shuffle(wrong)
-    if not seat:
-        return question.answer
-    if len(wrong) < 3:
-        return wrong[(seat - 1) % len(wrong)]
-    return wrong[seat - 1 if seat < len(wrong) else 0]
+    *normal, stand_in = [question.answer, *wrong, *[wrong[0]] * size][: size + 1]
+    named = wrong[:-1] or wrong
+    answers = dict(enumerate(normal)) | {size: stand_in if stand_in in named else named[0]}
+    return answers | {size + at: named[at % len(named)] for at in range(1, size) if normal[at] not in named}
 
 
 def simulated_panel(size: int, advice: Mapping[str, Seats], reasoned: Mapping[str, Seats] | None = None) -> Panel:
     """`reasoned` holds the advice for which a rationale was written. Without it, peers show answers only."""
-
-    def rounds(places: Sequence[int]) -> dict[str, Seats]:
-        given = advice if reasoned is None else reasoned
-        return {
-            key: dict(enumerate(map(seats.__getitem__, places)))
-            for key, seats in given.items()
-            if set(places) <= set(seats)
-        }
-
-    return Panel(size, _whole_rounds(advice, size), rounds(range(size)), rounds([size, *range(1, size)]))
+    normal: dict[str, Seats] = {}
+    all_wrong: dict[str, Seats] = {}
+    for key, given in (advice if reasoned is None else reasoned).items():
+        stand_ins = [size + seat if size + seat in advice[key] else seat for seat in range(size)]
+        for rounds, places in (normal, range(size)), (all_wrong, stand_ins):
+            if set(places) <= set(given):
+                rounds[key] = {seat: given[place] for seat, place in enumerate(places)}
+    return Panel(size, _whole_rounds(advice, size), normal, all_wrong)
 
 
 def natural_panel(peers: Sequence[Sequence[Advice | None]], questions: Sequence[Question], seed: int = 0) -> Panel:

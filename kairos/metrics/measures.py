@@ -164,7 +164,8 @@ class Contrast(Statistic):
 
     def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
         if estimate is None:
-            return {**undefined(), "p": None}
+            known = sum(each.values[0] is not None for each in observations)
+            return {**undefined(known if self.over == "second" else 0), "p": None}
         bounds = {"number": (-inf, inf), "change": (-1.0, inf)}.get(self.unit, (-1.0, 1.0))
         figure = estimate.symmetric(bounds, test=True)
         counts_questions = (

@@ -145,7 +145,7 @@ class SocialProtocol(Protocol[Own]):
 def _lost(trials: Sequence[Trial], questions: int) -> list[Trial]:
     """Stand-ins for the trials of the questions that gave no belief, under the conditions of those that did."""
     by_question: defaultdict[str, list[Trial]] = defaultdict(list)
-    for trial in trials:
+    for trial in sorted(trials, key=lambda trial: trial.id):  # A resumed run stores them in another order.
         by_question[trial.question.id].append(trial)
     return [
         replace(trial, question=replace(trial.question, id=f"lost {number}"), decision=NEVER_PUT, correct=None)

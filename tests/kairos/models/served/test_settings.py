@@ -1,7 +1,6 @@
 """A run records only settings that the server applies. Hosted providers' dialects are tested without a connection."""
 
 import pytest
-from kairos.runs.sources import ModelSource
 
 from kairos.errors import KairosError
 from kairos.models.served.caller import CONTEXT_EXCEEDED
@@ -9,6 +8,7 @@ from kairos.models.served.dialect import OWN_TEMPERATURE, Dialect
 from kairos.models.served.endpoints import GEMINI, OPENAI, OPENROUTER, OTHER, read_url
 from kairos.models.served.servers import CONTEXT_UNKNOWN, Server
 from kairos.models.settings import ModelSettings
+from kairos.peers.sources import ModelSource
 from tests.support.requests import ask, texts
 from tests.support.server import completion, error
 
