@@ -1,5 +1,6 @@
 """What every loaded question must satisfy, and what becomes of the rows that do not."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,10 +9,22 @@ from kairos.errors import KairosError
 from kairos.questions.content import separate_copies
 from kairos.questions.dataset import counted, listed
 from kairos.questions.files.tables import Row, Table
-from kairos.questions.files.values import BadRowError, quoted
-from kairos.questions.limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
+from kairos.questions.files.values import DOUBLE_BACKSLASHES, BadRowError, quoted, structured, whole_number
+from kairos.questions.limits import MAX_DEPTH, MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS, too_deep
 from kairos.records.questions import LETTERS, Question
 from kairos.seeding import digest
+
+_NOT_PRIVATE = {"", "false", "f", "no", "n", "off", "public", "falsch", "faux", "falso", "nein", "non", "否"}
+_ESCAPES = dict(zip("\a\b\f\v\t\r\n", "abfvtrn", strict=True))
+_LOST_COMMAND = re.compile(
+    r"""[\a\b][a-z]+ | \f(?:rac|orall|lat|box) | \v(?:ec|ar[a-z]+|dots)\b
+      | \t(?:imes|heta|riangle|herefore|au)(?![a-z]) | \t(?:ext[a-z]*|frac|ilde)\{ | \tan(?=[(^\\]|\ ?[\dx]\b)
+      | \r(?:ight|ho|angle|ceil|floor|m)[a-z]* | \n(?:abla|otin|eq(?!\ ?=))(?![a-z])""",
+    re.VERBOSE,
+)
+# Outside a formula these are ordinary text after a tab or a line break.
+_LOST_SHORT_COMMAND = re.compile(r"(?:\t(?:o|op|an|anh)|\n(?:u|e|i|eg|ot|mid|leq|geq))(?![a-z])")
+_FORMULA = re.compile(r"\$(?!\d+[ ,.][a-z ])[^$]{1,200}\$")
 
 
 def check_options(options: tuple[str, ...]) -> None:
@@ -28,12 +41,41 @@ def check_options(options: tuple[str, ...]) -> None:
             raise BadRowError(f"options {first} and {letter} are the same")
 
 
+def check_depth(extra: object) -> None:
+    if too_deep(extra):
+        raise BadRowError(f"its 'extra' is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def check_latex(*cells: object) -> None:
+    """Refuse the text in which JSON has taken the start of a LaTeX command for a control character."""
+    pending = list(cells)
+    while pending:
+        cell = structured(pending.pop())
+        if isinstance(cell, list | dict):
+            pending += [*cell, *cell.values()] if isinstance(cell, dict) else cell
+        elif isinstance(cell, str) and (match := _LOST_COMMAND.search(cell) or _lost_in_formula(cell)):
+            command = _ESCAPES[match[0][0]] + match[0][1:]
+            raise BadRowError(f"its \\{command} was read as a control character: {DOUBLE_BACKSLASHES}")
+
+
+def _lost_in_formula(text: str) -> re.Match[str] | None:
+    formulas = (formula for formula in _FORMULA.findall(text) if formula.count("\n") < 2 - ("\\" in formula))
+    return next(filter(None, map(_LOST_SHORT_COMMAND.search, formulas)), None)
+
+
+def is_private(row: Row) -> bool:
+    """Publishing cannot be undone, so only a clear no allows it."""
+    marks = (row.optional(name).casefold() for name in ("private", "is_private") if row.has(name))
+    return any(mark not in _NOT_PRIVATE and whole_number(mark) != 0 for mark in marks)
+
+
 def checked(question: Question) -> Question:
     """Refuse a question that cannot be asked, and name one that has no id after its content."""
     if not question.text:
         raise BadRowError("the question is empty")
     if len(question.text) > MAX_QUESTION_CHARACTERS:
         raise BadRowError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters")
+    check_depth(question.extra)
     if isinstance(question.answer, int):
         check_options(question.options)
         if not 0 <= question.answer < len(question.options):

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from kairos.errors import KairosError
+from kairos.paths import expanded
 from kairos.questions.dataset import Dataset, Splits
 from kairos.questions.generators.supply import Generated
 from kairos.questions.local import holds_data, load_from_root, load_path
@@ -23,7 +24,10 @@ _DEEPEST_MIXTURE = 5
 
 def load_questions(settings: DataSettings) -> Dataset:
     """Read every question, in file order and unshuffled, whatever the limit."""
-    return _load(settings, depth=0)
+    try:
+        return _load(settings, depth=0)
+    except MemoryError:
+        raise KairosError(f"{settings.data} does not fit in the free memory. Split it, or use a sample.") from None
 
 
 def preload(settings: DataSettings) -> Dataset | None:
@@ -59,7 +63,7 @@ def _load(settings: DataSettings, depth: int) -> Dataset:
         return Dataset(data, load_starter(), [_STARTER_NOTE])
     if generated := _generated(settings):
         return generated.load()
-    path = Path(data).expanduser()
+    path = expanded(data)
     if not (data and holds_data(path)):
         if selection := select(data):
             return replace(_load_named(selection, settings), name=data)
@@ -81,7 +85,7 @@ def _generated(settings: DataSettings) -> Generated | None:
 
 def _load_named(selection: Selection, settings: DataSettings) -> Dataset:
     if settings.data_root:
-        return load_from_root(selection, Path(settings.data_root).expanduser(), settings)
+        return load_from_root(selection, expanded(settings.data_root), settings)
     if selection.source.hub:
         return load_from_hub(selection)
     if selection.subsets or selection.split:

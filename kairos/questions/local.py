@@ -13,6 +13,7 @@ from kairos.questions.dataset import Dataset, counted, listed, side_by_side, wit
 from kairos.questions.files.grids import HeaderRule
 from kairos.questions.files.reading import children, find_tables, read_tables, stem
 from kairos.questions.files.tables import NoQuestionsError, Table, plain_name
+from kairos.questions.limits import check_size
 from kairos.questions.own.columns import Mapping, is_header, parse_mapping
 from kairos.questions.own.reading import read_own_table
 from kairos.questions.settings import DataSettings
@@ -33,6 +34,7 @@ class MissingSourceError(KairosError):
 @dataclass(frozen=True)
 class _Headers(HeaderRule):
     mapping: Mapping
+    reads_hidden_rows = False
 
     def recognises(self, names: Sequence[str]) -> bool:
         plain = frozenset(plain_name(name) for name in names if 0 < len(name) < 200)
@@ -55,6 +57,8 @@ def holds_data(path: Path) -> bool:
 
 def load_path(path: Path, settings: DataSettings) -> Dataset:
     """Read a file, or every source that a folder holds."""
+    if path.is_dir() and not (path / "dataset_dict.json").is_file():
+        check_size(path, sum(file.stat().st_size for file in find_tables(path)))
     tables, notes = _tables(path, settings.columns)
     is_dataset_dict = (path / "dataset_dict.json").is_file()
     # These flags describe the user's own file, so they overrule a likeness to some benchmark.

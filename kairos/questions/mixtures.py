@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from kairos.errors import KairosError
+from kairos.paths import expanded
 from kairos.questions.content import family_key, overlapping, separate_copies
 from kairos.questions.dataset import Dataset, counted, side_by_side
 from kairos.questions.files.decoding import decode, read_bytes
@@ -55,7 +56,7 @@ def load_mixture(path: Path, settings: DataSettings, load: Callable[[DataSetting
     mixture = read_mixture(path)
 
     def load_part(data: str, **flags: object) -> Dataset:
-        beside = path.parent / Path(data).expanduser()
+        beside = path.parent / expanded(data)
         # A missing file is reported where it was looked for, not sought in the working folder.
         located = str(beside.absolute()) if holds_data(beside) or (beside.suffix and not select(data)) else data
         return load(settings.model_copy(update={"data": located, "limit": None, **flags}))

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 
 from kairos.questions.files.tables import plain_name
 from kairos.questions.files.values import BadRowError, as_text, structured
-from kairos.records.questions import LETTERS
 
 LABELLED = re.compile(r"(?:\(([A-Za-z])\)\s*|([A-Za-z])(?:\)\s*|[.:]\s+))(\S.*)", re.DOTALL)
 """An option behind its letter: `(B) text`, `B) text`, `B. text` or `B: text`."""
 
-_FIRST_LISTED = re.compile(r"^[ \t]*(\(?)A([).:])[ \t]", re.MULTILINE)
-_LIST_HEADING = re.compile(r"\n[ \t]*(?:options|choices|answer choices)[ \t]*:\s*$", re.IGNORECASE)
-_ANSWER_CUE = re.compile(r"\n[ \t]*answer[ \t]*:\s*$", re.IGNORECASE)
+_LIST_HEADING = re.compile(r"(?:\n[ \t]*|(?<=[?.] ))(?:options|choices|answer choices)[ \t]*:\s*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class Options:
     labels: tuple[str, ...] = ()
     """The row's own names for its options, which its answer then uses."""
     typed: tuple[str, ...] = ()
-    """The options as they stood, if letters were taken off their fronts."""
+    """The options as they stood, if labels were taken off their fronts."""
 
 
 def read_options(value: object) -> Options:
@@ -50,28 +47,8 @@ def read_options(value: object) -> Options:
 
 
 def from_cells(cells: Sequence[object]) -> Options:
-    """Drop unused cells at the end, and the letters from `A) yes`, `B) no`, which shuffling would falsify."""
-    texts = _texts(cells)
-    matches = [match for text in texts if (match := LABELLED.fullmatch(text))]
-    if len(texts) > 1 and [(match[1] or match[2]).upper() for match in matches] == list(LETTERS[: len(texts)]):
-        return Options(tuple(match[3] for match in matches), typed=texts)
-    return Options(texts)
-
-
-def split_listed_options(text: str) -> tuple[str, tuple[str, ...]]:
-    """Separate a question from the lettered options on its last lines. The options are empty if it has none."""
-    firsts = list(_FIRST_LISTED.finditer(text))
-    if not firsts:
-        return text, ()
-    first = firsts[-1]
-    rest, options = text[first.end() :], []
-    for letter in LETTERS[1:]:
-        mark = re.search(rf"\n[ \t]*{re.escape(first[1] + letter + first[2])}(?:[ \t]|$)", rest)
-        if not mark:
-            break
-        options.append(rest[: mark.start()].strip())
-        rest = rest[mark.end() :]
-    return without_heading(text[: first.start()]), (*options, _ANSWER_CUE.sub("", rest).strip())
+    """Drop unused cells at the end."""
+    return Options(_texts(cells))
 
 
 def without_heading(stem: str) -> str:

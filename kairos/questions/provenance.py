@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from kairos.errors import KairosError
+from kairos.paths import expanded
 from kairos.questions.content import overlap_keys
 from kairos.records.questions import Question
 from kairos.storage.files import read_json, write_json
@@ -13,7 +14,7 @@ FILE = "trained_on.json"
 
 def trained_keys(model: str | Path) -> frozenset[str]:
     """Return the `overlap_keys` of a trained model's questions; none for any other `--model`."""
-    path = Path(model).expanduser() / FILE
+    path = expanded(model) / FILE
     if not path.is_file():
         return frozenset()
     stored = read_json(path)

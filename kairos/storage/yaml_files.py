@@ -1,34 +1,67 @@
 """Read the YAML that users write: grids, recipes and mixtures."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from kairos.errors import KairosError, unknown_name
+from kairos.paths import expanded
+
+_DEEPEST = 50
+_MOST_VALUES = 100_000
 
 
-class _UniqueKeys(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys, which would drop a model or a setting in silence."""
+class _StrictLoader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases let a few lines stand for a value that is endless, or too large to check or print."""
+        level, count = [node], 0
+        for _ in range(_DEEPEST):
+            count += sum(len(each.value) for each in level if isinstance(each, yaml.CollectionNode))
+            if count > _MOST_VALUES:
+                raise yaml.YAMLError(f"it holds more than the limit of {_MOST_VALUES:,} values.")
+            level = [child for each in level for child in _children(each)]
+        if level:
+            raise RecursionError
+        return super().construct_document(node)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError, OverflowError):  # PyYAML passes on its converters' errors.
+            problem = f"{node.value!r:.40} is not a valid {node.tag.rpartition(':')[2]}. Mend it, or put it in quotes"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
+        """YAML keeps the last of two equal keys, which would drop a model or a setting in silence."""
+        keys = Counter(key.value for key in _children(node)[::2] if isinstance(key, yaml.ScalarNode))
+        if repeated := [key for key, count in keys.items() if count > 1]:
             raise yaml.MarkedYAMLError(problem=f"'{repeated[0]}' is given twice", problem_mark=node.start_mark)
         return super().construct_mapping(node, deep)
 
 
+def _children(node: yaml.Node) -> list[yaml.Node]:
+    if isinstance(node, yaml.MappingNode):
+        return [part for pair in node.value for part in pair]
+    return node.value if isinstance(node, yaml.SequenceNode) else []
+
+
 def load_yaml(text: str | bytes, subject: str = "It") -> Any:
-    """Like `yaml.safe_load`, but a repeated key is refused too."""
+    """Like `yaml.safe_load`, but a repeated key is refused too, and every fault is a `KairosError`."""
     try:
-        return yaml.load(text, _UniqueKeys)
-    except yaml.YAMLError as error:
+        return yaml.load(text, _StrictLoader)
+    except RecursionError:
+        raise KairosError(
+            f"{subject} is nested deeper than the limit of {_DEEPEST} levels. Check its brackets."
+        ) from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two come of an escape such as \UFFFFFFFF.
         raise KairosError(f"{subject} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:
     """Read the user's file of this name, or else the shipped one."""
-    own = Path(name).expanduser()
+    own = expanded(name)
     path = own if own.is_file() else shipped.get(name)
     if path is None:
         raise KairosError(f"{unknown_name(kind, name, shipped)} Or give the path of a YAML file.")

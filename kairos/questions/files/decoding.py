@@ -21,7 +21,9 @@ _CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030",
 
 def read_bytes(path: Path) -> bytes:
     check_size(path, path.stat().st_size)
-    data = path.read_bytes()
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    check_size(path, len(data))  # A pipe has no size to ask for.
     if not data.startswith(_GZIP):
         return data
     try:
@@ -54,8 +56,13 @@ def decode(path: Path, data: bytes) -> tuple[str, list[str]]:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise KairosError(f"{path} cannot be read as {encoding} at line {line}. Save it again as UTF-8.") from None
     note = f"{path} is not UTF-8, so it was read as {encoding}. If any characters look wrong, save it as UTF-8."
-    # Some Windows tools end a file with Ctrl-Z, or double the carriage return.
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a\0")), [] if encoding == "UTF-8" else [note]
+    # Each step frees the copy before it. Some Windows tools end a file with Ctrl-Z, or double the carriage return.
+    text = text.lstrip("\ufeff")
+    text = text.rstrip("\x1a\0")
+    if "\r\r\n" in text:
+        text = re.sub(r"\r++\n", "\n", text)
+    text = text.replace("\r\n", "\n")
+    return text.replace("\r", "\n"), [] if encoding == "UTF-8" else [note]
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -15,6 +15,9 @@ HEADER_WITHIN = 100
 class HeaderRule:
     """Knows a header by the columns that it must have."""
 
+    reads_hidden_rows = True
+    """A filter that is left on must not lose a reviewer's marks."""
+
     def __init__(self, *required: str) -> None:
         self._required = set(required)
 

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from kairos.errors import KairosError
 from kairos.questions.files.tables import NoQuestionsError, Table, table_of_records
-from kairos.questions.files.values import JSON, Unreadable, quoted
-from kairos.questions.limits import check_row_count
+from kairos.questions.files.values import DOUBLE_BACKSLASHES, JSON, Unreadable, quoted
+from kairos.questions.limits import check_marks, check_row_count
 
 _WRAPPERS = ("data", "examples", "questions", "items", "rows", "records")
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//).*+)*+")
@@ -23,10 +24,14 @@ def looks_like_json(text: str, *, named_so: bool) -> bool:
 
 
 def read_json(path: Path, text: str) -> Table:
+    check_row_count(path, text.count("\n{"))
+    check_marks(path, text, ",[{", r'"(?:[^"\\\n]++|\\.)*+"')
     found = list(_values(path, text))
     if len(found) == 1 and (records := _unwrapped(path, found[0][1])) is not None:
         check_row_count(path, len(records))
-        return table_of_records(path, records)
+        whole = found[0][1] if isinstance(found[0][1], dict) else {}
+        shared = {name: value for name, value in whole.items() if isinstance(value, str)}
+        return replace(table_of_records(path, records), shared=shared)
     return table_of_records(path, [value for _, value in found], [line for line, _ in found])
 
 
@@ -44,6 +49,8 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, object]]:
             value, end = _decode(text, start, line_end)
         except (ValueError, RecursionError) as error:
             reason = error.msg if isinstance(error, json.JSONDecodeError) else "too deep, or a number too long"
+            if "escape" in reason:
+                reason = f"{reason}; {DOUBLE_BACKSLASHES}"
             if count == 1 and (text[start] == "[" or not _NEXT_RECORD.search(text, start)):
                 where = line + error.lineno - 1 if isinstance(error, json.JSONDecodeError) else line
                 raise KairosError(f"{path} is not valid JSON at line {where}: {reason}. Mend that line.") from None

@@ -70,6 +70,10 @@ def _read_file(path: Path, rule: HeaderRule) -> list[Table]:
             f"{path} is a pickle or NumPy file. Loading one can run any code, so it is never done. "
             "Save the questions as CSV or JSON Lines."
         )
+    if path.name.startswith("~$") and _ending(path).startswith(".xls") and not data.startswith(b"PK"):
+        raise KairosError(
+            f"{path} is the lock file that Excel keeps beside an open workbook. Give the workbook itself."
+        )
     if data.startswith(_OLD_OR_LOCKED_EXCEL):
         raise KairosError(f"{path} is an old or password-protected Excel file. Save it as a plain xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
@@ -77,10 +81,11 @@ def _read_file(path: Path, rule: HeaderRule) -> list[Table]:
     if data.startswith(b"PAR1"):
         return [read_parquet(path, data)]
     text, notes = decode(path, data)
+    del data
     # Text copied from a chat or a README keeps its fence. Blanking it keeps the rows' numbers.
     if fence := re.match(r"\s*```\w*(?=\n)", text):
         text = text[fence.end() :].rstrip().removesuffix("```")
-    if not text.strip():
+    if not text or text.isspace():
         raise NoQuestionsError(f"{path} is empty.")
     is_json = looks_like_json(text, named_so=_ending(path) in _JSON_ENDINGS)
     table = read_json(path, text) if is_json else read_delimited(path, text, rule)

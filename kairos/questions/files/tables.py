@@ -75,6 +75,13 @@ class Table:
     notes: list[str] = field(default_factory=list)
     classes: dict[str, list[str]] = field(default_factory=dict)
     """For each `ClassLabel` column of the datasets library, the names that its numbers stand for."""
+    shared: dict[str, str] = field(default_factory=dict)
+    """Texts that a JSON file gives once, beside its list of records."""
+    hidden: list[str] = field(default_factory=list)
+    """The columns that a sheet hides."""
+    separator: str = ""
+    loose: dict[int, list[int]] = field(default_factory=dict)
+    """By row, the cells of a CSV that begin where an unquoted separator may have cut a sentence or a number."""
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -83,6 +90,11 @@ class Table:
     @property
     def label(self) -> str:
         return f"{self.path} (sheet '{self.sheet}')" if self.sheet else str(self.path)
+
+    def fills(self, name: str) -> bool:
+        """Tell whether a column holds anything in any row."""
+        key = plain_name(name)
+        return key in self.names and any(row.cells.get(key) not in (None, "", []) for row in self.rows)
 
     def mentions(self, word: str) -> bool:
         """Tell whether the file's name, or one of its two nearest folders', holds these whole words."""

@@ -15,6 +15,8 @@ _PRINTED_TOKEN = re.compile(
     rf"(?P<wrapper>array\(|,\s*dtype=[^)]*+\))|(?P<value>{_QUOTED}|[-+.\w]++)|(?P<mark>\S)", re.DOTALL
 )
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_LONGEST_LITERAL = 2_000_000  # Python's parser needs hundreds of bytes for each character.
+DOUBLE_BACKSLASHES = r"double the backslashes, as in \\frac"
 _EDGE_SPACE = " \t\n\r\f\v\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -31,6 +33,8 @@ class Unreadable:
 
 class _TypedFloat(float):
     """A JSON number that remembers its spelling, so that the option 1.50 does not become 1.5."""
+
+    __slots__ = ("spelling",)
 
     def __init__(self, spelling: str) -> None:
         self.spelling = spelling
@@ -73,7 +77,7 @@ def structured(value: Any) -> Any:
         return JSON.decode(text)
     except (ValueError, RecursionError):
         pass
-    return literal(_as_python(text), default=value)
+    return literal(_as_python(text), default=value) if len(text) < _LONGEST_LITERAL else value
 
 
 def _as_python(text: str) -> str:

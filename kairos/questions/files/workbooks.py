@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from kairos.errors import KairosError
-from kairos.questions.dataset import listed
+from kairos.questions.dataset import counted, listed
 from kairos.questions.files.grids import Cell, HeaderRule, Line, find_header, table_of_grid
 from kairos.questions.files.tables import Table
 from kairos.questions.files.values import Unreadable
-from kairos.questions.limits import MAX_WORKBOOK_BYTES, check_size
+from kairos.questions.limits import MAX_WORKBOOK_BYTES, check_row_count, check_size
 
 _NUMBER_FORMAT = re.compile(r"(?P<before>[^0#?]*)(?P<whole>[0#,]+)(?:\.(?P<decimals>[0#]+))?(?P<after>[^0#?]*)")
+_SCRIPTS = {
+    "superscript": ("^", "0123456789+-−–=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ"),
+    "subscript": ("_", "0123456789+-−–=()n", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ₙ"),
+}
 
 
 def read_workbook(path: Path, data: bytes, rule: HeaderRule) -> list[Table]:
@@ -32,6 +36,8 @@ def read_workbook(path: Path, data: bytes, rule: HeaderRule) -> list[Table]:
     for sheet, grid in wanted or sorted(grids, key=lambda pair: -len(pair[1]))[:1]:
         table = table_of_grid(path, grid, rule)
         table.sheet = sheet.title if len(sheets) > 1 else None
+        check_row_count(path, len(table.rows))
+        _heed_hiding(table, sheet, grid, rule)
         if dates := [cell.coordinate for cell in _filled(sheet) if cell.is_date]:
             table.notes.append(
                 f"{table.label}: Excel holds {listed(dates, 5)} as dates or "
@@ -46,6 +52,16 @@ def read_workbook(path: Path, data: bytes, rule: HeaderRule) -> list[Table]:
     return tables
 
 
+def _heed_hiding(table: Table, sheet: Any, grid: list[Line], rule: HeaderRule) -> None:
+    rows = {number for number, row in sheet.row_dimensions.items() if row.hidden or row.height == 0}
+    if not rule.reads_hidden_rows and (left := [str(row.number) for row in table.rows if row.number in rows]):
+        table.rows = [row for row in table.rows if row.number not in rows]
+        table.notes.append(f"{table.label}: left out {counted(len(left), 'hidden row')} ({listed(left, 10)}).")
+    if (header := find_header(grid, rule)) is not None and isinstance(names := grid[header], list):
+        hidden = (column for column in sheet.column_dimensions.values() if column.hidden)
+        table.hidden = [str(name).strip() for column in hidden for name in names[column.min - 1 : column.max]]
+
+
 def _open(path: Path, data: bytes, *, values: bool) -> Any:
     import openpyxl
 
@@ -53,7 +69,7 @@ def _open(path: Path, data: bytes, *, values: bool) -> Any:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(path, sum(member.file_size for member in archive.infolist()), MAX_WORKBOOK_BYTES)
         with warnings.catch_warnings(action="ignore"):
-            return openpyxl.load_workbook(io.BytesIO(data), data_only=values, keep_links=False)
+            return openpyxl.load_workbook(io.BytesIO(data), data_only=values, keep_links=False, rich_text=True)
     except KairosError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
@@ -97,21 +113,45 @@ def _shown(cell: Any, *, formula: bool) -> Cell:
         return value.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
     if isinstance(value, datetime.time):
         return value.isoformat().removesuffix(":00")
+    if isinstance(value, list):  # Runs of text, each in its own font.
+        if any(str(run).strip() and getattr(getattr(run, "font", None), "strike", None) for run in value):
+            return Unreadable(
+                f"part of cell {cell.coordinate} is struck out (delete that part, or the line through it)"
+            )
+        value = "".join(map(_shown_run, value))
     return str(value).replace("_x000D_", "")
 
 
+def _shown_run(run: Any) -> str:
+    """Keep 10³ from becoming 103."""
+    text, script = str(run), _SCRIPTS.get(getattr(getattr(run, "font", None), "vertAlign", ""))
+    core = text.strip()
+    if not script or core in ("", "st", "nd", "rd", "th", "°", "®", "™"):
+        return text
+    sign, plain, raised = script
+    spelled = core.translate(str.maketrans(plain, raised)) if set(core) <= set(plain) else f"{sign}({core})"
+    return text.replace(core, spelled)
+
+
 def shown_number(value: float, number_format: str) -> str:
-    """Apply the formats that Excel gives to typed numbers: 007, 1.50, 1,000, 25%, $3.00, 1/2."""
+    """Apply the formats that Excel gives to typed numbers: 007, 1.50, 1,000, 25%, $3.00, 1/2, 6.02E+23."""
     general = str(value) if isinstance(value, int) else f"{value:.15g}"
+    if 1e-9 <= abs(value) < 1:
+        general = f"{Decimal(general):f}"
     sign = "-" if value < 0 else ""
     pattern = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r"\1", number_format.split(";")[0])
     pattern = re.sub(r'\[[^\]]*\]|[_*].|["\\]', "", pattern)
-    if fraction := re.search(r"\?/(\?+)", pattern):
-        whole, part = divmod(Fraction(abs(value)).limit_denominator(10 ** len(fraction[1]) - 1), 1)
-        return sign + (" ".join(str(piece) for piece in (whole, part) if piece) or "0")
+    if scientific := re.fullmatch(r"0(?:\.(0+))?E\+0+", pattern, re.IGNORECASE):
+        return f"{value:.{len(scientific[1] or '')}E}"
+    if fraction := re.search(r"([#0] +)?[?#]+/(?:([?#]+)|([1-9]\d*))", pattern):
+        exact, fixed = Fraction(abs(value)), int(fraction[3] or 0)
+        denominator = fixed or exact.limit_denominator(10 ** len(fraction[2]) - 1).denominator
+        parts = round(exact * denominator)
+        whole, parts = divmod(parts, denominator) if fraction[1] or denominator == 1 else (0, parts)
+        return sign + (f"{whole or ''} {f'{parts}/{denominator}' if parts else ''}".strip() or "0")
     match = _NUMBER_FORMAT.fullmatch(pattern)
     if not match or abs(value) >= 1e15:
-        return general
+        return general.upper()
     decimals = match["decimals"] or ""
     number = abs(Decimal(general)) * (100 if "%" in pattern else 1)
     rounded = number.quantize(Decimal(1).scaleb(-min(len(decimals), 10)), ROUND_HALF_UP)

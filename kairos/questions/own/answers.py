@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from kairos.errors import KairosError
 from kairos.questions.files.tables import Table, plain_name
 from kairos.questions.files.values import BadRowError, quoted, same_number, whole_number
-from kairos.questions.options import LABELLED, Options
+from kairos.questions.labels import folded, label_of, place_of
+from kairos.questions.options import Options
 from kairos.records.questions import LETTERS
 
 FORMATS = {
@@ -41,11 +42,15 @@ def meanings_of(answer: str, options: Options, columns: Sequence[str] = ()) -> M
 def _lettered(answer: str, options: Options, columns: Sequence[str]) -> int | None:
     """Read `b`, `(B)`, `Option B`, `B) Paris`, or the name of an option's column."""
     letters = [label.upper() for label in options.labels if label.isalpha()] or list(LETTERS)
-    if (match := _LETTER.fullmatch(answer)) and match[1].upper() in letters:
-        return letters.index(match[1].upper())
-    if (match := LABELLED.fullmatch(answer)) and (letter := (match[1] or match[2]).upper()) in letters:
-        index = letters.index(letter)
-        return index if options.texts[index : index + 1] == (match[3],) else None
+    if (match := _LETTER.fullmatch(answer)) and (letter := match[1].upper()) in letters:
+        return letters.index(letter)
+    if answer in options.typed and answer not in options.texts:
+        return options.typed.index(answer)
+    if len(answer) < 5 and not answer.isascii() and not folded(answer).isdigit():
+        return place_of(answer)
+    if label := label_of(answer):
+        index = letters.index(label.name) if label.name in letters else label.place
+        return index if options.texts[index : index + 1] == (label.rest,) else None
     names = [plain_name(column) for column in columns]
     name = plain_name(answer[:100])
     return names.index(name) if name in names and not name.isdigit() else None

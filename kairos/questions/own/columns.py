@@ -10,16 +10,21 @@ from kairos.questions.files.values import quoted
 
 # Where a file has several names for one role, the earliest wins.
 _USUAL_NAMES = {
-    "question": "question questiontext questionstem stem prompt problem query input q text item",
+    "question": "question questiontext questionstem stem prompt problem query input q text item inputs "
+    "messages conversations instruction",
     "answer": "correctanswer correctoption correctchoice rightanswer goldanswer groundtruth gold answerkey correct "
     "answer answerletter correctletter answerindex answeridx correctindex correctanswerindex answertext finalanswer "
-    "key ans target targetidx label solution",
-    "options": "options choices answeroptions answerchoices alternatives endings candidates answers",
+    "key ans target targetidx label solution ideal expectedanswer targets output",
+    "options": "options choices answeroptions answerchoices alternatives endings candidates answers "
+    "multiplechoicetargets",
     "distractors": "distractors incorrectanswers wronganswers wrongoptions",
-    "passage": "passage context paragraph article",
+    "passage": "passage context paragraph article story narrative scenario vignette premise florespassage",
+    "lead": "body instruction instructions taskprefix systemmessage",
     "id": "id questionid qid uid uuid itemid",
     "category": "category subject topic domain",
+    "ignore": "",
 }
+_ROLES = [role for role in _USUAL_NAMES if role != "lead"]
 _LISTS = {"options", "distractors"}
 _OPTION = re.compile(r"(option|opt|op|choice|answer|ans|alternative|alt|ending|sol|response|)([a-z]|[0-9]{1,3})")
 _DISTRACTOR = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|choice)?)(?:[a-z]|[0-9]{1,3})?")
@@ -38,13 +43,21 @@ class Layout:
     """One column that holds a list, or a column for each option."""
     distractors: list[str]
     """Wrong options only: the answer is then the remaining option."""
-    passage: str
+    passage: list[str]
+    """The columns that go before the question, in order."""
+    reading: bool
+    """One of them is a passage, and not only an instruction or the start of a problem."""
     id: str
     category: str
+    ignored: list[str]
 
     @property
     def used(self) -> list[str]:
-        return [self.question, self.answer, *self.options, *self.distractors, self.passage, self.id, self.category]
+        return [self.question, self.answer, *self.options, *self.distractors, *self.passage, self.id, self.category]
+
+
+def names_for(role: str) -> list[str]:
+    return _USUAL_NAMES[role].split()
 
 
 def parse_mapping(flag: str | None) -> Mapping:
@@ -55,9 +68,9 @@ def parse_mapping(flag: str | None) -> Mapping:
         if "=" in part:
             role, _, part = (piece.strip() for piece in part.partition("="))
             role = role.lower()
-            if role not in _USUAL_NAMES:
-                raise KairosError(f"{unknown_name('role in --columns', role, _USUAL_NAMES)} For example: {_EXAMPLE}")
-        many = role in _LISTS
+            if role not in _ROLES:
+                raise KairosError(f"{unknown_name('role in --columns', role, _ROLES)} For example: {_EXAMPLE}")
+        many = role in (*_LISTS, "passage", "ignore")
         names = [name.strip() for name in (part.split("+") if many else [part])]
         if not role or not all(names) or (role in mapping and not many):
             raise KairosError(f"--columns cannot be {flag!r}. Write it like {_EXAMPLE}")
@@ -68,7 +81,8 @@ def parse_mapping(flag: str | None) -> Mapping:
 def is_header(names: Sequence[str], mapping: Mapping) -> bool:
     plain = {plain_name(name) for name in names if len(name) < 200}
     for role in ("question", "answer"):
-        wanted = map(plain_name, mapping[role]) if role in mapping else _USUAL_NAMES[role].split()
+        spelled = [part for name in mapping.get(role, ()) for part in (name, name.partition(".")[0])]
+        wanted = map(plain_name, spelled) if spelled else [*names_for(role), *["targetscores"] * (role == "answer")]
         if plain.isdisjoint(wanted) and not (role == "answer" and {"q", "a"} <= plain):
             return False
     return True
@@ -90,10 +104,20 @@ def find_layout(table: Table, mapping: Mapping) -> Layout:
             found["options"] = lettered
         elif wrong := [column for name, column in reversed(free.items()) if _DISTRACTOR.fullmatch(name)]:
             found["distractors"] = sorted(wrong, key=plain_name)
-    for role, usual in _USUAL_NAMES.items():
-        filled = found.keys() & (_LISTS if role in _LISTS else {role})
-        if not filled and (column := next((free[name] for name in usual.split() if name in free), None)):
-            found[role] = [column]
+    if hidden := [column for column in found.get("options", ()) if column in table.hidden and "options" not in mapping]:
+        raise KairosError(f"{table.label} hides the column of options {quoted(hidden[0])}. Unhide it, or delete it.")
+    for role in _USUAL_NAMES:
+        columns = [free[name] for name in names_for(role) if name in free and [free[name]] != found.get("question")]
+        if role in ("question", "answer"):
+            columns.sort(key=lambda column: (not table.fills(column), column in table.hidden))
+        elif role not in ("id", "category"):
+            columns = list(filter(table.fills, columns))
+        if role == "lead":
+            columns = [
+                column for column in columns if not _is_boilerplate(table, column, found.get("question", [""])[0])
+            ]
+        if columns and not found.keys() & (_LISTS if role in _LISTS else {role}):
+            found[role] = columns[::-1] if role == "lead" else columns[:1]
     if "answer" not in found and "a" in free and "options" not in found:
         found["answer"] = [free["a"]]
     for role in ("question", "answer"):
@@ -102,8 +126,27 @@ def find_layout(table: Table, mapping: Mapping) -> Layout:
                 f"{table.label} has no {role} column that is known by name. Its columns are: {known}. "
                 f"Say which is which, as in {_EXAMPLE} (or by number, if the file has no header)."
             )
-    single = {role: found.get(role, [""])[0] for role in ("question", "answer", "passage", "id", "category")}
-    return Layout(options=found.get("options", []), distractors=found.get("distractors", []), **single)
+    single = {role: found.get(role, [""])[0] for role in ("question", "answer", "id", "category")}
+    return Layout(
+        options=found.get("options", []),
+        distractors=found.get("distractors", []),
+        passage=[*found.get("lead", ()), *found.get("passage", ())],
+        reading="passage" in found,
+        ignored=found.get("ignore", []),
+        **single,
+    )
+
+
+def _is_boilerplate(table: Table, column: str, question: str) -> bool:
+    """One instruction for all rows adds nothing to questions that ask something themselves."""
+    texts, questions = table.sample(column), table.sample(question)
+    asking = sum(bool(re.search(r"[?？]|\n\(?B[).]", text)) for text in questions)
+    return (
+        plain_name(column) != "body"
+        and len(set(texts)) == 1
+        and len(texts) == len(questions)
+        and asking > len(texts) / 2
+    )
 
 
 def _option_columns(table: Table, free: dict[str, str]) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kairos.errors import KairosError, unknown_name
+from kairos.paths import expanded
 from kairos.questions.dataset import Dataset, with_unique_ids
 from kairos.questions.files.tables import table_of_records
 from kairos.questions.sources.base import Hub, Source
@@ -33,7 +34,7 @@ def load_from_hub(selection: Selection) -> Dataset:
             raise KairosError(f"{source.name} has only a {part.split} split, so leave 'split={split}' out.")
         if part.repo not in obstacles:
             obstacles[part.repo] = _obstacle(part)
-        records = _download(source, part, split, obstacles[part.repo])
+        records = _download(source, part, split, obstacles[part.repo], notes)
         table = table_of_records(Path(part.repo, part.config or "", split), records)
         if not source.has_columns(table.names):
             raise KairosError(
@@ -90,7 +91,7 @@ def _obstacle(part: Hub) -> str | None:
     return None
 
 
-def _download(source: Source, part: Hub, split: str, obstacle: str | None) -> list[object]:
+def _download(source: Source, part: Hub, split: str, obstacle: str | None, notes: list[str]) -> list[object]:
     """Despite an obstacle, a copy cached by an earlier run may serve."""
     reason = obstacle
     if obstacle is None or _may_be_cached(part):
@@ -100,6 +101,9 @@ def _download(source: Source, part: Hub, split: str, obstacle: str | None) -> li
         if part.files:
             arguments |= {"data_files": {split: part.files.format(split=split)}, "verification_mode": "no_checks"}
         try:
+            if obstacle and part.files and (files := _cached_files(part, split)):
+                notes.append(f"{source.name} was read from the cached copy in {files[0].parent}.")
+                return [row for file in files for row in datasets.Dataset.from_file(str(file)).to_list()]
             with _offline(obstacle is not None):
                 return list(datasets.load_dataset(part.repo, part.config, **arguments).to_list())
         except Exception as error:  # `datasets` has no base class for its errors.
@@ -107,12 +111,27 @@ def _download(source: Source, part: Hub, split: str, obstacle: str | None) -> li
     raise KairosError(f"Cannot load {source.name} ({part.repo}): {reason} {_LOCAL_FIX.format(source.name)}")
 
 
-def _may_be_cached(part: Hub) -> bool:
-    """Look without importing `datasets`, which would delay the error by seconds."""
+def _cache() -> Path:
+    """Found without importing `datasets`, which would delay an error by seconds."""
     from huggingface_hub import constants
 
-    cache = Path(os.environ.get("HF_DATASETS_CACHE") or Path(constants.HF_HOME, "datasets"))
-    return any(cache.glob(f"{part.repo.partition('/')[0]}___*"))
+    return expanded(os.environ.get("HF_DATASETS_CACHE") or Path(constants.HF_HOME, "datasets"))
+
+
+def _may_be_cached(part: Hub) -> bool:
+    return any(_cache().glob(f"{part.repo.partition('/')[0]}___*"))
+
+
+def _cached_files(part: Hub, split: str) -> list[Path]:
+    """`datasets` names a copy of chosen files after what the Hub said about them, so offline it cannot find one."""
+    owner, _, name = part.repo.partition("/")
+    copies = [
+        sorted(folder.glob(f"*-{split}.arrow")) or sorted(folder.glob(f"*-{split}-*-of-*.arrow"))
+        for folder in _cache().glob(f"{owner}___{name.lower()}/{part.config or 'default'}-*/*/*")
+        if not folder.name.endswith(".incomplete")
+    ]
+    # Another program may have cached a part of the split.
+    return max(copies, key=lambda files: sum(file.stat().st_size for file in files), default=[])
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import re
 
 from kairos.questions.files.tables import Row, Table
 from kairos.questions.files.values import BadRowError, whole_number
-from kairos.questions.options import split_listed_options
 from kairos.questions.sources.base import Hub, Source, choice, free
 from kairos.records.questions import LETTERS, Question
 
@@ -43,7 +42,7 @@ def _bbh(row: Row) -> Question:
         raise BadRowError("its target is text, not the letter of an option")
     # Logical deduction asks several things about one arrangement. Other tasks share only an instruction.
     family = {"variant_of": f"bbh/{stem}"} if "arranged in a fixed order" in stem else {}
-    return choice(stem.strip(), split_listed_options(listed)[1], LETTERS.index(target[1]), **family)
+    return choice(stem.strip(), re.split(r"(?m)^\([A-Z]\)(?: |$)", listed)[1:], LETTERS.index(target[1]), **family)
 
 
 def _is_bbh(table: Table) -> bool:

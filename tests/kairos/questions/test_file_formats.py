@@ -5,13 +5,17 @@ import pickle
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 from kairos.errors import KairosError
 from kairos.questions import limits
 from kairos.questions.files import decoding
+from kairos.questions.files.grids import HeaderRule
 from kairos.questions.files.reading import read_tables
 from kairos.questions.files.workbooks import shown_number
-from tests.support.question_files import golds, load, write_csv, write_jsonl
+from kairos.questions.provenance import trained_keys
+from tests.support.question_files import golds, load, numbered, write_csv, write_jsonl
 
 HEADER = ["Question", "A", "B", "C", "D", "Answer"]
 ROWS = [
@@ -151,6 +155,11 @@ def test_parquet_and_saved_datasets(tmp_path):
         (4, "#,##0\\ [$€-407]", "4 €"),
         (1.5, "# ?/?", "1 1/2"),
         (2.5, "0.0#", "2.5"),
+        (6.02e23, "0.00E+00", "6.02E+23"),
+        (1200, "0.0E+00", "1.2E+03"),
+        (1e-5, "General", "0.00001"),
+        (1.5, "?/?", "3/2"),
+        (0.25, "# ?/8", "2/8"),
     ],
 )
 def test_excel_numbers_are_read_as_shown(value, number_format, shown):
@@ -218,7 +227,7 @@ def test_a_broken_line_costs_only_itself(tmp_path):
 def test_sizes_beyond_the_limits_are_refused(tmp_path, monkeypatch):
     with (huge := tmp_path / "huge.csv").open("wb") as file:
         file.truncate(limits.MAX_FILE_BYTES + 1)
-    with pytest.raises(KairosError, match="limit of 2,000 MB"):
+    with pytest.raises(KairosError, match="limit of 300 MB"):
         load(huge)
     for change, message in [
         ({"question": "x" * 100_001}, "limit of 100,000 characters"),
@@ -231,3 +240,95 @@ def test_sizes_beyond_the_limits_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "check_size", lambda name, size: limits.check_size(name, size, 10**6))
     with pytest.raises(KairosError, match="limit of 1 MB"):
         load(packed)
+
+
+@pytest.mark.parametrize("name", ["q.csv", "q.jsonl", "q.json", "q.parquet", "saved"])
+@pytest.mark.parametrize(("limit", "most", "unit"), [("MAX_ROWS", 39, "rows"), ("MAX_CELLS", 100, "cells")])
+def test_rows_and_cells_are_limited_in_every_format(tmp_path, monkeypatch, name, limit, most, unit):
+    import datasets
+
+    saved = datasets.Dataset.from_list(numbered(40))
+    write = {
+        "q.csv": saved.to_csv,
+        "q.jsonl": saved.to_json,
+        "q.parquet": saved.to_parquet,
+        "saved": saved.save_to_disk,
+    }
+    write.get(name, lambda path: path.write_text(json.dumps(numbered(40))))(tmp_path / name)
+    assert len(read(tmp_path / name)) == 40
+    monkeypatch.setattr(limits, limit, 79 if (name, unit) == ("q.csv", "cells") else most)
+    with pytest.raises(KairosError, match=f"more than the limit of .* {unit}"):
+        load(tmp_path / name)
+
+
+def test_commas_in_a_text_are_not_counted_as_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 20)
+    text = 'Add "1", ' * 50 + "2"
+    assert golds(load(write_csv(tmp_path / "q.csv", [["question", "answer"], [text, "52"]]))) == ["52"]
+    assert golds(load(write_jsonl(tmp_path / "q.jsonl", [{"question": text, "answer": "52"}]))) == ["52"]
+
+
+def test_a_folder_is_limited_as_a_whole(tmp_path):
+    for name in "ab":
+        with (tmp_path / f"{name}.csv").open("wb") as file:
+            file.truncate(limits.MAX_FILE_BYTES // 2 + 1)
+    with pytest.raises(KairosError, match="limit of 300 MB"):
+        load(tmp_path)
+
+
+def runs(*parts):
+    return CellRichText(*(p if isinstance(p, str) else TextBlock(InlineFont(**p[1]), p[0]) for p in parts))
+
+
+UP, DOWN = {"vertAlign": "superscript"}, {"vertAlign": "subscript"}
+
+
+@pytest.mark.parametrize(
+    ("parts", "shown"),
+    [
+        (["10", ("3", UP)], "10³"),
+        (["3 × 10", ("-8 ", UP), "m"], "3 × 10⁻⁸ m"),
+        (["SO", ("4", DOWN), ("2-", UP)], "SO₄²⁻"),
+        (["e", ("2x", UP)], "e^(2x)"),
+        (["V", ("max", DOWN)], "V_(max)"),
+        (["1", ("st", UP), (" place", {"b": True})], "1st place"),
+    ],
+)
+def test_raised_and_lowered_text_keeps_its_meaning(tmp_path, parts, shown):
+    write_xlsx(path := tmp_path / "q.xlsx", [HEADER, ["Q?", runs(*parts), "other", "", "", "A"]])
+    assert golds(load(path)) == [shown]
+
+
+def test_struck_text_is_not_read_as_part_of_an_option(tmp_path):
+    write_xlsx(path := tmp_path / "q.xlsx", [HEADER, ["Q?", runs(("12", {"strike": True}), "15"), "9", "", "", "A"]])
+    with pytest.raises(KairosError, match="row 2: part of cell B2 is struck out"):
+        load(path)
+
+
+def test_hidden_rows_are_left_out_and_hidden_options_refused(tmp_path):
+    book = write_xlsx(path := tmp_path / "q.xlsx", [HEADER, *ROWS])
+    book.active.row_dimensions[3].hidden = book.active.column_dimensions["F"].hidden = True
+    book.save(path)
+    assert read(path) == [EXPECTED[0], EXPECTED[2]]
+    assert "left out 1 hidden row (3)" in load(path).notes[0]
+    assert len(read_tables(path, HeaderRule("question"))[0].rows) == 3
+    book.active.column_dimensions["E"].hidden = True
+    book.save(path)
+    with pytest.raises(KairosError, match="hides the column of options 'D'"):
+        load(path)
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~$quiz.xlsx").write_bytes(b"\x03Ann" + b" " * 50 + b"\0A\0")
+    (tmp_path / "mix.yaml").write_text("sources: [{data: ~draft.csv, count: 3}]")
+    write_csv(tmp_path / "~draft.csv", [HEADER, *ROWS])
+    assert read("~draft.csv") == read("mix.yaml") == EXPECTED
+    assert trained_keys("~$model") == frozenset()
+    for data, root, message in [
+        ("~$quiz.xlsx", None, "lock file"),
+        ("~$b", None, "no file"),
+        ("sciq", "~$b", "folder"),
+    ]:
+        with pytest.raises(KairosError, match=message):
+            load(data, data_root=root)

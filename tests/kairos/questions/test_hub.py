@@ -1,6 +1,7 @@
 """The Hub is a loopback server, and its repositories are local folders."""
 
 import json
+import shutil
 import socket
 import threading
 from dataclasses import replace
@@ -124,6 +125,25 @@ def test_a_cached_copy_serves_when_the_hub_fails(server, tmp_path):
     server.status = 503
     assert golds(load("piqa")) == ["towel"]
     assert len(server.paths) == 1
+
+
+@pytest.mark.parametrize("offline", [True, False])
+def test_sources_that_choose_their_files_are_found_in_the_cache(server, tmp_path, repositories, monkeypatch, offline):
+    program = {"problem_id": 1, "question": "Add.", "input_output": '{"inputs": ["1"], "outputs": ["1"]}'}
+    datasets.Dataset.from_list([program]).to_parquet(tmp_path / "codeparrot/apps/all/test/0000.parquet")
+    row = {"formatted_question": "Q?\n(A) x\n(B) y", "gt_option": "(A) x", "wrong_options": ["(B) y"]}
+    write_jsonl(tmp_path / "declare-lab/KAIROS_EVAL/data/final_test.json", [row])
+    card = "---\nconfigs:\n- config_name: Eval\n  data_files: data/final_test.json\n---\n"
+    (tmp_path / "declare-lab/KAIROS_EVAL/README.md").write_text(card)
+    online = [load(name).questions for name in ("apps", "kairos-eval")]
+    for owner, name in (("codeparrot", "apps"), ("declare-lab", "kairos_eval")):
+        shutil.rmtree(tmp_path / owner)
+        (tmp_path / "cache" / name).rename(tmp_path / f"cache/{owner}___{name}")
+    server.status = 503
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+    assert [load(name).questions for name in ("apps", "kairos-eval")] == online
+    with pytest.raises(KairosError, match="Cannot load apps"):
+        load("apps:split=train")
 
 
 def test_a_silent_hub_times_out(monkeypatch):

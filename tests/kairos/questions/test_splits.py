@@ -108,6 +108,28 @@ def orders(option, **extra):
     [
         *("All of the above", "None of these.", "ALL of the above are valid", "Both A & C", "b and c", "Neither"),
         *("both (a) and (b)", "Either A or B", "A, B and C", "None of the options given is correct", "Option B only"),
+        *(
+            "A和B",
+            "A、B都对",
+            "Ａ与Ｂ",
+            "AB都对",
+            "以上都是",
+            "以上说法均不正确",
+            "AとBの両方",
+            "A와 B",
+            "А и Б",
+            "только A",
+        ),
+        *(
+            "Sowohl A als auch B",
+            "a) und b) sind richtig",
+            "Les réponses A et B",
+            "A y B son correctas",
+            "A e B",
+            "A + B",
+        ),
+        *("Todas las anteriores", "Aucune des réponses ci-dessus", "Keine der genannten", "Все вышеперечисленное"),
+        *("A and B are both good reasons", "Zarówno A, jak i B", "أ و ب", "A, B ve D", "Cả A và B đều đúng"),
     ],
 )
 def test_options_that_refer_to_others_keep_the_order(option):
@@ -115,10 +137,19 @@ def test_options_that_refer_to_others_keep_the_order(option):
 
 
 @pytest.mark.parametrize(
-    "option", ["None", "Both are tall.", "goes above it", "I only", "both above the line", "vitamins A and C"]
+    "option",
+    [
+        *("None", "Both are tall.", "goes above it", "I only", "both above the line", "vitamins A and C", "维生素A和B"),
+        *("Vitamin A und D", "A dog or a cat", "a + b", "10岁以上", "A is taller than his friend B", "D.C."),
+    ],
 )
 def test_look_alikes_are_shuffled(option):
     assert len(orders(option)) > 5
+
+
+def test_letters_that_the_question_names_are_not_options():
+    question = Question("q", "Welche der Punkte A, B und D liegen innen?", ("keiner", "jeder", "A und B", "drei"), 0)
+    assert len({shuffle_options(question, seed).options for seed in range(20)}) > 5
 
 
 def test_a_source_with_its_gold_first_is_shuffled_regardless():

@@ -1,0 +1,108 @@
+"""Lettered options that stand in the text of a question."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from kairos.questions.files.values import BadRowError
+from kairos.questions.options import without_heading
+from kairos.records.questions import LETTERS
+
+_ALPHABETS = (LETTERS, LETTERS.lower(), "ＡＢＣＤＥＦＧＨ", "АБВГДЕ", "абвгде", "123456789")
+_LINE = r"(?m)^[ \t]*(?:[-*•][ \t]+)?\*{0,2}(?:(?:Option|Choice) )?"
+_MARKED = r"(?:[(\[（]{0}[)\]）][.:]?|{0}(?:\.?[)）]|[、．：]|[.:](?![A-Za-z]\.)(?:(?<!\d.)|(?=\s))| [-–—] ))(?:\*\*)?"
+_WITHIN = r"(?<=[\s?？。：])"
+_REQUEST = re.compile(
+    r"""(?:(?:please|just|only)\ )?(?:(?:the\ |your\ |final\ |correct\ |best\ )*answer(?:\ is)?\s*:?$ | 答案?[:：是]?$
+      | (?:answer|reply|respond|choose|select|pick|give|output|return|provide|write)\b
+            .*\b(?:(?:letter|option|choice|answer)s?\b|A\W+B\b)
+      | (?:let's\ )?think\ step)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_RUN_ON_REQUEST = re.compile(
+    r"(?<=\S)(?<![Pp]lease) +(?=(?:Please )?(?:Answer:$|(?:[Aa]nswer|[Rr]eply|[Rr]espond) with .*letter))"
+)
+
+
+class ListedOptions:
+    """What one file's lists have in common settles the doubtful ones."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        lists = [options for text in texts if (options := _split(text, 0)[1])]
+        self._usual = Counter(map(len, lists)).most_common(1)[0][0] if lists else 0
+        closing = Counter(
+            line.strip()
+            for *others, last in lists
+            for line in set(last.split("\n")[1:]) - {line for other in others for line in other.split("\n")}
+        )
+        self._closing = {line for line, count in closing.items() if count > max(1, len(lists) / 2)}
+        self.dropped: set[str] = set()
+
+    def split(self, text: str, expected: int = 0) -> tuple[str, tuple[str, ...]]:
+        """Separate a question from its options, which are empty if it lists none."""
+        stem, options = _split(text, expected or self._usual)
+        if not options:
+            return text, ()
+        lines = _RUN_ON_REQUEST.sub("\n", options[-1]).split("\n")
+        while len(lines) > 1 and self._is_request(lines[-1].strip()):
+            self.dropped.update(filter(None, [lines.pop().strip()]))
+        # Where the other options take one line each, a new sentence after the last belongs to the question.
+        after = "\n".join(lines[1:]).strip()
+        if after and not any("\n" in option for option in options[:-1]):
+            apart = not lines[1].strip() or lines[-1].strip() in self._closing
+            if apart or (not after[0].islower() and after.endswith((*".?:。？：",)) and options[0][-1:] not in ".。"):
+                stem, lines = f"{stem}\n{after}".strip(), lines[:1]
+        return stem, (*options[:-1], "\n".join(lines).strip())
+
+    def _is_request(self, line: str) -> bool:
+        """A request for a form of answer would contradict the prompt's own."""
+        repeated = line in self._closing and not re.search(r"[?？\d]", line)
+        return not line or repeated or bool(_REQUEST.match(line.strip("*()[] ")))
+
+
+def check_sequence(options: tuple[str, ...]) -> None:
+    """A skipped or repeated letter would leave one option inside another."""
+    stray = re.compile(_LINE + _MARKED.format("[A-Ja-j]" if "\n" not in "".join(options[:-1]) else "[A-J]") + r"\s")
+    for letter, option in zip(LETTERS, options, strict=False):
+        if (start := option.find("\n")) >= 0 and stray.search(option, start):
+            raise BadRowError(f"the letters of the options in its question skip or repeat after {letter}")
+
+
+def _split(text: str, expected: int) -> tuple[str, tuple[str, ...]]:
+    searches = [(letters, 0) for letters in _ALPHABETS[:-1]] + [(LETTERS, 1), (_ALPHABETS[1], 1), (LETTERS, 2)]
+    for letters, form in (*searches, (_ALPHABETS[-1], 0)):
+        firsts = list(_marks(letters[0])[form].finditer(text))[-5:]
+        chains = [_chain(text, first, letters, expected, run_on=form == 1) for first in reversed(firsts)]
+        # An earlier list on lines of its own is an example. Within a line, a later "(A)" is an option's reference.
+        marks = max(chains, key=lambda chain: len(chain) if form == 1 else len(chain) > 1, default=[])
+        if len(marks) > 1:
+            ends = [*(mark.start() for mark in marks[1:]), len(text)]
+            options = (text[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=True))
+            trimmed = tuple(option.rstrip(",;") if form == 1 else option for option in options)
+            return without_heading(text[: marks[0].start()]), trimmed
+    return text, ()
+
+
+def _chain(text: str, first: re.Match[str], letters: str, expected: int, *, run_on: bool) -> list[re.Match[str]]:
+    marks = [first]
+    for place, letter in enumerate(letters[1:], 1):
+        on_a_line, within, bare = (pattern.search(text, marks[-1].end()) for pattern in _marks(letter))
+        following = _marks(letters[place + 1 : place + 2] or "#")[0].search(text, marks[-1].end())
+        is_missing = place == 1 or place < expected or following
+        mark = on_a_line or bare or (_marks(letter.swapcase())[0].search(text, marks[-1].end()) if is_missing else None)
+        # Within a line, "E. coli" is an option only where one is missing.
+        if not mark and within and (run_on or is_missing or not within[0].endswith(".")):
+            mark, run_on = within, True
+        if not mark:
+            break
+        marks.append(mark)
+    return marks
+
+
+@lru_cache
+def _marks(letter: str) -> tuple[re.Pattern[str], ...]:
+    """A letter with its mark at the start of a line; the same within a line; and the letter alone before a line."""
+    marked = _MARKED.format(letter)
+    alone = rf"{letter}(?=[ \t])" if letter.isupper() else "(?!)"
+    return re.compile(_LINE + marked), re.compile(_WITHIN + marked), re.compile(_LINE + alone)

@@ -1,0 +1,108 @@
+"""Tables that can be read, but probably not as their author meant."""
+
+import re
+from collections import Counter
+from statistics import median
+
+from kairos.errors import KairosError
+from kairos.questions.files.tables import Row, Table, plain_name
+from kairos.questions.files.values import quoted
+from kairos.questions.own.columns import Layout, names_for
+
+_COMMENTARY = re.compile(
+    r"expla|rational|reasoning|solution|answer|correct|justif|feedback|comment|remark|citation|url|author|licen[cs]e"
+    r"|categor|objective|predict|(?:id|idx|index|number|date|type)$"
+    r"|^(?:exp|cot|why|no|reason|note|hint|support|source|ref|reference|link|tag|skill|response|output)s?$"
+    r"|^(?:sub)?(?:topic|subject)"
+)
+_POINTER = re.compile(
+    r"\b(?:the|this) (?:passage|text|story|article|paragraph|excerpt|table|snippet|poem|dialogue|document)\b"
+    r"|\b(?:code|data|information|sentence|case) (?:above|below)\b|\bthis (?:code|program|sentence)\b",
+    re.IGNORECASE,
+)
+_THOUSANDS = re.compile(r"\d{3}\b")
+_SAMPLE = 200
+
+
+def refuse_dropped_text(table: Table, layout: Layout, unused: list[str]) -> None:
+    """A question that is asked without its passage still gets a score."""
+    rows = [row for row in table.rows[:: len(table.rows) // _SAMPLE + 1] if not row.fault]
+    questions = [_text(row, layout.question) for row in rows]
+    asked = ["".join(_text(row, name) for name in (*layout.passage, layout.question)) for row in rows]
+    order = list(map(plain_name, table.columns))
+    for column in unused[:_SAMPLE]:
+        name, cells = plain_name(column.rpartition(".")[2]), [_text(row, column) for row in rows]
+        # A cell that repeats the question is a formatted copy of it.
+        texts = [
+            cell
+            for cell, question in zip(cells, questions, strict=True)
+            if cell and not (question and question in cell)
+        ]
+        known = name.removesuffix("s") in names_for("passage") or name.endswith("context")
+        if not texts or len(texts) < sum(map(bool, cells)) / 2 or (_COMMENTARY.search(name) and not known):
+            continue
+        size = median(len(text.encode()) for text in texts)
+        prose = size >= 25 and sum(text.count(" ") > 2 or not text.isascii() for text in texts) > len(texts) / 2
+        varies = len(set(texts)) > len(texts) / 2 or (len(set(texts)) > 1 and size >= 80)
+        pointed_at = not layout.passage and sum(bool(_POINTER.search(text)) for text in asked) >= len(texts) / 2
+        tells_apart = len(set(zip(asked, cells, strict=True))) - len(set(asked)) >= len(rows) / 3
+        # What follows the answer is usually about the answer.
+        leads = order.index(plain_name(column)) < order.index(plain_name(layout.answer))
+        if (prose and (known or pointed_at or size >= 300 or (varies and leads))) or (
+            tells_apart
+            and not all(re.fullmatch(r"[a-zA-Z_-]{0,4}\d+", text) for text in texts)
+            and (prose or not layout.options or leads)
+        ):
+            raise KairosError(
+                f"{table.label}: the column {quoted(column)} holds text that the questions may need, such as "
+                f"{quoted(texts[0])}. Put it before them with --columns passage={'+'.join([*layout.passage, column])}, "
+                f"or leave it out with --columns ignore={column}"
+            )
+
+
+def mark_shifted_rows(table: Table, layout: Layout) -> None:
+    """A row that omits its last cell has room for an unquoted comma, which then moves the answer by a column."""
+    rows = [row for row in table.rows if row.cells]
+    question, answer, last = map(plain_name, (layout.question, layout.answer, table.columns[-1]))
+    # A cut in the same place of most rows, as with a space after every comma, is the file's manner.
+    counts = Counter(place for places in table.loose.values() for place in places)
+    usual = {place for place, count in counts.items() if count > max(2, len(rows) / 2)}
+    finals = [_text(row, last) for row in rows if usual.issuperset(table.loose.get(row.number, ()))]
+    known = set(finals)
+    numeric = any(text[:1].isdigit() for text in known)
+    are_labels = "" in known or len(known) <= len(finals) / 2 or not any(" " in text for text in known)
+    hundreds = sum(bool(_THOUSANDS.match(_text(row, last))) for row in rows)
+
+    def shifts(row: Row, names: list[str], place: int) -> bool:
+        left, right, final = (_text(row, name) for name in (names[place - 1], names[place], last))
+        # The last cell shows a shift by being unlike the rest of its column.
+        unlike = bool(final and known) and last != answer and final not in known
+        if left[-1:].isdigit() and right[:1].isdigit():
+            thousands = names[place] == last != answer and _THOUSANDS.match(right) and hundreds <= len(rows) / 3 + 1
+            return bool(thousands and "" in known) or (unlike and any(known) and not numeric)
+        if left.endswith((*"?.!:",)):
+            return False
+        if names[place - 1] == question:
+            goes_on = right[:1].islower() or place not in usual
+            if goes_on and any(_text(row, name).endswith("?") for name in names[place : place + 2]):
+                return True
+            unlike = unlike and (right[:1].islower() or right.endswith("."))
+        spaced_throughout = len(table.loose[row.number]) == len(names) - 1
+        return unlike and are_labels and not spaced_throughout and not (numeric and final[0].isdigit())
+
+    for row in rows:
+        names = list(row.cells)
+        for place in table.loose.get(row.number, ()):
+            if place < len(names) and answer in names[place - 1 :] and shifts(row, names, place):
+                left, right = (_text(row, name) for name in names[place - 1 : place + 1])
+                row.fault = (
+                    f"a '{table.separator}' outside quotes seems to cut a cell between {quoted(left[-30:])} and "
+                    f"{quoted(right)}, which shifts the answer (put the cell, or each of the two, in quotation marks)"
+                )
+
+
+def _text(row: Row, column: str) -> str:
+    cell = row.cells.get(plain_name(column))
+    if isinstance(cell, list):
+        return " ".join(item for item in cell if isinstance(item, str))
+    return cell.strip() if isinstance(cell, str) else ""
