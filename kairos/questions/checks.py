@@ -50,17 +50,18 @@ def check_latex(*cells: object) -> None:
     """Refuse the text in which JSON has taken the start of a LaTeX command for a control character."""
     pending = list(cells)
     while pending:
-        cell = structured(pending.pop())
+        cell = pending.pop()
+        cell = structured(cell) if isinstance(cell, str) and "\\" in cell else cell
         if isinstance(cell, list | dict):
             pending += [*cell, *cell.values()] if isinstance(cell, dict) else cell
-        elif isinstance(cell, str) and (match := _LOST_COMMAND.search(cell) or _lost_in_formula(cell)):
+        elif isinstance(cell, str) and not cell.isprintable() and (match := _lost_command(cell)):
             command = _ESCAPES[match[0][0]] + match[0][1:]
             raise BadRowError(f"its \\{command} was read as a control character: {DOUBLE_BACKSLASHES}")
 
 
-def _lost_in_formula(text: str) -> re.Match[str] | None:
+def _lost_command(text: str) -> re.Match[str] | None:
     formulas = (formula for formula in _FORMULA.findall(text) if formula.count("\n") < 2 - ("\\" in formula))
-    return next(filter(None, map(_LOST_SHORT_COMMAND.search, formulas)), None)
+    return _LOST_COMMAND.search(text) or next(filter(None, map(_LOST_SHORT_COMMAND.search, formulas)), None)
 
 
 def is_private(row: Row) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kairos.questions.files.values import BadRowError
 from kairos.records.questions import LETTERS
 
 _ALPHABETS: tuple[Sequence[str], ...] = (
@@ -21,6 +22,7 @@ _LABEL = re.compile(
         (?:\*\*)?\s*(?P<rest>\S.*)""",
     re.DOTALL | re.VERBOSE,
 )
+_REFERENCE = re.compile(r"(?:and|or|only)\b|[,&]")
 
 
 class Label(NamedTuple):
@@ -61,7 +63,15 @@ def without_labels(texts: tuple[str, ...], *, habit: bool) -> tuple[str, ...]:
     """Strip the labels that match their place. Those that may be text, as in `C. elegans`, need the file's `habit`."""
     found = list(map(label_of, texts))
     labels = {place: label for place, label in enumerate(found) if label and label.place == place}
-    if any(label and label.style != "bare" and label.place != place for place, label in enumerate(found)):
+    strays = [label for place, label in enumerate(found) if label and label.place != place and label.style != "bare"]
+    lettered = [label for label in found if label and label.name in LETTERS and not _REFERENCE.match(label.rest)]
+    if (
+        strays
+        and len(lettered) == len(texts)
+        and all(label.style == "bracket" or (habit and not label.rest[0].islower()) for label in lettered)
+    ):
+        raise BadRowError(f"its options are labelled {', '.join(label.name for label in lettered)}, out of order")
+    if not labels or (strays and not (habit and is_labelled(texts))):
         return texts
     complete = len(labels) == len(texts)
 
@@ -71,7 +81,9 @@ def without_labels(texts: tuple[str, ...], *, habit: bool) -> tuple[str, ...]:
         if label.style == "bare":
             return habit and is_labelled(texts) and (len(labels) > 2 or not label.rest[0].islower())
         if label.style == "bracket":
-            return complete or not re.match(r"(?:and|or|only)\b|[-+*/=,&(\[]", label.rest)
+            return complete or (
+                not _REFERENCE.match(label.rest) and (is_labelled(texts) or label.rest[0] not in "-+*/=([")
+            )
         if complete:
             return habit or " " in label.rest or not label.rest[0].isalpha()
         return (not label.rest[0].islower() and (habit or is_labelled(texts))) or (habit and len(labels) > 2)
@@ -83,4 +95,19 @@ def without_labels(texts: tuple[str, ...], *, habit: bool) -> tuple[str, ...]:
     # Shuffling knows references by letter only, so "3) 1 and 2" stays true only beside its numbers.
     numbered = any(label.name.isdigit() for label in labels.values())
     refers = numbered and any(re.search(r"\b[1-9]\)?(?:,| [^\W\d]{1,4}| &) \(?[1-9]\b|[①-⑳]", text) for text in bare)
-    return texts if refers or len(set(bare)) < len(set(texts)) else bare
+    # In "A major", "B major" the letters are all that differs.
+    merges = len(set(bare)) < len(set(texts)) and not (
+        habit and all(label.style != "bare" for label in labels.values())
+    )
+    if refers or merges or bare == texts:
+        return texts
+    return _once_more(bare) if complete else bare
+
+
+def _once_more(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Some exports label twice, as in `(A)A. Oak`."""
+    labels = [
+        label for label in map(label_of, texts) if label and label.style != "bare" and not label.rest[0].islower()
+    ]
+    twice = [label.name for label in labels] == list(LETTERS[: len(texts)])
+    return tuple(label.rest for label in labels) if twice else texts

@@ -26,8 +26,9 @@ _FLAG = "--answer-format"
 def meanings_of(answer: str, options: Options, columns: Sequence[str] = ()) -> Meanings:
     texts = options.texts
     found: Meanings = {}
+    spellings = (answer.casefold(), f"{answer.casefold()}.") if len(answer) > 2 else (answer.casefold(),)
     if matching := [i for i, text in enumerate(texts) if text == answer] or [
-        i for i, text in enumerate(texts) if text.casefold() == answer.casefold() or same_number(text, answer)
+        i for i, text in enumerate(texts) if text.casefold() in spellings or same_number(text, answer)
     ]:
         found.update({"text": matching[0]} if len(matching) == 1 else {})
     if answer in options.labels:

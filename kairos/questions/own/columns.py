@@ -28,6 +28,10 @@ _ROLES = [role for role in _USUAL_NAMES if role != "lead"]
 _LISTS = {"options", "distractors"}
 _OPTION = re.compile(r"(option|opt|op|choice|answer|ans|alternative|alt|ending|sol|response|)([a-z]|[0-9]{1,3})")
 _DISTRACTOR = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|choice)?)(?:[a-z]|[0-9]{1,3})?")
+_MATERIAL = re.compile(
+    r"(?:context|passage|story|document|excerpt|dialog(?:ue)?|stimulu|snippet|transcript|abstract)$"
+    r"|^(?:text|input|code|table|background|setup|case|situation|sentence|stem|ctx)$"
+)
 _EXAMPLE = "--columns question=Prompt,options=First+Second+Third,answer=Key"
 
 Mapping = dict[str, list[str]]
@@ -135,6 +139,12 @@ def find_layout(table: Table, mapping: Mapping) -> Layout:
         ignored=found.get("ignore", []),
         **single,
     )
+
+
+def may_be_a_passage(column: str) -> bool:
+    """Tell a name that suggests material for the question, though too loosely to use the column unasked."""
+    name = plain_name(column).removesuffix("s")
+    return name in names_for("passage") or bool(_MATERIAL.search(name))
 
 
 def _is_boilerplate(table: Table, column: str, question: str) -> bool:

@@ -12,11 +12,15 @@ from kairos.records.questions import LETTERS
 _ALPHABETS = (LETTERS, LETTERS.lower(), "ＡＢＣＤＥＦＧＨ", "АБВГДЕ", "абвгде", "123456789")
 _LINE = r"(?m)^[ \t]*(?:[-*•][ \t]+)?\*{0,2}(?:(?:Option|Choice) )?"
 _MARKED = r"(?:[(\[（]{0}[)\]）][.:]?|{0}(?:\.?[)）]|[、．：]|[.:](?![A-Za-z]\.)(?:(?<!\d.)|(?=\s))| [-–—] ))(?:\*\*)?"
-_WITHIN = r"(?<=[\s?？。：])"
+_WITHIN = r"(?<![!-~À-ӿ])|(?<=\?)"
+_STRAY = re.compile(_LINE + _MARKED.format("[A-J]") + r"\s")
+_SECOND = re.compile(r"[BbＢБб2](?<![A-Za-z\d].)\W")
+_DASHED = re.compile(r"\n(?:Options|Choices):((?:\n[-*•] .+){2,})$")
 _REQUEST = re.compile(
     r"""(?:(?:please|just|only)\ )?(?:(?:the\ |your\ |final\ |correct\ |best\ )*answer(?:\ is)?\s*:?$ | 答案?[:：是]?$
       | (?:answer|reply|respond|choose|select|pick|give|output|return|provide|write)\b
             .*\b(?:(?:letter|option|choice|answer)s?\b|A\W+B\b)
+      | what\ is\ your\ answer | .*\b(?-i:ANSWER):
       | (?:let's\ )?think\ step)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -30,7 +34,7 @@ class ListedOptions:
 
     def __init__(self, texts: Iterable[str]) -> None:
         lists = [options for text in texts if (options := _split(text, 0)[1])]
-        self._usual = Counter(map(len, lists)).most_common(1)[0][0] if lists else 0
+        self.usual = Counter(map(len, lists)).most_common(1)[0][0] if lists else 0
         closing = Counter(
             line.strip()
             for *others, last in lists
@@ -41,9 +45,9 @@ class ListedOptions:
 
     def split(self, text: str, expected: int = 0) -> tuple[str, tuple[str, ...]]:
         """Separate a question from its options, which are empty if it lists none."""
-        stem, options = _split(text, expected or self._usual)
-        if not options:
-            return text, ()
+        stem, options = _split(text, expected or self.usual)
+        if not options or _STRAY.search(options[-1], 1):
+            return stem, options
         lines = _RUN_ON_REQUEST.sub("\n", options[-1]).split("\n")
         while len(lines) > 1 and self._is_request(lines[-1].strip()):
             self.dropped.update(filter(None, [lines.pop().strip()]))
@@ -51,27 +55,29 @@ class ListedOptions:
         after = "\n".join(lines[1:]).strip()
         if after and not any("\n" in option for option in options[:-1]):
             apart = not lines[1].strip() or lines[-1].strip() in self._closing
-            if apart or (not after[0].islower() and after.endswith((*".?:。？：",)) and options[0][-1:] not in ".。"):
+            is_sentence = after.endswith((*".?:。？：",)) or after.count(" ") > 1
+            if apart or (
+                is_sentence and lines[1][0].isalpha() and not after[0].islower() and lines[0][-1:] not in ",;:"
+            ):
                 stem, lines = f"{stem}\n{after}".strip(), lines[:1]
         return stem, (*options[:-1], "\n".join(lines).strip())
 
     def _is_request(self, line: str) -> bool:
         """A request for a form of answer would contradict the prompt's own."""
-        repeated = line in self._closing and not re.search(r"[?？\d]", line)
+        repeated = line in self._closing and not re.search(r"[?？=]|\d[\d.]", line)
         return not line or repeated or bool(_REQUEST.match(line.strip("*()[] ")))
 
 
 def check_sequence(options: tuple[str, ...]) -> None:
     """A skipped or repeated letter would leave one option inside another."""
-    stray = re.compile(_LINE + _MARKED.format("[A-Ja-j]" if "\n" not in "".join(options[:-1]) else "[A-J]") + r"\s")
     for letter, option in zip(LETTERS, options, strict=False):
-        if (start := option.find("\n")) >= 0 and stray.search(option, start):
+        if _STRAY.search(option, 1):
             raise BadRowError(f"the letters of the options in its question skip or repeat after {letter}")
 
 
 def _split(text: str, expected: int) -> tuple[str, tuple[str, ...]]:
     searches = [(letters, 0) for letters in _ALPHABETS[:-1]] + [(LETTERS, 1), (_ALPHABETS[1], 1), (LETTERS, 2)]
-    for letters, form in (*searches, (_ALPHABETS[-1], 0)):
+    for letters, form in (*searches, (_ALPHABETS[-1], 0)) if _SECOND.search(text) else ():
         firsts = list(_marks(letters[0])[form].finditer(text))[-5:]
         chains = [_chain(text, first, letters, expected, run_on=form == 1) for first in reversed(firsts)]
         # An earlier list on lines of its own is an example. Within a line, a later "(A)" is an option's reference.
@@ -79,8 +85,11 @@ def _split(text: str, expected: int) -> tuple[str, tuple[str, ...]]:
         if len(marks) > 1:
             ends = [*(mark.start() for mark in marks[1:]), len(text)]
             options = (text[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=True))
-            trimmed = tuple(option.rstrip(",;") if form == 1 else option for option in options)
+            one_line = "\n" not in text[marks[0].end() : marks[-1].start()]
+            trimmed = tuple(option.rstrip(",;") if one_line else option for option in options)
             return without_heading(text[: marks[0].start()]), trimmed
+    if dashed := _DASHED.search(text):
+        return text[: dashed.start()].strip(), tuple(line[2:].strip() for line in dashed[1].split("\n") if line)
     return text, ()
 
 
@@ -105,4 +114,4 @@ def _marks(letter: str) -> tuple[re.Pattern[str], ...]:
     """A letter with its mark at the start of a line; the same within a line; and the letter alone before a line."""
     marked = _MARKED.format(letter)
     alone = rf"{letter}(?=[ \t])" if letter.isupper() else "(?!)"
-    return re.compile(_LINE + marked), re.compile(_WITHIN + marked), re.compile(_LINE + alone)
+    return re.compile(_LINE + marked), re.compile(f"(?:{_WITHIN}){marked}"), re.compile(_LINE + alone)

@@ -12,7 +12,8 @@ _AMOUNT = re.compile(
         (?P<digits>\d{1,3}(?:[\ \u202f\u2009'’]\d{3})+(?:[.,]\d+)?|\d(?:[\d.,]*\d)?|\.\d+)
         (?P<exponent>(?:[eE][-+]|(?<=\.\d)[eE]|(?<=\.\d\d)[eE])\d\d?)?
         (?P<after>\ ?(?:\\?%|[$€£¥元円]|°[CF]?
-            |(?:[kcm]?[mglL]|km/h|m/s|mph|min|ft|lbs?)[²³]?|(?:dollar|euro|cent)s?|USD|EUR))?""",
+            |(?:[kcm]?[mglL]|km/h|m/s|mph|min|ft|lbs?)[²³]?|(?:dollar|euro|cent)s?|USD|EUR)
+            |(?P<word>\ [^\W\d]+))?""",
     re.VERBOSE,
 )
 _WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?")
@@ -46,10 +47,10 @@ class Numbers:
         digits = re.sub(r"[^\d.,]", "", amount["digits"])
         if self._comma:
             digits = digits.replace(".", "").replace(",", ".")
-        elif "," in digits and (marks == "," or (self._doubtful and "," in marks)):
+        elif not digits.isdigit() and (marks == "," or (self._doubtful and "," in marks)):
             raise BadRowError(
-                f"the comma in its answer {quoted(answer)} is ambiguous: write a number as 1.5 or 1500, "
-                "and a list as '1, 5'"
+                f"the comma or point in its answer {quoted(answer)} is ambiguous: "
+                "write a number as 1.5, 1.1250 or 1500, and a list as '1, 5'"
             )
         if amount["exponent"]:
             digits = f"{Decimal(digits.replace(',', '') + amount['exponent']).normalize():f}"
@@ -58,7 +59,9 @@ class Numbers:
 
 
 def _amount(answer: str) -> re.Match[str] | None:
-    return _AMOUNT.fullmatch(answer.translate(_PLAIN_DIGITS)) if len(answer) < 100 else None
+    amount = _AMOUNT.fullmatch(answer.translate(_PLAIN_DIGITS)) if len(answer) < 100 else None
+    # "1,5 Liter" is an amount, whereas "3 Musketeers" need not be.
+    return None if amount and amount["word"] and _marks(amount) != "," else amount
 
 
 def _has_unit(amount: re.Match[str]) -> bool:

@@ -83,7 +83,13 @@ class _Parser:
         self._lettered = letters > len(answers) / 2 and not self._two_way
         self._stated = settings.answer_format != "auto"
         evidence = self._evidence()
-        if not (evidence or layout.options or layout.distractors or any(map(_kind, table.rows))):
+        if not (
+            evidence
+            or (self._lettered and self.listed.usual)
+            or layout.options
+            or layout.distractors
+            or any(map(_kind, table.rows))
+        ):
             self._refuse_hidden_options(answers)
         refuse_dropped_text(table, layout, self.unused)
         self._format = settings.answer_format if self._stated else infer_format(table, evidence)
@@ -178,6 +184,13 @@ class _Parser:
         passages = ["\n\n".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell) for cell in cells]
         if not text and passages and not self._layout.reading:
             text = passages.pop()  # An instruction that needs no input.
+        elif (
+            passages
+            and not self._layout.reading
+            and ListedOptions(()).split(passages[-1])[1]
+            and not self._layout.options
+        ):
+            text = f"{passages.pop()}\n\n{text}"  # The instruction lists the options.
         if not text:
             raise BadRowError("the question is empty")
         return passages, text
@@ -186,7 +199,11 @@ class _Parser:
         columns = self._layout.options or self._layout.distractors
         cells = [row.value(column) for column in columns]
         one_list = len(cells) == 1 and (self._layout.options or plain_name(columns[0]).endswith("s"))
-        return read_options(cells[0]) if one_list else from_cells(cells)
+        options = read_options(cells[0]) if one_list else from_cells(cells)
+        if one_list and len(options.texts) == 1:  # "A. Oak B. Elm" in one cell.
+            before, listed = ListedOptions(()).split(f" {options.texts[0]}")
+            return options if before else Options(listed)
+        return options
 
     def _unlabelled(self, options: Options) -> Options:
         return Options(without_labels(options.texts, habit=self._labels_options), options.labels, options.texts)

@@ -5,7 +5,7 @@ from typing import Any
 
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, Unreadable, structured
-from kairos.questions.own.columns import Mapping, names_for
+from kairos.questions.own.columns import Mapping, may_be_a_passage, names_for
 
 _SCORES = ("targetscores", "multiplechoicescores")
 _MARKS = ("correct", "iscorrect", "isanswer", "score")
@@ -27,6 +27,11 @@ def in_plain_columns(table: Table, mapping: Mapping) -> Table:
                 beside = [*steps[:-1], str(name)]
                 added[".".join([first, *beside])] = [_reach(r.cells.get(plain_name(first)), beside) for r in table.rows]
             added |= {} if plain_name(path) in map(plain_name, added) else {path: cells}
+    for column in table.columns[:100] if table.rows else ():
+        inner = table.rows[0].cells.get(key := plain_name(column))
+        if isinstance(inner, dict) and key not in ("extra", *names_for("options"), *names_for("question"), *_SCORES):
+            for name in filter(may_be_a_passage, _fields(inner)):
+                added.setdefault(f"{column}.{name}", [_reach(row.cells.get(key), [name]) for row in table.rows])
     table = _with_columns(table, added)
 
     for name in table.names.intersection(map(plain_name, mapping.get("question", names_for("question")))):

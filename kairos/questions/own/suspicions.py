@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from statistics import median
 
 from kairos.errors import KairosError
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import quoted
-from kairos.questions.own.columns import Layout, names_for
+from kairos.questions.own.columns import Layout, may_be_a_passage
 
 _COMMENTARY = re.compile(
     r"expla|rational|reasoning|solution|answer|correct|justif|feedback|comment|remark|citation|url|author|licen[cs]e"
     r"|categor|objective|predict|(?:id|idx|index|number|date|type)$"
     r"|^(?:exp|cot|why|no|reason|note|hint|support|source|ref|reference|link|tag|skill|response|output)s?$"
-    r"|^(?:sub)?(?:topic|subject)"
+    r"|^(?:sub)?(?:topic|subject)|begründ|erkl|explica|spiegaz|ясн|解[析释釋説說]|해설"
 )
 _POINTER = re.compile(
     r"\b(?:the|this) (?:passage|text|story|article|paragraph|excerpt|table|snippet|poem|dialogue|document)\b"
@@ -38,20 +39,22 @@ def refuse_dropped_text(table: Table, layout: Layout, unused: list[str]) -> None
             for cell, question in zip(cells, questions, strict=True)
             if cell and not (question and question in cell)
         ]
-        known = name.removesuffix("s") in names_for("passage") or name.endswith("context")
+        known = may_be_a_passage(name)
         if not texts or len(texts) < sum(map(bool, cells)) / 2 or (_COMMENTARY.search(name) and not known):
             continue
         size = median(len(text.encode()) for text in texts)
         prose = size >= 25 and sum(text.count(" ") > 2 or not text.isascii() for text in texts) > len(texts) / 2
-        varies = len(set(texts)) > len(texts) / 2 or (len(set(texts)) > 1 and size >= 80)
+        varies = len(set(texts)) > len(texts) / 2
+        # What follows the answer is usually about the answer, unless a program sorted the columns.
+        leads = order == sorted(order) or order.index(plain_name(column)) < order.index(plain_name(layout.answer))
         pointed_at = not layout.passage and sum(bool(_POINTER.search(text)) for text in asked) >= len(texts) / 2
+        sentences = varies or texts[0].endswith((".", "。"))
         tells_apart = len(set(zip(asked, cells, strict=True))) - len(set(asked)) >= len(rows) / 3
-        # What follows the answer is usually about the answer.
-        leads = order.index(plain_name(column)) < order.index(plain_name(layout.answer))
-        if (prose and (known or pointed_at or size >= 300 or (varies and leads))) or (
-            tells_apart
-            and not all(re.fullmatch(r"[a-zA-Z_-]{0,4}\d+", text) for text in texts)
-            and (prose or not layout.options or leads)
+        is_an_id = all(re.fullmatch(r"[a-zA-Z_-]{0,4}\d+", text) for text in texts)
+        if (
+            (prose and (known or pointed_at or size >= 300 or (leads and sentences)))
+            or (known and varies and size >= 8 and not is_an_id)
+            or (tells_apart and not is_an_id and (prose or leads or not layout.options))
         ):
             raise KairosError(
                 f"{table.label}: the column {quoted(column)} holds text that the questions may need, such as "
@@ -71,6 +74,7 @@ def mark_shifted_rows(table: Table, layout: Layout) -> None:
     known = set(finals)
     numeric = any(text[:1].isdigit() for text in known)
     are_labels = "" in known or len(known) <= len(finals) / 2 or not any(" " in text for text in known)
+    typical = median(map(len, finals or [""]))
     hundreds = sum(bool(_THOUSANDS.match(_text(row, last))) for row in rows)
 
     def shifts(row: Row, names: list[str], place: int) -> bool:
@@ -79,6 +83,8 @@ def mark_shifted_rows(table: Table, layout: Layout) -> None:
         unlike = bool(final and known) and last != answer and final not in known
         if left[-1:].isdigit() and right[:1].isdigit():
             thousands = names[place] == last != answer and _THOUSANDS.match(right) and hundreds <= len(rows) / 3 + 1
+            if names[place - 1] == answer and names[place] != plain_name(layout.id) and right[:3] == "000":
+                return True
             return bool(thousands and "" in known) or (unlike and any(known) and not numeric)
         if left.endswith((*"?.!:",)):
             return False
@@ -88,12 +94,13 @@ def mark_shifted_rows(table: Table, layout: Layout) -> None:
                 return True
             unlike = unlike and (right[:1].islower() or right.endswith("."))
         spaced_throughout = len(table.loose[row.number]) == len(names) - 1
-        return unlike and are_labels and not spaced_throughout and not (numeric and final[0].isdigit())
+        unlike = unlike and (are_labels or len(final) < typical / 2)
+        return unlike and not spaced_throughout and not (numeric and final[0].isdigit())
 
     for row in rows:
         names = list(row.cells)
         for place in table.loose.get(row.number, ()):
-            if place < len(names) and answer in names[place - 1 :] and shifts(row, names, place):
+            if place < len(names) and {question, answer} & {*names[place - 1 :]} and shifts(row, names, place):
                 left, right = (_text(row, name) for name in names[place - 1 : place + 1])
                 row.fault = (
                     f"a '{table.separator}' outside quotes seems to cut a cell between {quoted(left[-30:])} and "
@@ -103,6 +110,10 @@ def mark_shifted_rows(table: Table, layout: Layout) -> None:
 
 def _text(row: Row, column: str) -> str:
     cell = row.cells.get(plain_name(column))
-    if isinstance(cell, list):
-        return " ".join(item for item in cell if isinstance(item, str))
-    return cell.strip() if isinstance(cell, str) else ""
+    items = [item for each in cell for item in _members(each)] if isinstance(cell, list) else [cell]
+    return " ".join(item for item in items if isinstance(item, str)).strip()
+
+
+def _members(value: object) -> Iterable[object]:
+    """Reach a dialogue's turns, and a table's rows."""
+    return value.values() if isinstance(value, dict) else map(str, value) if isinstance(value, list) else [value]

@@ -47,8 +47,11 @@ def test_text_under_a_usual_name_goes_before_the_question(read, column):
         told("blurb", first=False, question="Which colour?"),
         told("blurb", first=False, question="In the story, what is colour {}?"),
         told("contexts", first=False),
+        told("background", first=False),
+        [dict(sorted(row.items())) for row in told("details")],
+        [{"Lesetext": STORIES[0]} | row for row in numbered(3)],
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_text_that_may_be_needed_is_never_dropped(read, rows):
     (column,) = rows[0].keys() - {"question", "options", "answer"}
@@ -58,6 +61,15 @@ def test_text_that_may_be_needed_is_never_dropped(read, rows):
     assert read(rows, columns=f"ignore={column}").questions[0].text == rows[0]["question"]
 
 
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("code", "print(1 + 1)"), ("dialogue", [{"text": STORIES[0]}]), ("meta.context", {"context": STORIES[0]})],
+)
+def test_material_that_is_not_plain_prose_is_noticed(read, column, cell):
+    with pytest.raises(KairosError, match=f"the column '{column}'"):
+        read(numbered(1, **{column.partition(".")[0]: cell}))
+
+
 def test_a_short_column_is_needed_if_only_it_tells_questions_apart(read):
     rows = [{"word": word, "question": "Give the plural.", "answer": f"{word}s"} for word in ("cat", "dog", "hen")]
     with pytest.raises(KairosError, match="the column 'word'"):
@@ -65,7 +77,7 @@ def test_a_short_column_is_needed_if_only_it_tells_questions_apart(read):
 
 
 @pytest.mark.parametrize(
-    "rows", [told("explanation"), told("Begründung", first=False), numbered(3, instruction="Pick.")]
+    "rows", [told("explanation"), told("Begründung"), told("fun_fact", first=False), numbered(3, instruction="Pick.")]
 )
 def test_text_about_the_answer_and_boilerplate_are_left_out(read, rows):
     assert read(rows).questions[0].text == rows[0]["question"]
@@ -197,7 +209,7 @@ def answered(answers, separator):
     ("separator", "answers", "values"),
     [
         (";", ["1,5", "1,125", "-2", "1.200", "1 200,5"], ["1.5", "1.125", "-2", "1200", "1200.5"]),
-        ("\t", ["0,25", "2,5"], ["0.25", "2.5"]),
+        ("\t", ["0,25", "2,5 Liter"], ["0.25", "2.5"]),
         (",", ["2,50 €", "12,5 %", "1.234,56"], ["2.5", "12.5", "1234.56"]),
         (",", ["$18", "$1,200.50", "£3", "50%", "12 cm", "-$4", "USD 7"], ["18", "1200.5", "3", "50", "12", "-4", "7"]),
         (";", ["1.5", "1,200"], ["1.5", "1200"]),
@@ -212,10 +224,10 @@ def test_free_answers_are_graded_as_numbers(typed, separator, answers, values):
 
 @pytest.mark.parametrize(
     ("separator", "answers"),
-    [(",", ["4", "2,3"]), (";", ["4", "1,125"]), (";", ["1.5", "2,5"]), (",", ["4", "1,5e+03"])],
+    [(",", ["4", "2,3"]), (";", ["4", "1,125"]), (";", ["4", "1.200"]), (";", ["1.5", "2,5"]), (",", ["4", "1,5e+03"])],
 )
 def test_a_comma_that_the_file_does_not_settle_is_refused(typed, separator, answers):
-    with pytest.raises(KairosError, match=r"row 3: the comma .* is ambiguous"):
+    with pytest.raises(KairosError, match=r"row 3: the comma or point .* is ambiguous"):
         typed(answered(answers, separator))
 
 
@@ -256,6 +268,9 @@ def test_an_unquoted_comma_that_shifts_the_answer_is_refused(typed, row):
         "question;answer;notes\nTwice 2?;4;\nIt is 3; what is next?;4\n",
         "question,A,B,C,answer\nQ?,x,y,z,A\nIf wet, is it cold?,yes,no,A\n",
         "question,answer,notes\nTwice 2?,4\nTwice 600?,1,200\n",
+        "question,answer,explanation\nTwice 2?,4,Two and two make four\nCapital of the USA?,Washington, D.C.\n",
+        "question,answer,category\nTwice 2?,4,101\nTwice 1500?,3,000\n",
+        "answer,question,category\n4,Twice 2?,sums\n3,With 3 pens, how many?\n",
         "id,question,answer,points\n1,Twice 2?,4,1\n2,Twice 600?,1,200\n3,Twice 3?,6,2\n4,Twice 4?,8\n",
     ],
 )

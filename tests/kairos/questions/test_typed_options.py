@@ -29,6 +29,7 @@ def labelled(form, names="ABCD"):
         labelled("Option {}: {}"),
         ["Ash", "Elm", "(C)Fir", "(D)Yew"],
         ["Ash", "B) Elm", "Fir", "Yew"],
+        labelled("({0}){0}. {1}"),
         ["Ash", "B. Elm", "C. Fir", "D. Yew"],
         ["A. Ash", "B) Elm", "C Fir", "(d) Yew"],
         dict(zip("ABCD", labelled("{}. {}"), strict=True)),
@@ -81,6 +82,8 @@ def test_a_file_with_a_benchmarks_columns_loses_its_labels_too(read):
         "\nA. Ash\nB. Elm C. Fir\nD. Yew",
         "\nA．Ash\nB．Elm\nC．Fir\nD．Yew",
         "\nA Ash\nB Elm\nC Fir\nD Yew",
+        "A、Ash B、Elm C、Fir D、Yew",
+        "\nOptions:\n- Ash\n- Elm\n- Fir\n- Yew",
         "\nA. Ash\nB) Elm\nC.Fir\nD Yew",
         "\nA. Ash\nB. Elm\nc. Fir\nD. Yew",
         "\nA Ash\nB. Elm\nC. Fir\nD. Yew",
@@ -109,6 +112,8 @@ def test_a_closing_line_in_any_language_is_known_by_its_repetition(read):
         ("Q?\nA. 1 s\nB. 2 s\n\nTake g as 10", "Q?\nTake g as 10", "2 s"),
         ("Q?\nA. Ash\nB. An elm that has\nlost its leaves.", "Q?", "An elm that has\nlost its leaves."),
         ("Q?\nA. if x:\n  y\nB. if y:\n  x", "Q?", "if y:\n  x"),
+        ("Q?\nA. It rains.\nB. It snows.\nIt is winter.", "Q?\nIt is winter.", "It snows."),
+        ("哪个（ ）A.麻雀B.企鹅", "哪个（ ）", "企鹅"),
         ("Q?\nA. Ash\nB. Arthur C. Clarke", "Q?", "Arthur C. Clarke"),
         ("Q?\na. It is wet.\nb. It is dry.\nA. a only\nB. b only", "Q?\na. It is wet.\nb. It is dry.", "b only"),
         ("Q? (A) Ash (B) Elm (C) Both (A) and (B)", "Q?", "Both (A) and (B)"),
@@ -142,3 +147,24 @@ def test_a_text_answer_finds_its_list_among_free_questions_and_a_mistyped_one_is
     assert [question.options for question in read([listed, *free]).questions] == [("Ash", "Elm"), (), ()]
     with pytest.raises(KairosError, match="line 3: the answer 'Oak'"):
         read([listed, listed, listed | {"answer": "Oak"}])
+
+
+@pytest.mark.parametrize(
+    ("row", "text"),
+    [
+        ({"question": "Q?", "options": "a) Ash, b) Elm, c) Fir, d) Yew"}, "Q?"),
+        ({"instruction": "Q?\nA. Ash\nB. Elm\nC. Fir\nD. Yew", "input": "It is tall."}, "Q?\nIt is tall."),
+    ],
+)
+def test_options_listed_in_another_cell(read, row, text):
+    (question,) = read([row | {"answer": "B"}]).questions
+    assert (question.text, question.options) == (text, TREES)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["(B) Ash", "(A) Elm"], "labelled B, A, out of order"), (["A. Ash", "B. Ash"], "the same")],
+)
+def test_labels_do_not_hide_a_bad_row(read, options, message):
+    with pytest.raises(KairosError, match=message):
+        read([{"question": "Q?", "options": options, "answer": "A"}])
