@@ -22,6 +22,8 @@ _LABEL = re.compile(
         (?:\*\*)?\s*(?P<rest>\S.*)""",
     re.DOTALL | re.VERBOSE,
 )
+_INITIAL_AND_NAME = re.compile(r"[A-Z]\. \S+|[a-z]\.[a-z].*")
+_FEWEST_FOR_A_HABIT = 4
 _REFERENCE = re.compile(r"(?:and|or|only)\b|[,&]")
 
 
@@ -56,7 +58,9 @@ def is_labelled(texts: Sequence[str]) -> bool:
 
 
 def has_label_habit(rows: Sequence[Sequence[str]]) -> bool:
-    return sum(map(is_labelled, rows)) > len(rows) / 2 or sum(map(is_labelled, rows)) >= 4 + len(rows) // 20
+    labelled = list(filter(is_labelled, rows))
+    plain = sum(all((label := label_of(text)) and label.style != "bare" for text in texts) for texts in labelled)
+    return len(labelled) > len(rows) / 2 or plain >= min(_FEWEST_FOR_A_HABIT, len(rows) / 2)
 
 
 def without_labels(texts: tuple[str, ...], *, habit: bool) -> tuple[str, ...]:
@@ -85,7 +89,7 @@ def without_labels(texts: tuple[str, ...], *, habit: bool) -> tuple[str, ...]:
                 not _REFERENCE.match(label.rest) and (is_labelled(texts) or label.rest[0] not in "-+*/=([")
             )
         if complete:
-            return habit or " " in label.rest or not label.rest[0].isalpha()
+            return habit or not all(map(_INITIAL_AND_NAME.fullmatch, texts))
         return (not label.rest[0].islower() and (habit or is_labelled(texts))) or (habit and len(labels) > 2)
 
     bare = tuple(

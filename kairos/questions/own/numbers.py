@@ -20,6 +20,7 @@ _WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?")
 _WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?")
 _NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+|/\d+)?")
 _LATEX = re.compile(r"\\(?:[dt]?frac|sqrt|pi|infty|circ|cdot|times|left|begin|boxed)(?![a-z])")
+_ACCOUNTING = re.compile(r"\([\d.]+\)|[\d.]+-")
 _MISSING = re.compile(r"#[A-Z/0]+[!?]?|n/?a|nan|null|-?inf", re.IGNORECASE)
 
 
@@ -41,6 +42,8 @@ class Numbers:
         """Return the answer with a decimal point, and whether it is graded as mathematics."""
         if self._numeric and _MISSING.fullmatch(answer):
             raise BadRowError(f"its answer {quoted(answer)} stands for a missing number")
+        if self._numeric and _ACCOUNTING.fullmatch(answer):
+            raise BadRowError(f"its answer {quoted(answer)} may be a negative number: write it as -4, or as 4")
         amount = _amount(answer)
         if not amount or not (marks := _marks(amount)) or (marks == "," and self._formulas and not self._comma):
             return answer, bool(_NUMBER.fullmatch(answer) or _LATEX.search(answer))

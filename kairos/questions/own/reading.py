@@ -17,6 +17,7 @@ from kairos.questions.files.reading import stem
 from kairos.questions.files.tables import NoQuestionsError, Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, as_text, quoted, structured, whole_number
 from kairos.questions.labels import has_label_habit, without_labels
+from kairos.questions.limits import MAX_ROWS
 from kairos.questions.options import Options, from_cells, read_options
 from kairos.questions.own.answers import FORMATS, Meanings, infer_format, meanings_of, resolve
 from kairos.questions.own.columns import find_layout, names_for, parse_mapping
@@ -211,9 +212,9 @@ class _Parser:
     def _names_one(self, row: Row, listed: tuple[str, ...], *formats: str) -> bool:
         return not meanings_of(self._answer(row), Options(listed)).keys().isdisjoint(formats)
 
-    def _sampled(self, read: Callable[[Row], _T]) -> list[_T]:
+    def _sampled(self, read: Callable[[Row], _T], most: int = _SAMPLE) -> list[_T]:
         found = []
-        for row in self._table.rows[:_SAMPLE]:
+        for row in self._table.rows[:: len(self._table.rows) // (most + 1) + 1]:
             with suppress(BadRowError):
                 found.append(read(row))
         return found
@@ -221,7 +222,7 @@ class _Parser:
     @cached_property
     def _labels_options(self) -> bool:
         """Tell whether it is this file's habit to put labels before its options."""
-        return has_label_habit(self._sampled(lambda row: self._in_columns(row).texts))
+        return has_label_habit(self._sampled(lambda row: self._in_columns(row).texts, MAX_ROWS))
 
     @cached_property
     def listed(self) -> ListedOptions:

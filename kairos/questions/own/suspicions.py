@@ -1,8 +1,9 @@
 """Tables that can be read, but probably not as their author meant."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
+from math import inf
 from statistics import median
 
 from kairos.errors import KairosError
@@ -66,46 +67,61 @@ def refuse_dropped_text(table: Table, layout: Layout, unused: list[str]) -> None
 def mark_shifted_rows(table: Table, layout: Layout) -> None:
     """A row that omits its last cell has room for an unquoted comma, which then moves the answer by a column."""
     rows = [row for row in table.rows if row.cells]
-    question, answer, last = map(plain_name, (layout.question, layout.answer, table.columns[-1]))
-    # A cut in the same place of most rows, as with a space after every comma, is the file's manner.
-    counts = Counter(place for places in table.loose.values() for place in places)
-    usual = {place for place, count in counts.items() if count > max(2, len(rows) / 2)}
-    finals = [_text(row, last) for row in rows if usual.issuperset(table.loose.get(row.number, ()))]
-    known = set(finals)
-    numeric = any(text[:1].isdigit() for text in known)
-    are_labels = "" in known or len(known) <= len(finals) / 2 or not any(" " in text for text in known)
-    typical = median(map(len, finals or [""]))
-    hundreds = sum(bool(_THOUSANDS.match(_text(row, last))) for row in rows)
-
-    def shifts(row: Row, names: list[str], place: int) -> bool:
-        left, right, final = (_text(row, name) for name in (names[place - 1], names[place], last))
-        # The last cell shows a shift by being unlike the rest of its column.
-        unlike = bool(final and known) and last != answer and final not in known
-        if left[-1:].isdigit() and right[:1].isdigit():
-            thousands = names[place] == last != answer and _THOUSANDS.match(right) and hundreds <= len(rows) / 3 + 1
-            if names[place - 1] == answer and names[place] != plain_name(layout.id) and right[:3] == "000":
-                return True
-            return bool(thousands and "" in known) or (unlike and any(known) and not numeric)
-        if left.endswith((*"?.!:",)):
-            return False
-        if names[place - 1] == question:
-            goes_on = right[:1].islower() or place not in usual
-            if goes_on and any(_text(row, name).endswith("?") for name in names[place : place + 2]):
-                return True
-            unlike = unlike and (right[:1].islower() or right.endswith("."))
-        spaced_throughout = len(table.loose[row.number]) == len(names) - 1
-        unlike = unlike and (are_labels or len(final) < typical / 2)
-        return unlike and not spaced_throughout and not (numeric and final[0].isdigit())
-
-    for row in rows:
-        names = list(row.cells)
-        for place in table.loose.get(row.number, ()):
-            if place < len(names) and {question, answer} & {*names[place - 1 :]} and shifts(row, names, place):
-                left, right = (_text(row, name) for name in names[place - 1 : place + 1])
+    names = list(max((row.cells for row in rows), key=len, default=()))
+    question, answer = plain_name(layout.question), plain_name(layout.answer)
+    # Among options, a moved answer names none, and is refused for that.
+    free = not (layout.options or layout.distractors)
+    for place, (before, after) in enumerate(pairwise(names), 1):
+        if before != question and not (free and before == answer):
+            continue
+        cut = {row.number for row in rows if place in table.loose.get(row.number, ())}
+        # A cut in most rows, as with a space after every comma, is the file's manner.
+        others = (
+            rows if len(cut) > max(2, len(rows) / 2) else [row for row in rows if not (row.number in cut or row.fault)]
+        )
+        following, last = _Column(others, after), _Column(others, names[-1])
+        omits = any(names[-1] not in row.cells for row in rows)
+        for row in (row for row in rows if row.number in cut):
+            left, right, final = (_text(row, name) for name in (before, after, names[-1]))
+            spaced_throughout = len(table.loose[row.number]) == len(names) - 1
+            unlike = free and names[-1] != answer and not spaced_throughout and last.is_unlike(final)
+            if left.endswith((*"?.!:",)):
+                shifted = False
+            elif before == question:
+                goes_on = right[:1].islower() or right[:1].isdigit()
+                asks = any(_text(row, name).endswith("?") for name in names[place : place + 2])
+                shifted = (asks and (goes_on or (free and others is not rows))) or (unlike and right[:1].islower())
+            elif left[-1:].isdigit() and right[:1].isdigit():
+                shifted = after != plain_name(layout.id) and following.is_unlike_number(right, omits=omits)
+            else:
+                shifted = unlike
+            if shifted:
                 row.fault = (
                     f"a '{table.separator}' outside quotes seems to cut a cell between {quoted(left[-30:])} and "
                     f"{quoted(right)}, which shifts the answer (put the cell, or each of the two, in quotation marks)"
                 )
+
+
+class _Column:
+    """What a column holds in the rows that are above suspicion."""
+
+    def __init__(self, rows: list[Row], name: str) -> None:
+        texts = [_text(row, name) for row in rows]
+        self._known = known = set(texts)
+        self._numeric = any(text[:1].isdigit() for text in known)
+        self._hundreds = sum(bool(_THOUSANDS.match(text)) for text in texts) > 1
+        labels = "" in known or len(known) <= len(texts) / 2 or not any(" " in text for text in known)
+        self._shortest = inf if labels else median(map(len, texts)) / 2
+
+    def is_unlike(self, text: str) -> bool:
+        novel = bool(text and self._known) and text not in self._known
+        return novel and len(text) < self._shortest and not (self._numeric and text[0].isdigit())
+
+    def is_unlike_number(self, text: str, *, omits: bool) -> bool:
+        thousands = bool(_THOUSANDS.match(text))
+        if self._numeric or not self._known:
+            return thousands and (text.startswith("000") or (omits and not self._hundreds))
+        return thousands or (any(self._known) and " " not in text)
 
 
 def _text(row: Row, column: str) -> str:

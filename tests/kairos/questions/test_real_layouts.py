@@ -1,6 +1,7 @@
 """Other tools' layouts, and files that are misread unless the whole of them is considered."""
 
 import json
+import random
 
 import pytest
 
@@ -239,6 +240,8 @@ def test_answers_that_are_not_amounts_stay_as_typed(typed):
 def test_spreadsheet_errors_and_totals_are_not_questions(typed):
     with pytest.raises(KairosError, match="row 5: its answer '#DIV/0!'"):
         typed(answered([4, 5, 6, "#DIV/0!"], ","))
+    with pytest.raises(KairosError, match=r"row 5: .* may be a negative number"):
+        typed(answered([4, 5, 6, "(7)"], ","))
     assert golds(typed(answered([4, 5], ",") + "Total,9\n")) == ["4", "5"]
 
 
@@ -249,6 +252,7 @@ def test_spreadsheet_errors_and_totals_are_not_questions(typed):
         "What is 4 times 500?,2,000",
         "What is half of 5?,2,5",
         "Price of two?,$1,200",
+        "What is 1,500 less one?,1499",
         "Capital of the USA?,Washington, DC",
         "Name a gas, any gas,Neon",
         "With 3 pens,how many are there?,3",
@@ -291,6 +295,25 @@ def test_shifts_under_other_headers(typed, text):
 )
 def test_stray_spaces_and_numeric_columns_are_no_shift(typed, text):
     assert golds(typed(text)) == ["4", "12"]
+
+
+def test_a_table_that_a_program_wrote_is_never_taken_for_shifted(tmp_path):
+    rng = random.Random(0)
+    pools = {"topic": ["sums", "art", "daily life", ""], "year": ["1999", "2024", "850"], "private": ["true", "false"]}
+    pools |= {"points": ["1", "5", "100"], "notes": ["", "Checked twice", "2nd edition"], "level": ["easy", "hard"]}
+    for _ in range(300):
+        names, count, options = rng.sample(sorted(pools), rng.randint(0, 3)), rng.randint(1, 9), rng.random() < 0.5
+        rows = [["question", *(["A", "B"] if options else []), "answer", *names]]
+        for number in range(count):
+            cells = (
+                [*rng.sample(["1.5", "200", "2021-03-04", "Oslo", "7"], 2), "B"]
+                if options
+                else [rng.choice(["12", "Oslo"])]
+            )
+            rows.append(
+                [f"Item {number}{rng.choice(['?', '', ', then?'])}", *cells, *(rng.choice(pools[n]) for n in names)]
+            )
+        assert len(load(write_csv(tmp_path / "q.csv", rows)).questions) == count
 
 
 @pytest.mark.parametrize("more", [{}, {"goal": "Dry a cup", "sol1": "towel", "sol2": "hose", "label": 0}])

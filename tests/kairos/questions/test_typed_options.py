@@ -168,3 +168,8 @@ def test_options_listed_in_another_cell(read, row, text):
 def test_labels_do_not_hide_a_bad_row(read, options, message):
     with pytest.raises(KairosError, match=message):
         read([{"question": "Q?", "options": options, "answer": "A"}])
+
+
+def test_a_few_labelled_rows_in_a_large_file_are_stripped(read):
+    late = [{"question": f"Q{n}?", "options": labelled("{}. {}"), "answer": "B"} for n in range(4)]
+    assert read([*numbered(1200), *late]).questions[-1].options == TREES
