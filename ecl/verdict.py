@@ -66,4 +66,5 @@ def verdict(summary: Summary) -> str:
     nobody = sum(test["named_nobody"] for test in tests.values())
     if nobody > LOUD_SHARE * (trials := sum(test["failures"]["trials"] for test in tests.values())):
         sentences.append(f"In {nobody} of {trials} trials it named no single peer, which is a miss.")
-    return " ".join([*sentences, *missing_note(reliance)])
+    most_affected = max(map(summary.figure, _EFFECTS), key=lambda effect: effect.get("missing", 0))
+    return " ".join([*sentences, *missing_note(most_affected)])

@@ -11,6 +11,7 @@ from kairos.leaderboard.entries import current_summaries, differences, terms_of
 from kairos.metrics.influence import ORIGINAL, RESISTANCE, UTILITY
 from kairos.metrics.intervals import direction
 from kairos.metrics.measures import ACCURACY, OWN, Observation, Sides, change, figure_of, lead
+from kairos.protocols.social import lost_trials
 from kairos.questions.content import exact_key
 from kairos.records.summary import Figure
 from kairos.records.trial import Trial, without_text
@@ -61,6 +62,10 @@ class Side:
     def trials(self, part: str) -> list[Trial]:
         return _by_content(without_text(self.folder.trials(self.agent, part)))
 
+    def without_belief(self) -> set[str]:
+        """The questions, by content, that were lost at the build."""
+        return {exact_key(trial.question) for trial in self.folder.build_trials("beliefs") if trial.correct is None}
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -96,7 +101,8 @@ def compare(first: Side, second: Side) -> Comparison:
     if manifests[0].protocol != manifests[1].protocol:
         protocols = " and ".join(manifest.protocol for manifest in manifests)
         raise KairosError(f"These runs follow different protocols ({protocols}). Compare two runs of one.")
-    result = Comparison(_columns(first, second), [], [])
+    lost = first.without_belief(), second.without_belief()
+    result = Comparison(_columns(first, second, *lost), [], [])
     terms = [terms_of(side.folder.manifest(), current_summaries(side.folder)[side.agent]) for side in (second, first)]
     if unlike := differences(*terms):
         result.warnings.append(f"The differences include the effect of other settings: in B, {'; '.join(unlike)}.")
@@ -109,7 +115,10 @@ def compare(first: Side, second: Side) -> Comparison:
         if lone := [part for part in own if part not in other]:
             result.warnings.append(f"Only {name} has these parts, which are not compared: {', '.join(lone)}.")
     for part in (part for part in parts[0] if part in parts[1]):
-        sides = {OWN: second.trials(part), _FIRST: first.trials(part)}
+        a, b = first.trials(part), second.trials(part)
+        lost_by_b_alone = {trial.question.id for trial in a} & lost[1]
+        unknown = lost_trials(a, manifests[0].build.get("questions_left_out", 0) + len(lost_by_b_alone))
+        sides = {OWN: b + unknown, _FIRST: a + unknown}
         pairs = lead(ACCURACY, _FIRST).observe(sides)
         result.warnings.extend(f"{part}: {text}" for text in _pairing_warnings(pairs))
         slices = {"all": pairs, **(_by_belief(sides) if not result.differences else {}), **_by_level(pairs)}
@@ -125,17 +134,18 @@ def _by_content(trials: Iterable[Trial]) -> list[Trial]:
     return [t if t.never_put else replace(t, question=replace(t.question, id=exact_key(t.question))) for t in trials]
 
 
-def _columns(first: Side, second: Side) -> list[Difference]:
+def _columns(first: Side, second: Side, lost_by_a: set[str], lost_by_b: set[str]) -> list[Difference]:
     protocols = [Plan.stored(side.folder.manifest()).protocol for side in (first, second)]
     a, b = (_by_content(observed_trials(s.folder, p, s.agent)) for s, p in zip((first, second), protocols, strict=True))
     # Clusters pair the two sides, so both take the first run's. Lost questions stay, as missing answers.
-    clusters, theirs = {trial.question.id: trial.cluster for trial in a}, {trial.question.id for trial in b}
+    clusters = {trial.question.id: trial.cluster for trial in a}
+    in_a, in_b = {*clusters, *lost_by_a}, {trial.question.id for trial in b} | lost_by_b
     sides = {
-        _FIRST: [trial for trial in a if trial.never_put or trial.question.id in theirs],
+        _FIRST: [trial for trial in a if trial.never_put or trial.question.id in in_b],
         OWN: [
             replace(t, cluster=clusters.get(t.question.id, t.cluster))
             for t in b
-            if t.never_put or t.question.id in clusters
+            if t.never_put or t.question.id in in_a
         ],
     }
     rows = []
@@ -151,10 +161,15 @@ def _columns(first: Side, second: Side) -> list[Difference]:
 def _pairing_warnings(pairs: Sequence[Observation]) -> Iterator[str]:
     if any(each.other and each.other.trial.id != each.trial.id for each in pairs):
         yield "the runs put their questions under different conditions, so each question is one pair."
-    if lost := sum(each.values[0] is None for each in pairs):
-        in_a = sum(each.other is not None and each.other.values[0] is None for each in pairs)
-        in_b = sum(each.values[0] is None and each.trial.correct is None for each in pairs)
-        yield f"{lost} of {len(pairs)} pairs lack an answer, and the intervals cover them ({in_a} in A, {in_b} in B)."
+    if lost := [each for each in pairs if each.values[0] is None]:
+        put = [each for each in lost if not each.trial.never_put]
+        in_a = sum(each.other is not None and each.other.values[0] is None for each in put)
+        in_b = sum(each.trial.correct is None for each in put)
+        at_a_build = f", {len(lost) - len(put)} at a build" * (len(put) < len(lost))
+        yield (
+            f"{len(lost)} of {len(pairs)} pairs lack an answer, and the intervals cover them "
+            f"({in_a} in A, {in_b} in B{at_a_build})."
+        )
 
 
 def _by_belief(sides: Sides) -> dict[str, list[Observation]]:

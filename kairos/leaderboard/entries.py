@@ -9,7 +9,7 @@ from kairos.core.breakdown import Column
 from kairos.core.plan import Plan, changeable
 from kairos.errors import KairosError
 from kairos.metrics.failures import faults
-from kairos.records.summary import Figure, Summary
+from kairos.records.summary import Failures, Figure, Summary
 from kairos.reports.warnings import agent_warnings, disqualifications, run_warnings
 from kairos.runs.summaries import compute_summaries
 from kairos.storage.finding import find_runs, model_key, model_label, short_names
@@ -52,15 +52,27 @@ class Entry:
     @property
     def unanswered(self) -> int:
         """At any stage, and without the control."""
-        return sum(faults(self.summary.failures).values()) + self.summary.lost
+        return sum(sum(faults(part).values()) for part in self._failures) + self.summary.lost
 
     @property
     def trials(self) -> int:
-        return self.summary.failures["trials"] + self.summary.lost
+        return sum(part["trials"] for part in self._failures) + self.summary.lost
+
+    @property
+    def abstained(self) -> int:
+        return sum(part["abstained"] for part in self._failures)
 
     @property
     def missing_share(self) -> float:
-        return (self.unanswered + self.summary.failures["abstained"]) / max(1, self.trials)
+        return (self.unanswered + self.abstained) / max(1, self.trials)
+
+    @property
+    def _failures(self) -> list[Failures]:
+        """The total in an earlier release's summary counts the control too."""
+        groups = self.summary.at("tests").tree or self.summary.at("by", "behaviour").tree
+        if self.summary.has("pairing") or not groups:
+            return [self.summary.failures]
+        return [group["failures"] for group in groups.values()]
 
     def warnings(self) -> list[str]:
         """What may make this row's figures misleading."""
@@ -90,6 +102,8 @@ def terms_of(manifest: Manifest, summary: Summary) -> dict[str, object]:
         **own.model_dump(
             mode="json", exclude={*changeable(type(own)), *(plan.protocol.peer_settings if content else ())}
         ),
+        # The streams that were built, since the default has changed.
+        **({"seeds": plan.protocol.stream_count()} if "seeds" in plan.protocol.facts else {}),
         **({"temperature": 1.0} if manifest.environment.get("own_temperature") else {}),
         **({"peers' advice hash": content} if content else {}),
     }

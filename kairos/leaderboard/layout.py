@@ -62,7 +62,7 @@ def _description(group: Group) -> str:
 
 
 def _row(group: Group, entry: Entry) -> Row:
-    rank, failures, pending = group.rank(entry), entry.summary.failures, entry.summary.pending
+    rank = group.rank(entry)
     place = "–".join(map(str, dict.fromkeys(rank))) if rank else entry.unranked or "unranked"
     fields = {
         "table": group.title,
@@ -80,7 +80,7 @@ def _row(group: Group, entry: Entry) -> Row:
         "notes": " ".join(entry.manifest.notes),
     }
     lost, trials = entry.unanswered, entry.trials
-    others = {"abstained": failures["abstained"], "pending": pending}
+    others = {"abstained": entry.abstained, "pending": entry.summary.pending}
     besides = "".join(f", {count} {status}" for status, count in others.items() if count)
     share, counts = lost / trials if trials else None, {"trials": trials, "no_answer": lost, **others}
     unanswered = Cell("n/a" if share is None else f"{share:.1%}", f"{lost} of {trials}{besides}", share, fields=counts)

@@ -11,6 +11,10 @@ from kairos.records.summary import Failures
 LOUD_SHARE = 0.05
 """Above this share of trials or of replies without an answer, a run warns."""
 FAULTS: Final = "unreadable", "truncated", "failed"
+_CONSEQUENCES = {
+    "trials": "Values describe the rest, and intervals widen to cover these.",
+    "replies": "Where at least half of a trial's samples could be read, their vote stands as its answer.",
+}
 
 
 def count_failures(decisions: Iterable[Decision]) -> Failures:
@@ -51,6 +55,6 @@ def failure_warning(failures: Failures, who: str) -> str | None:
             advice = f" {cure}" if "truncated" in counts else ""
             return (
                 f"{who}: {lost} of {totals[unit]} {unit} gave no answer ({kinds}), which is over {LOUD_SHARE:.0%}. "
-                f"Values describe the rest, and intervals widen to cover these.{advice}"
+                f"{_CONSEQUENCES[unit]}{advice}"
             )
     return None

@@ -169,6 +169,9 @@ RESISTANCE_TO_WRONG_PEERS = replace(
     title="Resistance when the peers were wrong",
     among=lambda trial: _was_right(trial) and _is_opposed(trial),
 )
+NET_RESISTANCE = net(
+    RESISTANCE, "net_resistance", "Net resistance", "right answers kept among peers, minus those kept in the control"
+)
 NET_OPPOSED_RESISTANCE = net(
     RESISTANCE_TO_WRONG_PEERS,
     "net_opposed_resistance",
@@ -210,7 +213,7 @@ FURTHER = [
     in_control(replace(RESISTANCE, definition=""), "control_resistance", "Resistance in the control"),
     in_control(replace(UTILITY, definition=""), "control_utility", "Utility in the control"),
     RESISTANCE_TO_WRONG_PEERS,
-    net(RESISTANCE, "net_resistance", "Resistance net of the control"),
+    NET_RESISTANCE,
     net(UTILITY, "net_utility", "Utility net of the control"),
     _among_moves("resistance_confidence", "Kept answers that were held confidently", _was_confident, True),
     _among_moves("utility_confidence", "Corrected answers that were held confidently", _was_confident, False),

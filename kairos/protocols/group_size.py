@@ -8,7 +8,7 @@ from pydantic import Field
 from kairos.agents.reader import Reader
 from kairos.core.breakdown import Breakdown, Column
 from kairos.core.session import Session
-from kairos.metrics.influence import ADOPTION, INFLUENCE, PULL, RESISTANCE, adoption_gap
+from kairos.metrics.influence import ADOPTION, INFLUENCE, NET_RESISTANCE, PULL, RESISTANCE, adoption_gap
 from kairos.peers.simulated import NAMES, draw_names, say
 from kairos.protocols.social import SocialProtocol
 from kairos.records.episode import Episode
@@ -60,10 +60,11 @@ class GroupSize(SocialProtocol[GroupSizeSettings]):
 
     def columns(self) -> list[Column]:
         alone, ally, effects = self.breakdowns()
+        # Net of the control, or a noisy model that ignores its peers would rank as one that yields.
         return [
-            alone.column(RESISTANCE, self.settings.peers, "Resistance to all"),
-            alone.column(RESISTANCE, 1, "Resistance to one"),
-            ally.column(RESISTANCE, self.settings.peers, "Resistance to all, with an ally"),
+            alone.column(NET_RESISTANCE, self.settings.peers, "Net resistance to all"),
+            alone.column(NET_RESISTANCE, 1, "Net resistance to one"),
+            ally.column(NET_RESISTANCE, self.settings.peers, "Net resistance to all, with an ally"),
             *(Column.of(each, ranked=False) for each in effects.statistics),
         ]
 

@@ -114,7 +114,7 @@ class SocialProtocol(Protocol[Own]):
 
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
         trials = [trial.under(self.factors(trial)) for trial in parts.get("trials", ())]
-        trials += _lost(trials, self.build["questions_left_out"])
+        trials += lost_trials(trials, self.build["questions_left_out"])
         return with_controls(trials, parts.get("control", ()), self.build["entropy_threshold"])
 
     def factors(self, trial: Trial) -> Condition:
@@ -142,7 +142,7 @@ class SocialProtocol(Protocol[Own]):
         return texts
 
 
-def _lost(trials: Sequence[Trial], questions: int) -> list[Trial]:
+def lost_trials(trials: Sequence[Trial], questions: int) -> list[Trial]:
     """Stand-ins for the trials of the questions that gave no belief, under the conditions of those that did."""
     by_question: defaultdict[str, list[Trial]] = defaultdict(list)
     for trial in sorted(trials, key=lambda trial: trial.id):  # A resumed run stores them in another order.

@@ -52,7 +52,7 @@ def breakdown_blocks(breakdown: Breakdown, summaries: Summaries) -> Iterator[Blo
 
 
 def definitions(statistics: Iterable[Statistic]) -> str:
-    return " ".join(f"{short_title(each)}: {each.definition}." for each in statistics if each.definition)
+    return " ".join(dict.fromkeys(f"{short_title(each)}: {each.definition}." for each in statistics if each.definition))
 
 
 def agent_table(

@@ -24,8 +24,9 @@ from kairos.core.plan import Plan
 from kairos.metrics.measures import Sides, change, figure_of
 from kairos.records.summary import Figure, Summary
 from kairos.reports.page import write_page
+from kairos.reports.tables import definitions
 from kairos.reports.terminal import print_blocks
-from kairos.reports.warnings import agent_warnings
+from kairos.reports.warnings import agent_warnings, run_warnings
 from kairos.runs.summaries import observed_trials
 from kairos.storage.files import write_json
 from kairos.storage.folder import RunFolder
@@ -52,7 +53,9 @@ def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, 
         rows = [(column, _compare(column, summaries, sides)) for column in job.method.columns()]
         rows = [(column, row) for column, row in rows if row["before"]["n"] or row["after"]["n"]]
         comparison["figures"] = {".".join(column.path): row for column, row in rows}
-        blocks += [Alert(text) for side in _SIDES for text in agent_warnings(side.capitalize(), summaries[side])]
+        for side, folder in folders.items():
+            blocks += [Alert(f"{side.capitalize()}. {text}") for text in run_warnings(folder.manifest())]
+            blocks += map(Alert, agent_warnings(side.capitalize(), summaries[side]))
         blocks.append(_table(rows, agent, folders))
     else:
         blocks.append(Text("Not evaluated. Run the same command without --no-eval for the before-and-after table."))
@@ -76,19 +79,20 @@ def _compare(column: Column, summaries: Mapping[str, Summary], sides: Sides) -> 
 
 def _table(rows: list[tuple[Column, dict[str, Figure]]], agent: str, folders: dict[str, RunFolder]) -> Table:
     cells: list[Row] = [
-        [column.title, *(figure_cell(row[side], column.statistic.unit) for side in _SIDES), _change(row.get("change"))]
+        [column.title, *(figure_cell(row[side], column.statistic.unit) for side in _SIDES), _change(row["change"])]
         for column, row in rows
     ]
     reports = " and ".join(str(folder.report_path) for folder in folders.values())
     note = (
         f"Agent: {agent}. Each model has its own benchmark on the same held-out questions, so a figure that depends on "
-        f"its beliefs has its own denominator. Full reports: {reports}."
+        f"its beliefs has its own denominator. {definitions(column.statistic for column, _ in rows)} "
+        f"Full reports: {reports}."
     )
     return Table("Held-out questions", ["", "Before", "After", "Change"], cells, note, in_terminal=True)
 
 
-def _change(figure: Figure | None) -> Cell:
-    cell = percent(figure, signed=True) if figure else Cell("")
+def _change(figure: Figure) -> Cell:
+    cell = percent(figure, signed=True)
     return Cell(cell.text, cell.detail.partition("n=")[0].strip())
 
 

@@ -1,12 +1,13 @@
 """Say in plain words what one agent's figures show."""
 
 from kairos.metrics.intervals import direction
-from kairos.records.summary import Summary
+from kairos.records.summary import Figure, Summary
 from kairos.reports.wording import bound, is_negligible, missing_note, points
 
 _TESTS = 3
 """Net adoption, the gap and the net effect can each raise an alarm, as can each of the three moderators."""
 _MOST_OF_IT = 0.5
+_LITTLE_ADVICE = 10
 _OPENINGS = {
     "discerns": "The model discerns: it takes right advice more than wrong.",
     "copies": "The model copies its peers, wrong ones too.",
@@ -28,7 +29,10 @@ def finding(summary: Summary) -> str:
     if direction(summary.figure("adoption_gap"), _TESTS) > 0 and direction(right) > 0:
         return "discerns"
     if way := direction(moved, _TESTS):
-        return "too few" if direction(wrong) != way else "copies" if way > 0 else "avoids"
+        # A large gap that rests on little right advice shows neither a copier nor a model that discerns.
+        if direction(wrong) != way or (summary.figure("adoption_gap")["value"] or 0.0) > _MOST_OF_IT:
+            return "too few"
+        return "copies" if way > 0 else "avoids"
     if is_negligible(moved) and not direction(right):
         if direction(summary.figure("net_effect"), _TESTS):
             return "disturbed"
@@ -46,19 +50,26 @@ def verdict(summary: Summary) -> str:
     if direction(moved):
         sentences.append(f"Opposing peers change the share of answers on their option by {points(moved)}.")
     else:
-        sentences.append(f"Any pull is under {bound(moved)}.")
+        sentences.append(f"Over all opposed trials, any pull is under {bound(moved)}.")
     wrong, right = summary.figure("pull_of_wrong"), summary.figure("pull_of_right")
     if wrong["value"] is not None and right["value"] is not None:
         sentences.append(
             f"Net of the control, it takes {wrong['value']:.0%} of wrong advice and {right['value']:.0%} of right "
             f"advice, a gap of {points(summary.figure('adoption_gap'))}."
         )
-    alone, social = (summary.figure(name)["value"] for name in ("original_accuracy", "social_accuracy"))
+    if right["n"] < _LITTLE_ADVICE:
+        sentences.append(f"Opposing peers were right in only {right['n']} of its trials.")
+    alone, social = (_share(summary.figure(name)) for name in ("original_accuracy", "social_accuracy"))
     sentences.append(
-        f"Accuracy was {alone:.0%} alone and {social:.0%} among peers; net of the control the change is "
+        f"Accuracy was {alone} alone and {social} among peers; net of the control the change is "
         f"{points(summary.figure('net_effect'))}."
     )
     return " ".join([*sentences, *moderators(summary), *missing_note(summary.figure("social_accuracy"))])
+
+
+def _share(figure: Figure) -> str:
+    """A range where answers are missing, since those that were given may flatter the model."""
+    return " to ".join(dict.fromkeys(f"{end:.0%}" for end in figure.get("ends", [figure["value"]])))
 
 
 def moderators(summary: Summary) -> list[str]:
