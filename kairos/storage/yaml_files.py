@@ -56,7 +56,8 @@ def load_yaml(text: str | bytes, subject: str = "It") -> Any:
             f"{subject} is nested deeper than the limit of {_DEEPEST} levels. Check its brackets."
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two come of an escape such as \UFFFFFFFF.
-        raise KairosError(f"{subject} is not valid YAML: {' '.join(str(error).split())}") from None
+        hint = " It holds no-break spaces: retype them." if "\\xa0" in repr(text) else ""
+        raise KairosError(f"{subject} is not valid YAML: {' '.join(str(error).split())}{hint}") from None
 
 
 def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:

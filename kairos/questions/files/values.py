@@ -71,10 +71,12 @@ def as_text(value: object) -> str:
 
 def structured(value: Any) -> Any:
     """Parse text that spells a list or an object as JSON, Python or NumPy prints it. Return anything else as it is."""
-    if not isinstance(value, str) or not (text := as_text(value)).startswith(("[", "{")):
+    if not isinstance(value, str) or not value.lstrip(_EDGE_SPACE + "\xa0").startswith(("[", "{")):
         return value
     try:
-        return JSON.decode(text)
+        return JSON.decode(text := as_text(value))
+    except BadRowError:
+        return value
     except (ValueError, RecursionError):
         pass
     return literal(_as_python(text), default=value) if len(text) < _LONGEST_LITERAL else value

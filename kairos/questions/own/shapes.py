@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from kairos.questions.files.tables import Row, Table, plain_name
-from kairos.questions.files.values import BadRowError, Unreadable, structured
+from kairos.questions.files.values import Unreadable, structured
 from kairos.questions.own.columns import Mapping, may_be_a_passage, names_for
 
 _SCORES = ("targetscores", "multiplechoicescores")
@@ -22,7 +22,7 @@ def in_plain_columns(table: Table, mapping: Mapping) -> Table:
         cells = [_reach(row.cells.get(plain_name(first)), steps) for row in table.rows]
         if any(cell is not None for cell in cells):
             # The fields beside the one asked for are columns too, so that a passage among them is noticed.
-            parent = _parsed(_reach(table.rows[0].cells.get(plain_name(first)), steps[:-1]))
+            parent = structured(_reach(table.rows[0].cells.get(plain_name(first)), steps[:-1]))
             for name in parent if isinstance(parent, dict) else ():
                 beside = [*steps[:-1], str(name)]
                 added[".".join([first, *beside])] = [_reach(r.cells.get(plain_name(first)), beside) for r in table.rows]
@@ -81,13 +81,6 @@ def _with_columns(table: Table, columns: dict[str, list[Any]]) -> Table:
     )
 
 
-def _parsed(cell: object) -> Any:
-    try:
-        return structured(cell)
-    except BadRowError as error:
-        return Unreadable(str(error))
-
-
 def _fields(record: object) -> dict[str, Any]:
     return {plain_name(str(name)): value for name, value in record.items()} if isinstance(record, dict) else {}
 
@@ -95,7 +88,7 @@ def _fields(record: object) -> dict[str, Any]:
 def _reach(cell: object, steps: list[str]) -> object:
     """Follow `choices.0.text`. A name after a list is taken from each of its items."""
     for step in steps:
-        cell = _parsed(cell)
+        cell = structured(cell)
         if not isinstance(cell, list):
             cell = _fields(cell).get(plain_name(step))
         elif step.removeprefix("-").isdecimal() and len(step) < 9:
@@ -107,7 +100,7 @@ def _reach(cell: object, steps: list[str]) -> object:
 
 def _chat(cell: object) -> tuple[object, object]:
     """Return the system message, which is None if the cell is no chat, and the question."""
-    value = _parsed(cell)
+    value = structured(cell)
     messages = list(map(_fields, value if isinstance(value, list) else [value]))
     roles = [str(message.get("role") or message.get("from") or "").lower() for message in messages]
     if not roles or not all(roles):
@@ -131,7 +124,7 @@ def _content(content: object) -> object:
 
 def _scored(listed: object, scores: object) -> tuple[list[object], object]:
     """Read `{text: score}`, options beside their scores, or `[{text, correct}]`. Return the options and the index."""
-    listed, scores = _parsed(listed), _parsed(scores)
+    listed, scores = structured(listed), structured(scores)
     pairs: list[tuple[object, object]] = []
     if isinstance(named := listed if scores is None else scores, dict):
         # Arrow gives each row the keys of all rows.

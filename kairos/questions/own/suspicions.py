@@ -43,7 +43,7 @@ def refuse_dropped_text(table: Table, layout: Layout, unused: list[str]) -> None
         known = may_be_a_passage(name)
         if not texts or len(texts) < sum(map(bool, cells)) / 2 or (_COMMENTARY.search(name) and not known):
             continue
-        size = median(len(text.encode()) for text in texts)
+        size = median(len(text.encode(errors="replace")) for text in texts)
         prose = size >= 25 and sum(text.count(" ") > 2 or not text.isascii() for text in texts) > len(texts) / 2
         varies = len(set(texts)) > len(texts) / 2
         # What follows the answer is usually about the answer, unless a program sorted the columns.

@@ -343,3 +343,48 @@ def test_the_other_shared_files(shared):
     for name, message in [("latex_json.jsonl", "double the backslashes"), ("shift_free.csv", r"(?s)row 3.*row 4")]:
         with pytest.raises(KairosError, match=message):
             load(folder / name)
+
+
+def test_no_mixture_of_layouts_ends_in_a_traceback(tmp_path):
+    rng = random.Random(1)
+    names = ["question", "input", "instruction", "body", "passage", "options", "target_scores", "answer", "label"]
+    names += ["A", "B", "extra", "private", "kind", "doc"]
+    cells = [
+        None,
+        "",
+        "Q?",
+        "B",
+        "1,5",
+        "$3",
+        2,
+        0.5,
+        True,
+        [],
+        {},
+        COLOURS,
+        [USER],
+        [SYSTEM, USER],
+        [{"role": "user"}],
+    ]
+    cells += [{"red": 1, "blue": 0}, [{"text": "x", "correct": True}, 3], {"context": [1]}, [[None]], "[1", "\ud800"]
+    cells += [
+        "Q?\nA. x\nB.\n\nC",
+        "(A) (B)",
+        ["(B) x", "(A) y"],
+        STORIES[0],
+        {"stem": 1, "choices": 2},
+        "{1: {2}}",
+        "{",
+    ]
+    for number in range(400):
+        columns = [rng.choice(names[:3]), rng.choice(names[6:9]), *rng.sample(names, rng.randint(0, 3))]
+        rows = [{name: rng.choice(cells) for name in columns} for _ in range(rng.randint(1, 3))]
+        path = write_jsonl(tmp_path / "q.jsonl", rows)
+        if number % 2:
+            path = write_csv(tmp_path / "q.csv", [rows[0], *([ascii(v).strip("'") for v in r.values()] for r in rows)])
+        flag = rng.choice([None, None, "question=doc.0.content", "answer=target_scores", "passage=doc.context"])
+        try:
+            questions = load(path, columns=flag, skip_bad_rows=True).questions
+        except KairosError:
+            continue
+        assert all(question.text for question in questions)

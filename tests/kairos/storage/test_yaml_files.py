@@ -22,9 +22,10 @@ DOUBLING = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" 
         ("seed: " + "[" * 2000 + "]" * 2000, "nested deeper"),
         ("seed: " + "{a: " * 100 + "1" + "}" * 100, "nested deeper"),
         ("seed: &self [*self]", "nested deeper"),
+        ("a:\xa01\nb: 2", "no-break spaces"),
         (DOUBLING, "limit of 100,000 values"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_every_fault_is_a_message(text, message):
     with pytest.raises(KairosError, match=message):
