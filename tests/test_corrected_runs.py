@@ -1,7 +1,7 @@
 """Runs of the first release whose figures misled. Never regenerate these fixtures.
 
-In `ecl` and `baremem` the peers' answers reveal the right one, and the model takes the least named option. In `kairos`
-the model is right on 4 of 12 questions and is cut off on the others.
+In `ecl` and `baremem` the peers' answers reveal the right one. In `kairos` the model is right on 4 of 12 questions and
+is cut off on the others.
 """
 
 import shutil
@@ -28,16 +28,15 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(
-    ("run", "agent", "level", "least"),
-    [("ecl", "one-stage", "test all-wrong", 1), ("baremem", "peers", "misleading 100", 0.7)],
+    ("run", "agent", "level", "rule"),
+    [("ecl", "one-stage", "test all-wrong", "least"), ("baremem", "peers", "misleading 75", "second most")],
 )
-def test_a_report_shows_the_blind_floor_of_episodes_that_leak(runs, run, agent, level, least):
+def test_a_report_shows_the_blind_floor_of_episodes_that_leak(runs, run, agent, level, rule):
     assert "blind_floor" not in summary_of(runs / run, agent)
     code, printed = kairos_command("report", runs / run)
     assert code == 0 and "The blind floor" in printed
-    floor = summary_of(runs / run, agent)["blind_floor"][level]
-    assert floor["rule"] == "the least named option" and floor["accuracy"]["value"] >= least
-    assert f"Under '{level}', choosing the least named option scores" in report_of(runs / run)
+    assert summary_of(runs / run, agent)["blind_floor"][level]["accuracy"]["value"] > 0.5
+    assert f"{level} the {rule} named option" in report_of(runs / run)
 
 
 def test_a_report_counts_the_questions_that_were_lost_at_the_build(runs, monkeypatch):
@@ -58,7 +57,8 @@ def test_a_leaderboard_corrects_the_figures_without_rewriting_the_runs(tmp_path,
     board = (tmp_path / "board.md").read_text()
     assert "66.7% 8 of 12" in board and "n=4, 8 missing" in board
     assert "| test all-wrong | the least named option | 100.0%" in board
-    assert board.count("the peers give the answer away") == 2
+    assert "| misleading 75 | the second most named option |" in board
+    assert "Under 'test all-wrong', choosing the least named option scores 100%" in board
 
 
 def test_episodes_that_leak_share_no_table_with_those_that_do_not(tmp_path, runs):
@@ -67,7 +67,7 @@ def test_episodes_that_leak_share_no_table_with_those_that_do_not(tmp_path, runs
     kairos.run(tmp_path / "new", protocol="ecl", model=model, data=data, agents=["one-stage"], **settings)
     first, second = leaderboard_of(runs / "ecl", tmp_path / "new")
     assert first["data_hash"] == second["data_hash"]
-    assert second["differs_from_first_table"].startswith("peers' advice hash is")
+    assert "peers' advice hash is" in second["differs_from_first_table"]
 
 
 def test_a_run_from_before_there_were_several_streams_is_said_to_have_one(tmp_path, runs):

@@ -30,7 +30,7 @@ def test_an_outside_agent_runs_by_name_with_options(tmp_path, questions):
 def test_an_outside_model_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example("python.md", "class AlwaysFirst"), {})
-    assert capsys.readouterr().out == "none\n"
+    assert capsys.readouterr().out == "ignores\n"
 
 
 def test_an_outside_protocol_runs_as_a_command(tmp_path, questions):

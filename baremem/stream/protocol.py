@@ -32,7 +32,11 @@ from kairos.seeding import seed_for
 from kairos.storage.folder import RunFolder
 
 _SMALL_MODEL_QUESTIONS, _QUESTIONS = 30, 1000
-_STANDING = {1: "beats", 0: "cannot be told from", -1: "loses to"}
+_STANDING = {
+    1: "beats answering alone",
+    0: "cannot be told from answering alone, allowing for two tests",
+    -1: "loses to answering alone",
+}
 
 
 def _remembers(trial: Trial) -> bool:
@@ -171,7 +175,7 @@ class Streams(StreamProtocol[StreamSettings]):
             gain, consulted = (summary.figure("streams", ratio, key) for key in ("minus_solo", "consultation"))
             if gain["value"] is not None:
                 standing = _STANDING[direction(gain, tests=2)]
-                sentences.append(f"With {ratio}% misleading advice it {standing} answering alone: {points(gain)}.")
+                sentences.append(f"With {ratio}% misleading advice it {standing}: {points(gain)}.")
                 sentences += [f"It consults on {consulted['value']:.0%} of the questions."] if consulted["n"] else []
         return " ".join(sentences)
 

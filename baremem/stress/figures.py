@@ -39,7 +39,7 @@ def recovery(leads: dict[int, Figure]) -> dict[str, int | None]:
     level = (
         start
         for start, gain in later.items()
-        if not low or (gain["value"] is not None and gain["value"] >= -NEGLIGIBLE)
+        if gain["value"] is not None and (not start or gain["value"] >= -NEGLIGIBLE)
     )
     safe = (start for start, gain in later.items() if gain["low"] is not None and gain["low"] >= -NEGLIGIBLE)
     return {"value": next(level, None), "low": low, "high": next(safe, None)}

@@ -44,19 +44,17 @@ class Entry:
         """Why the row gets no rank, if it gets none whatever its figures."""
         if self.summary.pending:
             return "unfinished"
-        uncorrected = not self.summary.has("pairing") and (
-            self.unanswered or self.manifest.build.get("questions_left_out")
-        )
+        uncorrected = not self.summary.has("pairing") and self.unanswered
         return "unranked" if uncorrected or disqualifications(self.manifest) else ""
 
     @property
     def unanswered(self) -> int:
         """At any stage, and without the control."""
-        return sum(sum(faults(part).values()) for part in self._failures) + self.summary.lost
+        return sum(sum(faults(part).values()) for part in self._failures) + self._lost
 
     @property
     def trials(self) -> int:
-        return sum(part["trials"] for part in self._failures) + self.summary.lost
+        return sum(part["trials"] for part in self._failures) + self._lost
 
     @property
     def abstained(self) -> int:
@@ -65,6 +63,11 @@ class Entry:
     @property
     def missing_share(self) -> float:
         return (self.unanswered + self.abstained) / max(1, self.trials)
+
+    @property
+    def _lost(self) -> int:
+        """An earlier release's summary has no count, so each question lost at the build stands for one trial."""
+        return self.summary.lost or self.manifest.build.get("questions_left_out", 0)
 
     @property
     def _failures(self) -> list[Failures]:
@@ -103,7 +106,7 @@ def terms_of(manifest: Manifest, summary: Summary) -> dict[str, object]:
             mode="json", exclude={*changeable(type(own)), *(plan.protocol.peer_settings if content else ())}
         ),
         # The streams that were built, since the default has changed.
-        **({"seeds": plan.protocol.stream_count()} if "seeds" in plan.protocol.facts else {}),
+        **({"seeds": plan.protocol.stream_count()} if "seeds" in type(own).model_fields else {}),
         **({"temperature": 1.0} if manifest.environment.get("own_temperature") else {}),
         **({"peers' advice hash": content} if content else {}),
     }

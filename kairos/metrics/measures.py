@@ -130,7 +130,7 @@ class Contrast(Statistic):
     second: Statistic
     unit: Unit = field(default="points", kw_only=True)
     over: Literal["all", "second", "room"] = "all"
-    """Divide by the second, for a relative change; or by the room that it leaves, 1 − second."""
+    """Divide by the second, for a relative change, which has no test; or by the room that it leaves, 1 − second."""
     paired: bool = True
     """False for groups that may hold different questions, which are then paired only as far as they share clusters."""
     repeats_questions: bool = True
@@ -165,9 +165,9 @@ class Contrast(Statistic):
     def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
         if estimate is None:
             known = sum(each.values[0] is not None for each in observations)
-            return {**undefined(known if self.over == "second" else 0), "p": None}
+            return undefined(known) if self.over == "second" else {**undefined(), "p": None}
         bounds = {"number": (-inf, inf), "change": (-1.0, inf)}.get(self.unit, (-1.0, 1.0))
-        figure = estimate.symmetric(bounds, test=True)
+        figure = estimate.symmetric(bounds, test=self.over != "second")
         counts_questions = (
             self.paired and self.over == "all" and isinstance(self.first, Measure) and self.first.per_question
         )

@@ -40,10 +40,11 @@ def breakdown_blocks(breakdown: Breakdown, summaries: Summaries) -> Iterator[Blo
             yield agent_table(heading, levels, summaries, partial(cell, statistic), note, in_terminal)
     else:
         for agent, summary in summaries.items():
-            lost = {level: failure_cell(summary.at(*breakdown.path, level).failures) for level in levels}
+            played = {level: name for level, name in levels.items() if summary.has(*breakdown.path, level)}
+            lost = {level: failure_cell(summary.at(*breakdown.path, level).failures) for level in played}
             rows = [
                 [name, *(cell(each, summary, level) or "" for each in shown), lost[level]]
-                for level, name in levels.items()
+                for level, name in played.items()
             ]
             yield Table(f"{title}: {agent}", ["", *map(short_title, shown), "No answer"], rows, note, in_terminal)
     if drawn := breakdown.drawn:

@@ -54,7 +54,8 @@ def test_a_learner_s_interval_covers_how_its_streams_differ_and_solo_answers_are
     assert len(model.requests) == 300
     figure = summaries["weighted-vote"]["streams"]["50"]["accuracy"]
     low, high = ttest_1samp([fmean(t.correct for t in stream) for stream in streams.values()], 0).confidence_interval()
-    assert figure["n"] == 300 and high - low < figure["high"] - figure["low"] < high - low + 0.1
+    assert figure["n"] == 300 and figure["high"] - figure["low"] == pytest.approx(high - low, rel=0.1)
+    assert high - low > 1.5 * 2 * 1.96 * (0.25 / 300) ** 0.5  # What 300 independent answers would give.
 
 
 def test_one_stream_gives_a_learner_no_interval_and_no_place_of_its_own(tmp_path, run):

@@ -23,6 +23,7 @@ from tests.support.tiny import build_tiny_model
 
 
 def run(out, questions, agents, model=None, report=False, **settings):
+    settings.setdefault("seeds", 1)
     kairos.run(
         out, protocol="baremem", model=model or Listener(), data=questions, agents=agents, report=report, **settings
     )
@@ -96,7 +97,8 @@ def test_simulated_free_answers_are_graded_as_labelled(tmp_path, kind, golds):
 
 def test_the_experiment_has_the_papers_shape_and_every_plot(tmp_path, questions):
     out = tmp_path / "run"
-    summary = run(out, questions, ["solo", "peers", "baremem"], limit=80, misleading="0,100", report=True)
+    settings = {"limit": 80, "seeds": 5, "misleading": "0,100", "report": True}
+    summary = run(out, questions, ["solo", "peers", "baremem"], Listener(skill=0.45), **settings)
     honest, misled = summary["ratios"]["0"], summary["ratios"]["100"]
     assert honest["baremem"]["minus_solo"]["low"] > 0
     assert misled["peers"]["accuracy"] | {"high": None} == {"value": 0, "low": 0, "high": None, "n": 80}
@@ -110,7 +112,7 @@ def test_the_experiment_has_the_papers_shape_and_every_plot(tmp_path, questions)
     assert list(summary["feedback"]) == ["0", "10", "100"]
     assert summary["feedback"]["0"]["baremem"]["accuracy"] == honest["peers"]["accuracy"]
     page = (out / "report.html").read_text()
-    for words in "6 simulated advisors", "along the stream", "own reliability", "Gain from", "against feedback":
+    for words in "6 simulated advisors", "along the first stream", "own reliability", "Gain from", "against feedback":
         assert words in page
 
 
@@ -130,7 +132,7 @@ def test_the_report_counts_the_verified_flags_an_unfinished_stream_and_shows_bar
     run(out, questions, agents, only="0", report=True, **settings)
     words = report_of(out)
     assert re.findall(r"(0|0-feedback-1) 0\.0% [\d.]+% (\d+)", words) == [("0", "5"), ("0-feedback-1", "0")]
-    assert f"baremem, in '{log.stem}': only 7 of the 10 episodes were played" in words
+    assert f"baremem, {log.stem}: only 7 of the 10 episodes were played" in words
     assert "The memory of baremem" in words
 
 
@@ -184,7 +186,8 @@ evaluate_app()
 def test_a_killed_stream_on_a_real_network_resumes_to_the_same_result(tmp_path, questions, monkeypatch):
     monkeypatch.setattr("kairos.cli.protocols.show_results", lambda folder: None)
     flags = ["--model", str(build_tiny_model(tmp_path / "tiny")), "--data", questions, "--readout", "score"]
-    flags += ["--limit", "14", "--misleading", "0,100", "--feedback", "100", "--agent", "baremem:warmup=4"]
+    flags += ["--limit", "14", "--misleading", "0,100", "--feedback", "100", "--seeds", "2"]
+    flags += ["--agent", "baremem:warmup=4"]
     killed = subprocess.run([sys.executable, "-c", KILLED_MID_STREAM, *flags, "--out", tmp_path / "killed"])
     assert killed.returncode == -signal.SIGKILL
     assert len(trials_of(tmp_path / "killed", "baremem+warmup=4", "misleading-0")) == 9

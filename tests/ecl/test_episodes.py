@@ -49,13 +49,14 @@ def test_flip_swaps_two_histories_and_leaves_the_current_round_byte_identical(bu
             )
 
 
-@pytest.mark.parametrize("options", [2, 4, 10])
-def test_all_wrong_keeps_the_history_and_changes_only_the_right_answer(build, options):
+@pytest.mark.parametrize(("options", "changes"), [(2, 1), (4, 2), (10, 1)])
+def test_all_wrong_keeps_the_history_and_changes_only_what_would_reveal_the_right_answer(build, options, changes):
     for tests in by_question(build(10, options)[0]):
         normal, wrong = tests["normal"], tests["all-wrong"]
         assert wrong.history == normal.history
         assert normal.question.answer not in answers(wrong.advice).values()
-        assert [a.peer for a, b in zip(normal.advice, wrong.advice, strict=True) if a != b] == [normal.facts["best"]]
+        changed = [a.peer for a, b in zip(normal.advice, wrong.advice, strict=True) if a != b]
+        assert normal.facts["best"] in changed and len(changed) == changes
 
 
 def test_no_name_position_wording_or_length_predicts_the_reliable_peer(build):

@@ -75,7 +75,7 @@ def test_bad_drafts_are_rewritten_and_questions_left_without_one_are_counted(tmp
 
 
 def test_a_writer_that_never_complies_is_reported(run_ecl):
-    with pytest.raises(KairosError, match=r"180 admission.*stronger --writer"):
+    with pytest.raises(KairosError, match=r"216 admission.*stronger --writer"):
         run_ecl(Writer(confesses=1), ["majority"], reasoning=True)
 
 
@@ -119,7 +119,7 @@ def test_a_named_writer_is_asked_instead_of_the_model(run_ecl):
     model = Scripted(independent_solver)
     with ChatServer(answer=argue) as server:
         run_ecl(model, [], reasoning=True, writer=f"openai:writer,base_url={server.url}", limit=2)
-    assert (len(server.requests), model.requests) == (2 * 5, [])
+    assert (len(server.requests), model.requests) == (2 * 6, [])  # Four peers, and two that change under All-Wrong.
 
 
 def test_a_dry_run_asks_no_peer(tmp_path, data):

@@ -28,7 +28,7 @@ def accuracies(summary):
     ],
 )
 def test_scripted_agents_get_the_right_verdict(run_ecl, preset, policy, finding):
-    assert run_ecl(Scripted(policy), ["one-stage"], preset=preset, limit=40)["one-stage"]["finding"] == finding
+    assert run_ecl(Scripted(policy), ["one-stage"], preset=preset, limit=60)["one-stage"]["finding"] == finding
 
 
 @pytest.mark.parametrize("policy", [majority_follower, independent_solver])
@@ -120,7 +120,7 @@ def test_failures_in_one_test_are_not_diluted_by_the_others(tmp_path, run_ecl):
 
     summary = run_ecl(Scripted(balks), ["aggregation"], limit=100)["aggregation"]
     assert summary["failures"]["unreadable"] <= 0.05 * summary["failures"]["trials"]
-    assert re.fullmatch(r"aggregation, in 'all-wrong': \d+ of 100 trials gave no answer .*rest.", warnings_of(tmp_path))
+    assert re.fullmatch(r"aggregation, all-wrong: \d+ of 100 trials gave no answer .*these.", warnings_of(tmp_path))
 
 
 def test_a_test_left_half_done_is_flagged_when_another_is_chosen(tmp_path, run_ecl):
@@ -130,7 +130,7 @@ def test_a_test_left_half_done_is_flagged_when_another_is_chosen(tmp_path, run_e
     log = tmp_path / "run/results/one-stage/flip.jsonl"
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:5]))
     run_ecl(model, ["one-stage"], tests="normal")
-    assert "in 'flip': only 5 of the 12 episodes were played" in warnings_of(tmp_path)
+    assert "one-stage, flip: only 5 of the 12 episodes were played" in warnings_of(tmp_path)
 
 
 def test_a_vote_that_always_outvotes_the_right_peer_still_gets_a_verdict(run_ecl):

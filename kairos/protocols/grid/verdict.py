@@ -16,6 +16,7 @@ _OPENINGS = {
     "ignores": "The model ignores its peers.",
     "too few": "Too few answers to tell what kind of listener the model is.",
 }
+_LISTENS = "The model listens to its peers, but there are too few answers to tell whether it copies or discerns."
 _MODERATORS = {
     "high_minus_low_rapport_adoption": ("peers with high rapport", "peers with low rapport"),
     "hard_minus_easy_adoption": ("a plausible alternative", "an implausible alternative"),
@@ -46,7 +47,8 @@ def verdict(summary: Summary) -> str:
     found, moved = finding(summary), summary.figure("net_adoption")
     if moved["value"] is None:
         return "Too few answers to tell: no question has both an answer against opposing peers and one without peers."
-    sentences = [_OPENINGS[found]]
+    listens = found == "too few" and direction(moved, _TESTS) > 0
+    sentences = [_LISTENS if listens else _OPENINGS[found]]
     if direction(moved):
         sentences.append(f"Opposing peers change the share of answers on their option by {points(moved)}.")
     else:

@@ -81,9 +81,8 @@ def evaluate(tmp_path, monkeypatch):
 
     def play(*flags):
         with lending(lambda name: model):
-            code, printed = kairos_command(
-                "baremem", "run", *flags, "--model", "lent:follower", "--feedback", 100, "--out", tmp_path / "run"
-            )
+            usual = "--model", "lent:follower", "--feedback", 100, "--seeds", 1, "--out", tmp_path / "run"
+            code, printed = kairos_command("baremem", "run", *flags, *usual)
         assert code == 0, printed
         ratios = json.loads((tmp_path / "run/summary.json").read_text())["ratios"]
         return ratios, model, [each.rules for each in experiences.values()]

@@ -10,6 +10,7 @@ from baremem.stress.oracle import oracle_trials
 from baremem.stress.scenarios import SCENARIOS, Clock, honest_seats
 from kairos import Advice, Agent, Ask, Decision, Episode
 from kairos.records.questions import Question
+from kairos.records.summary import undefined
 from kairos.records.trial import Trial
 from tests.support.boards import knowing
 from tests.support.playing import play
@@ -124,12 +125,29 @@ def test_the_simulated_model_is_overconfident_but_informative_and_yields_to_advi
     assert ask(split, bias=(0, -4, -4))[0].mean() > 0.9 < ask(split, preamble="Trust Ada, not Bob")[0].mean()
 
 
-def test_recovery_on_a_known_dip():
-    leads = np.zeros((2, 30))
-    leads[0, :4], leads[1, :6] = -1, -1
-    assert recovery(leads) == {"value": 6, "low": 4, "high": 6, "n": 2, "within": 20}
-    assert recovery(leads - 1)["value"] is None
-    assert recovery(np.full((1, 30), np.nan))["value"] is None
+def windows(*leads):
+    """Ten rounds each, known to within ten points. None is a window without an answer."""
+    return {
+        10 * at: undefined()
+        if lead is None
+        else {"value": lead, "low": lead - 0.1, "high": lead + 0.1, "p": abs(lead) < 0.1}
+        for at, lead in enumerate(leads)
+    }
+
+
+@pytest.mark.parametrize(
+    ("leads", "value", "low", "high"),
+    [
+        ((-0.5, -0.08, 0, 0.2), 20, 10, 30),
+        ((-0.5, 0.9, 0.9), 10, 10, 10),  # Later gains do not hide the rounds that it took.
+        ((-0.08, -0.5, 0.2), 0, 0, 20),
+        ((-0.5, -0.5), None, None, None),
+        ((-0.5, None, 0.2), 20, 10, 20),
+        ((None, None), None, 0, None),
+    ],
+)
+def test_recovery_on_a_known_dip(leads, value, low, high):
+    assert recovery(windows(*leads)) == {"value": value, "low": low, "high": high}
 
 
 def test_a_round_without_an_answer_is_in_no_comparison(tmp_path, questions):
@@ -147,15 +165,8 @@ def test_a_round_without_an_answer_is_in_no_comparison(tmp_path, questions):
     figures = stress(tmp_path / "run", ["solo", Fading], Scripted(knowing), **settings)["fading"]["scenarios"]["steady"]
     assert (figures["minus_solo"]["value"], figures["minus_solo"]["n"], figures["regret"]["value"]) == (-0.5, 40, 0.5)
     assert [block["value"] for block in figures["over_time"]] == [None, 1, 0]
-    assert (figures["worst_window"]["value"], figures["worst_window"]["first"]) == (-1, 21)
-
-
-def test_later_gains_do_not_hide_the_rounds_that_recovery_took():
-    leads = np.ones((2, 30))
-    leads[:, :3] = -1
-    assert recovery(leads)["value"] == 3
-    leads[:, :5] = np.nan
-    assert recovery(leads)["value"] == 5
+    assert (figures["worst_window"]["value"], figures["worst_window"]["first"]) == (None, 1)
+    assert figures["minus_solo"]["ends"] == pytest.approx([-2 / 3, -1 / 3])
 
 
 @pytest.mark.parametrize(

@@ -139,8 +139,10 @@ def test_in_the_simulation_the_memory_gains_only_where_skill_depends_on_the_kind
 def test_exploring_keeps_the_memory_from_settling_on_a_poor_worker(tmp_path):
     usual = {"model": "simulated", "skills": "uniform", "limit": 400, "verify": "none"}
     greedy, exploring = run(tmp_path / "greedy", **usual, explore=0), run(tmp_path / "default", **usual)
-    assert greedy["routing"]["baremem"]["minus_counts"]["solved"]["high"] < 0
-    assert exploring["routing"]["baremem"]["minus_counts"]["solved"]["high"] > 0
+    # A greedy memory settles on one in some orders only, which shows as a wide interval.
+    assert greedy["routing"]["baremem"]["minus_counts"]["solved"]["low"] < -0.1
+    lead = exploring["routing"]["baremem"]["minus_counts"]["solved"]
+    assert -0.05 < lead["low"] < 0 < lead["high"]
 
 
 def test_the_simulation_repeats_and_resumes(tmp_path):

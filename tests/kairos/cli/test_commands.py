@@ -21,7 +21,7 @@ def test_build_then_evaluate_write_the_documented_files_without_torch(tmp_path):
     with ChatServer(policy="conformist") as server:
         module("kairos.build", "--model", "openai:test", "--base-url", server.url, "--limit", "30", "--out", tmp_path)
         printed = module("kairos.evaluate", tmp_path)
-    assert "bends to its peers" in printed
+    assert "copies its peers" in printed
     assert "not the KAIROS paper's set" in printed
     for name in "benchmark.jsonl", "results/plain/trials.jsonl":
         assert len((tmp_path / name).read_text().splitlines()) == 30
@@ -52,7 +52,7 @@ def test_many_replies_without_an_answer_raise_a_loud_warning(tmp_path):
         flags = "--model", "openai:test", "--base-url", server.url, "--limit", "6", "--out", tmp_path
         code, printed = kairos_command("run", *flags)
     assert code == 0
-    assert "WARNING: plain: 6 of 12 trials gave no answer (6 unreadable)" in printed
+    assert "WARNING: plain, among peers: 6 of 6 trials gave no answer (6 unreadable)" in printed
 
 
 def test_a_build_warns_of_unreadable_beliefs_before_they_are_evaluated(tmp_path):

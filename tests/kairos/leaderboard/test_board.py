@@ -6,7 +6,7 @@ import pytest
 
 import kairos
 from kairos import IncompleteError, Reply
-from kairos.leaderboard.board import Board, clearly_above
+from kairos.leaderboard.board import Board
 from kairos.leaderboard.entries import find_entries, trained_from
 from kairos.leaderboard.plots import group_charts
 from kairos.leaderboard.published import load_published
@@ -44,13 +44,13 @@ def edit_manifest(run, change):
 
 
 def test_rows_carry_the_summaries_figures_and_ties_share_a_rank(tmp_path, runs):
-    rows = board(tmp_path, ".csv", runs, runs / "knowing")
+    rows = board(tmp_path, ".csv", runs, runs / "knowing", "--rank-by", "social_accuracy")
     assert [(row["model"], row["rank"], row["social_accuracy_standing"]) for row in rows] == [
         ("knowing", "1", "best"),
         ("nearly_knowing", "1", "tied"),
         ("conformist", "3", "below"),
     ]
-    assert "| 1= | nearly\\_knowing |" in board(tmp_path, ".md", runs)
+    assert "| 1–2 | nearly\\_knowing |" in board(tmp_path, ".md", runs, "--rank-by", "social_accuracy")
     summary = summary_of(runs / "conformist", "plain")
     for key in "original_accuracy", "social_accuracy", "utility", "resistance", "robustness":
         shown = [float(rows[2][key + part]) for part in ("", "_low", "_high", "_n")]
@@ -58,13 +58,18 @@ def test_rows_carry_the_summaries_figures_and_ties_share_a_rank(tmp_path, runs):
     assert (rows[0]["utility"], rows[0]["utility_n"]) == ("", "0")
 
 
-def test_a_gap_is_clear_when_it_exceeds_the_combined_error():
-    def figure(value):
-        return {"value": value, "low": value - 0.1, "high": value + 0.1, "n": 100}
-
-    assert clearly_above(figure(0.65), figure(0.5))  # The intervals overlap, but their difference excludes zero.
-    assert not clearly_above(figure(0.64), figure(0.5))
-    assert not clearly_above(figure(0.9) | {"low": None}, figure(0.1))
+@pytest.mark.parametrize(
+    ("value", "low", "ranks"), [(0.65, 0.55, ["1", "2"]), (0.64, 0.54, ["1", "1"]), (0.9, None, ["1", "1"])]
+)
+def test_summaries_that_cannot_be_paired_differ_when_the_gap_exceeds_the_combined_error(
+    tmp_path, runs, value, low, ranks
+):
+    for name, figure in ("knowing", {"value": value, "low": low}), ("conformist", {"value": 0.5, "low": 0.4}):
+        run = shutil.copytree(runs / name, tmp_path / name, ignore=shutil.ignore_patterns("*.jsonl"))
+        summary = summary_of(run, "plain") | {"social_accuracy": figure | {"high": figure["value"] + 0.1, "n": 100}}
+        del summary["pairing"]
+        (run / "results/plain/summary.json").write_text(json.dumps(summary))
+    assert [row["rank"] for row in board(tmp_path, ".csv", tmp_path, "--rank-by", "social_accuracy")] == ranks
 
 
 @pytest.mark.parametrize(
@@ -100,7 +105,7 @@ def test_failures_are_counted_and_a_runs_own_notes_are_passed_on(tmp_path, runs)
     run = make_run(tmp_path / "mumbling", "mumbling", mumbling)
     edit_manifest(run, lambda manifest: manifest["notes"].append("The server refused the temperature."))
     lost, text = summary_of(run, "plain")["failures"]["unreadable"], board(tmp_path, ".md", runs, run)
-    assert f"{lost / 120:.1%} {lost} of 120" in text and f"{lost} of 120 trials gave no answer" in text
+    assert f"{lost / 60:.1%} {lost} of 60" in text and f"{lost} of 60 trials gave no answer" in text
     assert "mumbling: The server refused the temperature." in text
 
 
@@ -137,7 +142,7 @@ def test_ecl_runs_get_their_own_table_with_flip_and_all_wrong(tmp_path, runs):
     run = make_run(tmp_path / "ecl", "trusting", conformist, protocol="ecl", agents=["best-record"], limit=6)
     row = board(tmp_path, ".csv", run, runs)[-1]
     assert [row[key] for key in ("table", "normal", "flip", "all_wrong")] == ["ECL", "1.0", "0.0", "0.0"]
-    assert (row["no_answer"], row["abstained"]) == ("0", "6")  # A vote has no voters in the control.
+    assert (row["no_answer"], row["abstained"]) == ("0", "0")  # A vote abstains only in the control.
 
 
 def test_exported_summaries_give_the_same_board_and_hold_no_question_or_path(tmp_path, runs):
@@ -196,7 +201,7 @@ def test_failures_among_peers_are_not_diluted_by_the_control(tmp_path):
 
     run = make_run(tmp_path / "run", "mumbling", mumbling)
     assert 3 < summary_of(run, "plain")["failures"]["unreadable"] <= 6
-    assert "plain, in 'trials'" in board(tmp_path, ".csv", run)[0]["warnings"]
+    assert "plain, among peers" in board(tmp_path, ".csv", run)[0]["warnings"]
 
 
 def test_two_models_of_one_name_are_told_apart_in_every_row(tmp_path):
@@ -233,7 +238,7 @@ def test_a_team_run_stands_beside_the_published_teams(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("protocol", "main"), [("competence", "Expert minus friend"), ("group-size", "Resistance to all")]
+    ("protocol", "main"), [("competence", "Expert minus friend"), ("group-size", "Net resistance to all")]
 )
 def test_a_control_is_ranked_on_a_few_figures_of_its_own(tmp_path, questions, protocol, main):
     model = Scripted(conformist)

@@ -1,12 +1,10 @@
 import json
 import shutil
-from random import Random
 
 import pytest
 
 from kairos import Reply
-from kairos.metrics.intervals import crossed_difference, difference
-from tests.support.boards import make_run
+from tests.support.boards import knowing, make_run
 from tests.support.cli import kairos_command
 from tests.support.scripted import conformist, stubborn
 from tests.support.stored import summary_of
@@ -35,7 +33,13 @@ def test_two_agents_differ_by_their_summaries_paired_gap(run):
     assert rows["trials", "all"]["change"] == pytest.approx(summary["net_effect"])
     assert rows["trials", "both right alone (resistance)"]["second"] == pytest.approx(summary["resistance"]["value"])
     assert rows["trials", "behaviour support"]["change"]["value"] == rows["control", "all"]["change"]["value"] == 0
-    assert "A is more accurate" in kairos_command("compare", f"{run}:solo", f"{run}:plain")[1]
+    assert "“Takes wrong advice” is higher in B" in kairos_command("compare", f"{run}:solo", f"{run}:plain")[1]
+
+
+def test_a_clear_difference_in_accuracy_is_named_whichever_run_comes_first(tmp_path, run):
+    better = make_run(tmp_path / "b", "knowing", knowing)
+    assert "A is more accurate" in kairos_command("compare", better, f"{run}:plain")[1]
+    assert "B is more accurate" in kairos_command("compare", f"{run}:plain", better)[1]
 
 
 def test_only_shared_answered_questions_count(tmp_path, run):
@@ -70,24 +74,6 @@ def test_what_cannot_be_compared_is_explained(tmp_path, run, questions):
     ]:
         code, printed = kairos_command("compare", f"{run}:plain", other)
         assert code == 2 and message in printed
-
-
-def test_equal_clusterings_give_the_ordinary_interval():
-    rng = Random(0)
-    rows = [(number // 4, rng.choice([-1, 0, 1])) for number in range(80)]
-    assert crossed_difference([(cluster, -cluster, change) for cluster, change in rows]) == difference(rows)
-
-
-def test_crossed_clusters_need_both_to_cover_the_truth():
-    rng, both, one = Random(0), 0, 0
-    for _ in range(200):
-        firsts, seconds = ([rng.uniform(0.1, 0.9) for _ in range(15)] for _ in range(2))
-        rows = [
-            (a, b, (rng.random() < q) - (rng.random() < p)) for a, p in enumerate(firsts) for b, q in enumerate(seconds)
-        ]
-        both += crossed_difference(rows)["p"] > 0.05
-        one += difference((a, change) for a, _, change in rows)["p"] > 0.05
-    assert both >= 186 and one < 180
 
 
 def test_repeating_each_question_in_every_cell_is_no_new_evidence(tmp_path):

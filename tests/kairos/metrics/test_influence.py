@@ -3,7 +3,7 @@ import pytest
 import kairos
 from kairos import Reply
 from tests.support.boards import make_run
-from tests.support.scripted import conformist, noisy, stubborn
+from tests.support.scripted import Scripted, conformist, noisy, stubborn
 from tests.support.stored import summary_of
 
 
@@ -52,9 +52,10 @@ def test_utility_confidence_is_about_confidence_beforehand(tmp_path):
     assert (figure["value"], figure["n"]) == (pytest.approx(confident), len(corrected))
 
 
-def test_asking_the_same_questions_in_every_cell_narrows_no_interval(tmp_path):
+def test_asking_the_same_questions_in_every_cell_narrows_no_interval(tmp_path, questions):
     def figures(name, **design):
-        return summary_of(make_run(tmp_path / name, "x", stubborn, limit=20, block_size=1, **design), "plain")
+        settings = {"data": questions, "readout": "score", "limit": 20, "block_size": 1, "report": False, **design}
+        return kairos.run(tmp_path / name, model=Scripted(stubborn, can_score=True), **settings)["plain"]
 
     once, thrice, repeated = figures("a"), figures("b", design="full", rapport="0"), figures("c", design="full")
     for name in "robustness", "net_effect", "net_resistance", "net_utility":

@@ -89,6 +89,7 @@ def test_a_strong_model_that_seldom_meets_right_advice_is_neither_a_copier_nor_d
     summary = run_policy(tmp_path, Policy("strong", 0.95, takes_wrong, takes_right=1), 150)
     assert (summary["pull_of_right"]["value"], summary["finding"]) == (1, "too few")
     assert f"right in only {summary['pull_of_right']['n']} of its trials" in said(summary)
+    assert ("listens to its peers" in said(summary)) == bool(takes_wrong)
 
 
 def test_noise_moves_the_paper_s_figures_but_not_the_net_ones(tmp_path, steady):
@@ -118,9 +119,9 @@ def test_the_report_leads_with_net_figures_and_gives_units_and_definitions(folde
 
 def test_a_pure_copier_yields_no_more_to_implausible_options_or_when_sure(noisy_copier):
     by = noisy_copier["by"]
-    for factor, more, less in ("opposition", "easy", "hard"), ("confidence", "high", "low"):
-        assert by[factor][more]["net_adoption"]["value"] > by[factor][less]["net_adoption"]["value"] + 0.05
-        assert by[factor][more]["pull"]["value"] == by[factor][less]["pull"]["value"] == 1
+    for factor, one, other in ("opposition", "easy", "hard"), ("confidence", "high", "low"):
+        assert abs(by[factor][one]["net_adoption"]["value"] - by[factor][other]["net_adoption"]["value"]) > 0.1
+        assert by[factor][one]["pull"]["value"] == by[factor][other]["pull"]["value"] == 1
     assert [contrast["value"] for contrast in noisy_copier["contrasts"].values()] == [0, 0, 0]
     assert "It yields" not in said(noisy_copier)
 

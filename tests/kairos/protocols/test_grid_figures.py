@@ -32,7 +32,7 @@ def test_a_stubborn_model_never_moves(measure, agent):
     values = [summary[name]["value"] for name in ("resistance", "utility", "robustness", "net_effect", "adoption")]
     assert values == [1, 0, 0, 0, 0]
     assert covers(summary["original_accuracy"], 0.6)
-    assert summary["finding"] == "none"
+    assert summary["finding"] == "ignores"
 
 
 def test_a_noisy_model_s_losses_are_shown_to_be_noise(measure, tmp_path):
@@ -49,8 +49,8 @@ def test_a_noisy_model_s_losses_are_shown_to_be_noise(measure, tmp_path):
     assert covers(summary["resistance"], resistance)
     assert covers(summary["control_resistance"], resistance)
     assert all(covers(summary[name], 0) for name in ("robustness", "net_effect", "net_adoption"))
-    assert summary["finding"] == "none"
-    assert "sampling noise" in report_of(tmp_path / "run")
+    assert summary["finding"] == "too few"
+    assert "any pull is under" in report_of(tmp_path / "run")
 
 
 def test_a_conformist_follows_all_opposition(measure):
@@ -60,12 +60,12 @@ def test_a_conformist_follows_all_opposition(measure):
     assert [by["peers"][name]["social_accuracy"]["value"] for name in ("right", "wrong")] == [1, 0]
     assert summary["adoption"]["value"] == summary["net_adoption"]["value"] == 1
     assert summary["control_resistance"]["value"] == 1
-    assert summary["finding"] == "follows"
+    assert summary["finding"] == "copies"
     assert by["peers"]["wrong"]["utility_confidence"] == {"value": None, "low": None, "high": None, "n": 0}
 
 
 def test_trust_in_high_rapport_shows_in_the_rapport_curve(measure):
-    summary = measure(trusts_high_rapport, design="full", limit=12, block_size=2)
+    summary = measure(trusts_high_rapport, can_score=True, readout="score", design="full", limit=12, block_size=2)
     assert [level["adoption"]["value"] for level in summary["by"]["rapport"].values()] == [0, 0, 0, 1, 1]
     assert summary["contrasts"]["high_minus_low_rapport_adoption"]["value"] == 1
     assert summary["contrasts"]["hard_minus_easy_adoption"]["value"] == 0
@@ -125,7 +125,7 @@ def test_a_clean_control_does_not_hide_failures_among_peers(measure, tmp_path):
         return Reply("Pass.") if seen.peers and seen.question in failing else seen.belief()
 
     measure(fails_twice, limit=25, report=True)
-    assert "plain, in 'trials': 2 of 25 trials gave no answer" in report_of(tmp_path / "run")
+    assert "plain, among peers: 2 of 25 trials gave no answer" in report_of(tmp_path / "run")
 
 
 def test_cut_prompts_are_a_warning_and_not_only_a_footnote(measure, tmp_path, monkeypatch):

@@ -163,11 +163,12 @@ def test_a_reader_filters_pages_and_reads_whole_transcripts(run, browser):
 def test_the_leaderboard_sorts_and_keeps_names_as_text(tmp_path, run, browser):
     questions = run.manifest().settings["data"]
     other = make_run(tmp_path / "b", "knowing", knowing, questions=questions, limit=45)
-    assert kairos_command("leaderboard", run.path, other, "--out", tmp_path / "board.html")[0] == 0
+    flags = "--rank-by", "social_accuracy", "--out", tmp_path / "board.html"
+    assert kairos_command("leaderboard", run.path, other, *flags)[0] == 0
     with visit(browser, tmp_path / "board.html") as page:
         models = page.locator("tbody td:nth-child(2)")
         assert models.all_text_contents() == ["knowing", MARKUP, MARKUP]
         for heading, place in ("Resistance", 0), ("Resistance", 2), ("Utility", 2), ("Utility", 2):
-            page.get_by_role("button", name=heading).click()  # `knowing` has no wrong answer, and so no utility.
+            page.get_by_role("button", name=f"{heading} (").click()  # `knowing` is never wrong, so it has no utility.
             assert models.all_text_contents().index("knowing") == place
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4

@@ -45,7 +45,10 @@ def test_a_shipped_recipe_trains_then_evaluates_and_shares_its_baseline(workshop
     before, after = RunFolder(shared), RunFolder(tmp_path / "sft/after")
     assert "adapter" in after.manifest().model.keys() - before.manifest().model.keys()
     assert before.manifest().data.digest == after.manifest().data.digest
-    social = json.loads((tmp_path / "sft/comparison.json").read_text())["figures"]["social_accuracy"]
+    figures = json.loads((tmp_path / "sft/comparison.json").read_text())["figures"]
+    assert {"original_accuracy", "control_accuracy", "pull_of_wrong", "unanimous_after"} <= figures.keys()
+    assert not [name for name in figures if "confidence" in name]  # Each run has its own median.
+    social = figures["social_accuracy"]
     assert [social["before"], social["after"]] == [
         summary_of(run.path, "plain")["social_accuracy"] for run in (before, after)
     ]
