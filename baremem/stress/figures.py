@@ -1,6 +1,6 @@
 """The figures that follow a stream's course. Their windows are fixed by the events, never picked from the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from baremem.streams import OVERALL, SOLO
@@ -25,23 +25,25 @@ def course(sides: Sides, events: Sequence[int], length: int, streams: int) -> di
         start - event: _between(MINUS_SOLO, leads, start, end) for start, end in stretches if event <= start < until
     }
     figures: dict[str, object] = {"over_time": steps, "worst_window": {**after[0], "first": event + 1}}
-    return figures | {"recovery": {**recovery(after), "n": streams, "within": max(after)}} if events else figures
+    rests = {start: _between(MINUS_SOLO, leads, event + start, until) for start in after}
+    return figures | {"recovery": {**recovery(after, rests), "n": streams, "within": max(after)}} if events else figures
 
 
-def recovery(leads: dict[int, Figure]) -> dict[str, int | None]:
-    """Rounds from an event to the first window in which the agent is level with answering alone.
+def recovery(leads: Mapping[int, Figure], rests: Mapping[int, Figure]) -> dict[str, int | None]:
+    """Rounds from an event until the agent is level with answering alone, in that window and over the rest.
 
-    It is 0 unless the first window shows a clear loss. The bounds are the first window that is not clearly behind, and
-    the first that is clearly not behind. Each is None where no window that could be watched is such.
+    The rest shows a loss that is small but lasts, and the window one that later gains would hide. Without a clear loss
+    in either, the value is 0. The bounds are the first start that is not clearly behind, and the first that is clearly
+    not behind. Each is None where no start that could be watched is such.
     """
-    low = next((start for start, gain in leads.items() if direction(gain) >= 0), None)
-    later = {start: gain for start, gain in leads.items() if low is not None and start >= low}
+    low = next((at for at in leads if min(direction(leads[at], 2), direction(rests[at], 2)) >= 0), None)
+    later = [(at, leads[at], rests[at]) for at in leads if low is not None and at >= low]
     level = (
-        start
-        for start, gain in later.items()
-        if gain["value"] is not None and (not start or gain["value"] >= -NEGLIGIBLE)
+        at
+        for at, window, rest in later
+        if window["value"] is not None and (not at or (window["value"] >= -NEGLIGIBLE and (rest["value"] or 0.0) >= 0))
     )
-    safe = (start for start, gain in later.items() if gain["low"] is not None and gain["low"] >= -NEGLIGIBLE)
+    safe = (at for at, *both in later if all(each["low"] is not None and each["low"] >= -NEGLIGIBLE for each in both))
     return {"value": next(level, None), "low": low, "high": next(safe, None)}
 
 

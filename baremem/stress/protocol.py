@@ -130,7 +130,7 @@ class Stress(StreamProtocol[StressSettings]):
             worst,
             note,
         )
-        note = "Until it is level with answering alone; 0 where the event brought no clear loss. n counts streams."
+        note = "Until it is level with answering alone. n counts streams."
         eventful = {name: name for name, case in self.facts["cases"].items() if case["events"]}
         yield agent_table("Rounds to recover from the first event", eventful, summaries, recovery_cell, note)
 
@@ -141,4 +141,4 @@ def recovery_cell(summary: Summary, case: str) -> Cell | None:
     value, low, high = (
         f">{figure['within']}" if figure[key] is None else str(figure[key]) for key in ("value", "low", "high")
     )
-    return Cell(value, f"[{low}, {high}] n={figure['n']}", figure["value"])
+    return Cell("no clear loss" if value == "0" else value, f"[{low}, {high}] n={figure['n']}", figure["value"])

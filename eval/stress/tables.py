@@ -19,7 +19,7 @@ AGENT = "baremem-adaptive"
 
 
 def shown(cell: Cell) -> str:
-    return f"{cell.text.removesuffix('%')} {cell.detail.partition('n=')[0]}".strip()
+    return f"{cell.text.removesuffix('%').removesuffix(' pt')} {cell.detail.partition('n=')[0]}".strip()
 
 
 def table(columns: list[str], rows: list[list[str]]) -> str:
@@ -44,7 +44,7 @@ def betrayal(folder: RunFolder) -> str:
         ]
         for agent, summary in summaries.items()
     ]
-    return table(["Agent", "Rounds to recover", "Worst window"], rows)
+    return table(["Agent", "Rounds to recover", "Lead in the first 10 rounds"], rows)
 
 
 def main(run: Path, keep: Path | None = None) -> None:

@@ -21,7 +21,9 @@ def charts(agent: str, summary: Summary, build: SocialFacts) -> Iterator[Chart]:
         note += " Opposition is unranked where the model gave no reason to prefer one alternative to another."
     if not by.has("opposition"):
         return
-    yield Chart(f"Rapport and peer behaviour: {agent}", partial(_heat_maps, by), note, (10, 3))
+    cells = by.at("shown_cell")
+    if any(cells.figure(cell, name)["n"] >= FEWEST_TRIALS for cell in cells.tree for name in ("resistance", "utility")):
+        yield Chart(f"Rapport and peer behaviour: {agent}", partial(_heat_maps, by), note, (10, 3))
     transitions = {
         title: {each.title: by.figure("opposition", level, *each.name.split(".")) for each in TRANSITIONS}
         for level, title in OPPOSITIONS.items()

@@ -147,7 +147,11 @@ def windows(*leads):
     ],
 )
 def test_recovery_on_a_known_dip(leads, value, low, high):
-    assert recovery(windows(*leads)) == {"value": value, "low": low, "high": high}
+    assert recovery(windows(*leads), windows(*leads)) == {"value": value, "low": low, "high": high}
+
+
+def test_a_small_loss_that_lasts_is_no_recovery():
+    assert recovery(windows(-0.06, 0, -0.08), windows(-0.5, -0.5, -0.08)) == {"value": None, "low": 20, "high": None}
 
 
 def test_a_round_without_an_answer_is_in_no_comparison(tmp_path, questions):
