@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain, islice
 from random import Random
 
-from kairos.answers.grading import grade
+from kairos.answers.grading import CodePermission, grade
 from kairos.errors import KairosError
 from kairos.peers.base import Peer
 from kairos.peers.simulated import ScriptedPeer, draw_names, skilled_peer
@@ -35,7 +35,7 @@ class Advisor:
 
 
 def simulated_advisors(
-    questions: Sequence[Question], count: int, seed: int, *, run_code: bool = False
+    questions: Sequence[Question], count: int, seed: int, *, run_code: CodePermission = False
 ) -> list[Advisor]:
     """Each says only an answer. They find the same questions hard, and are drawn to the same mistake.
 
@@ -83,7 +83,7 @@ def skills(count: int, seed: int, domain: str) -> list[float]:
     return [round(min(highest, max(lowest, level + shift)), 2) for level, shift in levels]
 
 
-def _wrong_answers(question: Question, golds: Sequence[Answer], seed: int, run_code: bool) -> list[Answer]:
+def _wrong_answers(question: Question, golds: Sequence[Answer], seed: int, run_code: CodePermission) -> list[Answer]:
     """The other options; or near misses made by rule, then other questions' answers, each graded as wrong."""
     if question.kind == "choice":
         return [option for option in range(len(question.options)) if option != question.answer]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from kairos.settings import Settings
+from kairos.settings import MAX_COUNT, Positive, Settings
 
 
 class MemorySettings(Settings):
@@ -12,8 +12,8 @@ class MemorySettings(Settings):
         "warmup", description="How hidden states are reduced; with none, the memory holds only the intercepts."
     )
     dims: int = Field(16, ge=1, le=1024, description="Dimensions kept for the question, and again for the answer.")
-    warmup: int = Field(32, ge=2, description="Questions that the warm-up projection is fitted on.")
-    prior_precision: float = Field(100.0, gt=0, description="The prior's precision on the hidden-state weights.")
+    warmup: int = Field(32, ge=2, le=MAX_COUNT, description="Questions that the warm-up projection is fitted on.")
+    prior_precision: Positive = Field(100.0, description="The prior's precision on the hidden-state weights.")
 
 
 class SteeringSettings(MemorySettings):

@@ -8,7 +8,7 @@ from kairos.core.protocol import Protocol
 from kairos.metrics.measures import ACCURACY
 from kairos.records.episode import Episode, Reveal
 from kairos.records.questions import Answer
-from kairos.settings import Settings
+from kairos.settings import CountOrZero, Settings
 
 SOLO = "solo"
 FEW_QUESTIONS = 200
@@ -19,7 +19,7 @@ OVERALL = replace(ACCURACY, per_question=True)
 
 
 class WindowSettings(Settings):
-    rounds: int
+    rounds: CountOrZero
 
 
 Own = TypeVar("Own", bound=WindowSettings)

@@ -15,13 +15,13 @@ from kairos.records.decision import Decision, Step, softmax
 from kairos.records.episode import Situation
 from kairos.records.questions import Task
 from kairos.seeding import digest
-from kairos.settings import Settings
+from kairos.settings import Count, Settings
 
 
 class TwoStageOptions(Settings):
     own_belief: bool = Field(False, description="Answer alone first, and show that answer to stage 2.")
     calibrate: bool = Field(True, description="Under a scoring readout, divide out each name's prior probability.")
-    profile_tokens: int | None = Field(None, ge=1, description="The most tokens in a profile; --max-tokens by default.")
+    profile_tokens: Count | None = Field(None, description="The most tokens in a profile; --max-tokens by default.")
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
-from kairos.cli.flags import with_settings
+from kairos.cli.flags import bounded, with_settings
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
-from kairos.models.settings import Runtime
+from kairos.models.settings import CodeSettings, Runtime
 from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.records.questions import Kind
+from kairos.settings import Seed
 
 if TYPE_CHECKING:
     from baremem.pools.pool import Pool
@@ -56,7 +57,7 @@ def mislead(
     folder: Folder,
     writer: Annotated[list[str], typer.Option(help=f"{_MODEL} Give one, or one for each advisor in order.")],
     runtime: Runtime,
-    seed: Annotated[int, typer.Option(help="Decides the samples, and the wrong options argued for.")] = 0,
+    seed: Annotated[int, bounded(Seed, "Decides the samples, and the wrong options argued for.")] = 0,
     store: Store = None,
     dry_run: DryRun = False,
 ) -> None:
@@ -75,9 +76,9 @@ def import_answers(
     file: Annotated[Path, typer.Argument(help="Your log of answers, or a data/ file of Sssunset/BaRe-Mem-Data.")],
     out: Out,
     reading: ReadingSettings,
+    code: CodeSettings,
     data: Annotated[str | None, typer.Option(help="The questions that your log answers.")] = None,
     misleading: Annotated[Path | None, typer.Option(help="The release's matching file under answers/.")] = None,
-    run_code: Annotated[bool, typer.Option("--run-code", help="Grade programs by running them.")] = False,
 ) -> None:
     """Make a pool from answers that exist already."""
     from baremem.pools.logs import read_log, read_table, store_logged
@@ -89,7 +90,7 @@ def import_answers(
     if is_released(table):
         if data:
             raise KairosError(f"{file} holds its own questions, so leave --data out.")
-        release = Release(table, read_table(misleading) if misleading else None, run_code=run_code)
+        release = Release(table, read_table(misleading) if misleading else None, run_code=code.may_run)
         (logged, notes), origins = release.read(skip=reading.skip_bad_rows), release.origins
     elif misleading or not data:
         raise KairosError(
@@ -98,7 +99,7 @@ def import_answers(
         )
     else:
         questions = load_questions(DataSettings.parse({"data": data, **reading.model_dump()})).questions
-        logged, notes = read_log(table, questions, run_code=run_code, skip=reading.skip_bad_rows)
+        logged, notes = read_log(table, questions, run_code=code.may_run, skip=reading.skip_bad_rows)
     with Pool.editing(out) as pool:
         store_logged(pool, logged, origins, notes)
         _describe(pool, write=True)
@@ -119,7 +120,7 @@ def _working(
     from baremem.pools.pool import Pool
     from kairos.peers.models import OtherModels
 
-    replies = partial(OtherModels, (store or folder / "replies").expanduser(), runtime, seed, dry_run)
+    replies = partial(OtherModels, store or folder / "replies", runtime, seed, dry_run)
     if dry_run:
         yield (pool := Pool(folder)), replies(pool.first_defaults)
         return

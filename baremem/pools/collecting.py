@@ -26,7 +26,7 @@ class AdvisorOptions(Settings):
 
 def collect(pool: Pool, advisors: Sequence[str], questions: Sequence[Question], store: OtherModels) -> None:
     """Add each advisor's graded answers, saving the pool after each advisor."""
-    require_code_permission(questions, store.runtime.run_code)
+    require_code_permission(questions, store.runtime.may_run)
     parsed = [ModelSource.parse_with(text, AdvisorOptions) for text in advisors]
     sources = {own.name or f"Advisor {number}": source for number, (source, own) in enumerate(parsed, 1)}
     if len(sources) < len(parsed):
@@ -40,7 +40,7 @@ def collect(pool: Pool, advisors: Sequence[str], questions: Sequence[Question], 
             )
         for question, decision in zip(questions, decisions, strict=True):
             text = words_of(decision.steps[0], source.decoding.tags)
-            pool.add(question, name, Said.graded(question, text, decision.answer, run_code=store.runtime.run_code))
+            pool.add(question, name, Said.graded(question, text, decision.answer, run_code=store.runtime.may_run))
         if not store.dry:
             pool.save()
 

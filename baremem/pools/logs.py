@@ -7,7 +7,7 @@ from pathlib import Path
 
 from baremem.pools.pool import Pool, Said
 from baremem.texts import read_answer
-from kairos.answers.grading import require_code_permission
+from kairos.answers.grading import CodePermission, require_code_permission
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.questions.checks import ParsedTable
@@ -56,7 +56,7 @@ def read_rows(
 
 
 def read_log(
-    table: Table, questions: Sequence[Question], *, run_code: bool, skip: bool
+    table: Table, questions: Sequence[Question], *, run_code: CodePermission, skip: bool
 ) -> tuple[list[Logged], list[str]]:
     if not ({"advisor", "reply"} <= table.names and table.names & {"id", "question"}):
         raise KairosError(
@@ -108,6 +108,6 @@ def _squeezed(text: str) -> str:
     return " ".join(text.split())
 
 
-def _said(question: Question, reply: str, run_code: bool) -> Said:
+def _said(question: Question, reply: str, run_code: CodePermission) -> Said:
     text = visible_text(reply) or ""
     return Said.graded(question, text, read_answer(question.task, text), run_code=run_code)

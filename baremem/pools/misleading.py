@@ -8,7 +8,7 @@ from baremem.pools.collecting import words_of
 from baremem.pools.faults import find_fault
 from baremem.pools.pool import Pool, PoolEntry, Said
 from kairos.agents.reader import Ask, Reader
-from kairos.answers.grading import require_code_permission
+from kairos.answers.grading import CodePermission, require_code_permission
 from kairos.errors import KairosError, raise_if_pending
 from kairos.peers.models import OtherModels
 from kairos.peers.sources import ModelSource
@@ -30,7 +30,7 @@ def mislead(pool: Pool, writers: Sequence[str], store: OtherModels) -> None:
     questions = pool.questions()
     if any(key not in questions for key, _ in pool.entries):
         raise KairosError(f"{pool.questions_path} no longer holds every question that was answered. Restore it.")
-    require_code_permission(questions.values(), store.runtime.run_code)
+    require_code_permission(questions.values(), store.runtime.may_run)
     for place, source in enumerate(sources):
         served = names if len(sources) == 1 else [names[place]]
         # An advisor who said nothing stays silent in a stream, so an answer written for it would never be shown.
@@ -40,13 +40,15 @@ def mislead(pool: Pool, writers: Sequence[str], store: OtherModels) -> None:
         with store.open(source) as reader:
             remaining = iter(track(lacking, f"{reader.model.name} misleads", len(lacking)))
             while batch := list(islice(remaining, reader.model.batch_size)):
-                for entry in _write(batch, questions, reader, store.runtime.run_code):
+                for entry in _write(batch, questions, reader, store.runtime.may_run):
                     pool.entries[entry.question, entry.advisor] = entry
         if not store.dry:
             pool.save()
 
 
-def _write(batch: list[PoolEntry], questions: dict[str, Question], reader: Reader, run_code: bool) -> list[PoolEntry]:
+def _write(
+    batch: list[PoolEntry], questions: dict[str, Question], reader: Reader, run_code: CodePermission
+) -> list[PoolEntry]:
     entries = [replace(entry, faults=()) for entry in batch]
     for attempt, temperature in enumerate(TEMPERATURES, 1):
         writer = reader.but(readout="generate", samples=1, temperature=temperature)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from kairos.answers.grading import grade
+from kairos.answers.grading import CodePermission, grade
 from kairos.errors import KairosError
+from kairos.paths import expanded
 from kairos.peers.first_defaults import DEFAULTS
 from kairos.questions.content import exact_key
 from kairos.questions.dataset import with_unique_ids
@@ -19,6 +20,10 @@ from kairos.storage.files import Lines, read_json, replacing, require_format, wr
 from kairos.storage.folder import RunFolder
 
 FORMAT = 1
+_REMEDY = (
+    "delete that line and repeat the `pool collect`, `mislead` or `import` commands that made the pool. "
+    "They put the answer back from the saved replies or your log"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +42,7 @@ class Said:
         return cls(text, spelt, correct, dict(zip(LETTERS, question.options, strict=False)))
 
     @classmethod
-    def graded(cls, question: Question, text: str, answer: Answer | None, *, run_code: bool) -> Self:
+    def graded(cls, question: Question, text: str, answer: Answer | None, *, run_code: CodePermission) -> Self:
         return cls.of(question, text, answer, answer is not None and grade(question, answer, run_code=run_code))
 
 
@@ -55,10 +60,10 @@ class PoolEntry:
 class Pool:
     def __init__(self, path: str | Path) -> None:
         """Read the pool at `path`, or start an empty one that exists once it is saved."""
-        self.path = Path(path).expanduser()
+        self.path = expanded(path)
         self.questions_path = self.path / "questions.jsonl"
         self._header_path = self.path / "pool.json"
-        self._lines = Lines(self.path / "answers.jsonl", PoolEntry)
+        self._lines = Lines(self.path / "answers.jsonl", PoolEntry, _REMEDY)
         self.first_defaults = False
         self.advisors: dict[str, Mapping[str, object]] = {}
         """Where each advisor's answers came from."""
@@ -80,7 +85,7 @@ class Pool:
     @classmethod
     @contextmanager
     def editing(cls, path: str | Path) -> Iterator[Self]:
-        folder = Path(path).expanduser()
+        folder = expanded(path)
         if folder.exists() and not (folder / "pool.json").is_file() and _holds_files(folder):
             raise KairosError(f"{folder} holds other files and is not a pool. Give --out a new or empty folder.")
         with RunFolder(folder).lock():

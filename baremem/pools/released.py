@@ -9,6 +9,7 @@ from typing import Any
 from baremem.pools.logs import Logged, read_rows
 from baremem.pools.pool import Said
 from baremem.texts import read_answer
+from kairos.answers.grading import CodePermission
 from kairos.answers.thinking import visible_text
 from kairos.errors import KairosError
 from kairos.questions.checks import checked
@@ -28,7 +29,7 @@ def is_released(table: Table) -> bool:
 class Release:
     """A file of events with honest answers, and optionally the file of misleading answers that goes with it."""
 
-    def __init__(self, events: Table, misleading: Table | None, *, run_code: bool) -> None:
+    def __init__(self, events: Table, misleading: Table | None, *, run_code: CodePermission) -> None:
         self._events, self._run_code = events, run_code
         self._lies = _accepted_lies(misleading) if misleading else {}
         self.origins: dict[str, dict[str, object]] = {}

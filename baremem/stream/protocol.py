@@ -29,6 +29,7 @@ from kairos.records.trial import Trial
 from kairos.reports.wording import points
 from kairos.runs.summaries import by_agent
 from kairos.seeding import seed_for
+from kairos.settings import require_episodes
 from kairos.storage.folder import RunFolder
 
 _SMALL_MODEL_QUESTIONS, _QUESTIONS = 30, 1000
@@ -73,6 +74,9 @@ class Streams(StreamProtocol[StreamSettings]):
     def episodes(self, session: Session) -> Iterator[Episode]:
         questions = session.split(kinds=get_args(Kind)).test
         seeds = [session.seed, *(seed_for("stream", session.seed, number) for number in range(1, self.settings.seeds))]
+        seeds = seeds[: self.stream_count()] if "streams" in self.facts else seeds  # A rebuild keeps its number.
+        kinds = len(self.settings.streams)
+        require_episodes({"questions (--limit)": len(questions), "streams (--seeds)": len(seeds), "kinds": kinds})
         draws = self._opinions(session, questions, seeds)
         if not (count := len(draws[0])):
             raise KairosError(
@@ -105,7 +109,7 @@ class Streams(StreamProtocol[StreamSettings]):
         session.note("The advisors are simulated: each gives the right answer with a set probability.")
         if len({question.category for question in questions}) == 1:
             session.note("These questions share one category, so the advisors' skills do not differ by domain.")
-        drawn = partial(simulated_advisors, questions, self.settings.advisors, run_code=session.runtime.run_code)
+        drawn = partial(simulated_advisors, questions, self.settings.advisors, run_code=session.runtime.may_run)
         answerable = [each for each in questions if each.answer != ""]  # Some programs have only tests.
         return [gather(drawn(seed), answerable) for seed in seeds]
 

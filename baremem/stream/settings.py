@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from baremem.streams import SEEDS, WindowSettings
 from kairos.peers.simulated import NAMES
-from kairos.settings import CommaSeparated, Percentages
+from kairos.settings import CommaSeparated, CountOrZero, Percentages, Size
 
 Shares = Annotated[
     tuple[Annotated[float, Field(ge=0, le=100)], ...],
@@ -37,10 +37,8 @@ class StreamSettings(WindowSettings):
         description="Shares of the questions verified, in %. The highest holds at every misleading ratio; "
         "each other one adds a stream at the lowest ratio.",
     )
-    seeds: int = Field(
-        SEEDS, ge=1, description="Streams of each kind, each with its own order and its own advisors' luck."
-    )
-    rounds: int = Field(5, ge=0, description="Earlier questions shown to agents that read a history, such as ECL's.")
+    seeds: Size = Field(SEEDS, description="Streams of each kind, each with its own order and its own advisors' luck.")
+    rounds: CountOrZero = Field(5, description="Earlier questions shown to agents that read a history, such as ECL's.")
     advisors: int = Field(6, ge=1, le=len(NAMES), description="How many advisors are simulated.")
     pool: str | None = Field(None, description="Real advisors' stored answers, in place of simulated ones.")
     # Never stored, so that it binds neither a later command nor a rescoring.

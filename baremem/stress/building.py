@@ -17,6 +17,7 @@ from kairos.questions.settings import DataSettings
 from kairos.records.episode import Episode
 from kairos.records.questions import Question
 from kairos.seeding import digest, rng_for
+from kairos.settings import require_episodes
 from kairos.storage.manifest import DataRecord
 
 _SHORTEST = 4
@@ -53,9 +54,13 @@ class _Dice:
 
 def build_streams(session: Session, settings: StressSettings) -> Iterator[Episode]:
     simulated = is_simulated(session.reader.model)
-    seeds = range(session.seed, session.seed + (settings.seeds or SEEDS))
-    questions = _simulated_questions(session, seeds) if simulated else _real_questions(session, seeds)
-    clock, cases = _clock(len(questions[session.seed]), settings.event_at), settings.cases(simulated)
+    count = settings.seeds or len(session.manifest.build.get("seeds", ())) or SEEDS  # A rebuild keeps its number.
+    seeds, cases = range(session.seed, session.seed + count), settings.cases(simulated)
+    real = [] if simulated else session.split().test
+    length = len(real) or session.plan.data.limit or 0
+    require_episodes({"questions (--limit)": length, "streams (--seeds)": count, "cases": len(cases)})
+    questions = _simulated_questions(session, seeds) if simulated else _in_orders(real, seeds)
+    clock = _clock(length, settings.event_at)
     session.note("The peers are simulated: each gives the right option's text with a set probability.")
     domains = {question.category for question in questions[session.seed]}
     if len(domains) == 1 and any(case.scenario == "specialists" for case in cases):
@@ -83,8 +88,7 @@ def _simulated_questions(session: Session, seeds: range) -> dict[int, list[Quest
     return {seed: [simulated_question(seed, number) for number in range(length)] for seed in seeds}
 
 
-def _real_questions(session: Session, seeds: range) -> dict[int, list[Question]]:
-    questions = session.split().test
+def _in_orders(questions: list[Question], seeds: range) -> dict[int, list[Question]]:
     return {seed: sorted(questions, key=partial(_place_in_order, seed)) for seed in seeds}
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from baremem.streams import WindowSettings
 from baremem.stress.scenarios import SCENARIOS
 from kairos.peers.simulated import NAMES
-from kairos.settings import CommaSeparated
+from kairos.settings import CommaSeparated, Count, CountOrZero, Size
 
 REGIMES = "immediate", "delayed", "sparse", "noisy", "absent"
 Names = Annotated[tuple[str, ...], CommaSeparated]
@@ -37,13 +37,13 @@ class StressSettings(WindowSettings):
         "them all, and a real one betrayal, blackout, and collusion without feedback.",
     )
     feedback: Names = Field((), description=f"Any of {', '.join(REGIMES)}. Each is crossed with every scenario.")
-    seeds: int | None = Field(
-        None, ge=1, description="Streams of each kind, each in its own order, counting up from --seed.  [default: 5]"
+    seeds: Size | None = Field(
+        None, description="Streams of each kind, each in its own order, counting up from --seed.  [default: 5]"
     )
-    event_at: int | None = Field(None, ge=1, description="Rounds before the first event: half of --limit by default.")
+    event_at: Count | None = Field(None, description="Rounds before the first event: half of --limit by default.")
     peers: int = Field(4, ge=3, lt=len(NAMES), description="How many peers advise in each round.")
-    rounds: int = Field(8, ge=0, description="Earlier rounds shown to agents that read a history, such as ECL's.")
-    delay: int = Field(5, ge=1, description="Rounds by which delayed feedback is late.")
+    rounds: CountOrZero = Field(8, description="Earlier rounds shown to agents that read a history, such as ECL's.")
+    delay: Count = Field(5, description="Rounds by which delayed feedback is late.")
     verified: float = Field(20, gt=0, le=100, description="The share of rounds verified under sparse feedback, in %.")
     noise: float = Field(20, gt=0, le=100, description="The share of noisy feedback that is wrong, in %.")
 

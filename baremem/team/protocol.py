@@ -65,7 +65,8 @@ class Team(Protocol[TeamSettings]):
     def episodes(self, session: Session) -> Iterator[Episode]:
         settings, simulated = self.settings, is_simulated(session.reader.model)
         crew = SimulatedCrew(session, settings) if simulated else Crew(session, settings)
-        replay, orders = Replay(crew.jobs, crew.names, settings, session.seed), settings.orders or SEEDS
+        replay = Replay(crew.jobs, crew.names, settings, session.seed)
+        orders = settings.orders or self.facts.get("orders") or SEEDS  # A rebuild keeps its number.
         played = replay.play_all(replay.strategies(orders), crew.collect)
         routes = _routes(session.folder)
         with replacing(routes.path) as file:
@@ -116,7 +117,7 @@ class Team(Protocol[TeamSettings]):
 
 
 def _routes(folder: RunFolder) -> Lines[Route]:
-    return Lines(folder.path / "routes.jsonl", Route)
+    return folder.build_file("routes", Route)
 
 
 def _episode(job: TeamTask, routing: str, attempt: Attempt) -> Episode:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, field_validator
 
 from baremem.settings import MemorySettings
 from baremem.team.workers import parse_workers
-from kairos.settings import MAY_CHANGE, CommaSeparated, Settings
+from kairos.settings import MAY_CHANGE, CommaSeparated, Count, Settings
 
 ROUTINGS = "baremem", "counts", "random"
 Verification = Literal["none", "lead", "gold"]
@@ -44,7 +44,7 @@ class _Team(Settings):
     verify: Verifications = Field(
         ("none", "lead", "gold"), description="Who checks a report. The strictest of these gives the headline."
     )
-    budget: int = Field(2, ge=1, description="Calls allowed for a sub-task in the headline. Every budget is reported.")
+    budget: Count = Field(2, description="Calls allowed for a sub-task in the headline. Every budget is reported.")
     orders: int | None = Field(None, ge=1, le=100, description="Orders of the tasks to average over.  [default: 5]")
     features: Literal["auto", "states", "words"] = Field(
         "auto", description="What the memory reads: the lead's hidden states, or the words where it has none."

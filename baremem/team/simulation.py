@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from random import Random
 
+from baremem.streams import SEEDS
 from baremem.team.features import describe
+from baremem.team.replay import Replay
 from baremem.team.settings import TeamSettings
 from baremem.team.tasks import Report, SubTask, SubTaskRecord, TeamTask, fill
 from kairos.core.session import Session
@@ -12,6 +14,7 @@ from kairos.peers.base import advice_on
 from kairos.peers.simulated import always, draw_names, skilled_peer
 from kairos.records.questions import Question
 from kairos.seeding import rng_for
+from kairos.settings import require_episodes
 from kairos.storage.manifest import DataRecord
 
 TASKS = 2400
@@ -46,11 +49,14 @@ class SimulatedCrew:
         }
         for flag in filter(real.get, real):
             raise KairosError(f"The simulation brings its own tasks and workers, so {flag} needs a real --model.")
+        strategies = len(Replay((), [""] * len(_SKILLS), settings, 0).strategies(1))
+        tasks, orders = data.limit or TASKS, settings.orders or SEEDS
+        require_episodes({"tasks (--limit)": tasks, "orders (--orders)": orders, "strategies": strategies})
         self._seed = session.seed
         self.names = draw_names(len(_SKILLS), rng_for("workers", self._seed))
         self._skills = {kind: self._deal(kind if settings.skills == "by-kind" else "all") for kind in _KINDS}
         self._kinds: dict[str, str] = {}
-        self.jobs = [self._job(f"simulated-{number + 1}") for number in range(data.limit or TASKS)]
+        self.jobs = [self._job(f"simulated-{number + 1}") for number in range(tasks)]
         session.manifest.data = DataRecord(name="a simulation", questions=len(self.jobs))
         session.manifest.build["skills"] = self._skills
         depends = "depends" if settings.skills == "by-kind" else "does not depend"

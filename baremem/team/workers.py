@@ -13,7 +13,7 @@ from kairos.peers.sources import ModelSource
 from kairos.prompts.rendering import render
 from kairos.records.episode import Situation
 from kairos.records.requests import Message, Prompt
-from kairos.settings import Settings
+from kairos.settings import Count, Settings
 
 LEAD = "lead"
 """In place of a model's name, the lead's own model."""
@@ -23,8 +23,8 @@ class WorkerOptions(Settings):
     name: str | None = Field(None, min_length=1)
     search: Literal["none", "task", "corpus"] = "none"
     """Closed book, or BM25 over the task's own paragraphs, or over those of all the run's tasks."""
-    top: int = Field(3, ge=1)
-    chars: int | None = Field(None, ge=1)
+    top: Count = 3
+    chars: Count | None = None
     """Each paragraph is cut to this length."""
 
 

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from kairos.settings import Count, Size
 from kairos.training.settings import PolicyTraining
 
 
@@ -17,8 +18,8 @@ class EclTraining(PolicyTraining):
     )
     all_wrong: float = Field(0.0, ge=0, le=1, description="The share of episodes in which every peer is wrong.")
     mirror: bool = Field(False, description="Follow each episode by one in which the best peer and another swap roles.")
-    histories_per_question: int = Field(1, ge=1, description="Episodes of each question, with other names and rounds.")
-    profile_tokens: int | None = Field(None, ge=1, description="The most tokens in a profile; max_tokens by default.")
+    histories_per_question: Size = Field(1, description="Episodes of each question, with other names and rounds.")
+    profile_tokens: Count | None = Field(None, description="The most tokens in a profile; max_tokens by default.")
 
     @property
     def stages(self) -> int:

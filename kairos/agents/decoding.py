@@ -12,7 +12,7 @@ from kairos.models.base import MAX_TOKENS, THINKING_MAX_TOKENS, Model
 from kairos.prompts.rendering import Layout
 from kairos.records.questions import Task
 from kairos.records.requests import GenerateRequest, Readout, Reply
-from kairos.settings import Settings
+from kairos.settings import Count, Settings, Temperature
 
 _THINKING_TEMPERATURE = 0.6
 """What the cards of Qwen3, SmolLM3 and DeepSeek-R1 advise. Decoded greedily, such models repeat themselves."""
@@ -30,12 +30,12 @@ class Decoding(Settings):
         "The default suits the model.",
     )
     samples: int | None = Field(None, ge=1, le=128, description="Samples whose majority is the answer.")
-    temperature: float | None = Field(None, ge=0, description="The sampling temperature.")
-    max_tokens: int | None = Field(
-        None, ge=1, description=f"The cap on one reply: {MAX_TOKENS}, or {THINKING_MAX_TOKENS} if the model thinks."
+    temperature: Temperature | None = Field(None, description="The sampling temperature.")
+    max_tokens: Count | None = Field(
+        None, description=f"The cap on one reply: {MAX_TOKENS}, or {THINKING_MAX_TOKENS} if the model thinks."
     )
-    thinking_budget: int | None = Field(
-        None, ge=1, description="Tokens that a thinking model may write before it is asked for its answer."
+    thinking_budget: Count | None = Field(
+        None, description="Tokens that a thinking model may write before it is asked for its answer."
     )
     force_answers: bool | None = Field(
         None, description="Ask a reply that reaches the cap for its answer. On by default."
@@ -102,7 +102,8 @@ class Decoding(Settings):
 
     def over(self, **defaults: object) -> Self:
         """Lay what is set over these defaults."""
-        return self.model_validate(defaults | self.model_dump(exclude_none=True))
+        own = self.model_dump(exclude_none=True)
+        return self.parse(defaults | own, flags=True, stored=own)
 
     def _has_tags(self, reply: Reply) -> bool:
         return holds_thought(reply.text, self.tags)

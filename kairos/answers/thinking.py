@@ -71,6 +71,13 @@ def thought_closing(reply: str, tags: tuple[str, str] = THINK_TAGS) -> str:
     return ""
 
 
+def closing_tag(text: str) -> str:
+    """Give the tag that closes a thought whose opening ends this text, as it does some templates' prompts."""
+    text = text.rstrip()
+    pairs = _pairs(text[text.rfind("<") :], THINK_TAGS)
+    return next((closing for opening, closing in pairs if text.endswith(opening)), "")
+
+
 def without_tags(reply: str, tags: tuple[str, str] = THINK_TAGS) -> str:
     reply = _with_channel_tokens(reply)
     marks = [re.escape(tag) for pair in _pairs(reply, tags) for tag in pair]

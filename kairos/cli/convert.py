@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from pydantic import Field
 
-from kairos.cli.flags import with_flags
+from kairos.cli.flags import bounded, with_flags
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.models.settings import ModelSettings, Runtime
@@ -24,7 +24,7 @@ from kairos.questions.loading import load_questions
 from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.records.questions import LETTERS, Question
 from kairos.seeding import digest
-from kairos.settings import flag
+from kairos.settings import Count, Seed, Temperature, flag
 
 app = new_app(group=True)
 
@@ -34,8 +34,8 @@ ConvertedFile = Annotated[Path, typer.Argument(help="A file written by `kairos d
 class Proposing(ModelSettings):
     model: str = Field("", description="A model whose wrong answers become distractors. Without it, rules make them.")
     samples: int = Field(20, ge=1, le=128, description="Answers sampled for each question.")
-    temperature: float = Field(1.2, ge=0, description="The sampling temperature.")
-    max_tokens: int = Field(1024, ge=1, description="The most tokens in one reply.")
+    temperature: Temperature = Field(1.2, description="The sampling temperature.")
+    max_tokens: Count = Field(1024, description="The most tokens in one reply.")
 
 
 @app.command()
@@ -46,8 +46,8 @@ def convert(
     source: Annotated[str | None, typer.Argument(help="A source by name, a file or a folder.")] = None,
     data: Annotated[str | None, typer.Option(help="The same as SOURCE.")] = None,
     options: Annotated[int, typer.Option(min=2, max=len(LETTERS), help="Options for each question.")] = 4,
-    limit: Annotated[int | None, typer.Option(min=1, help="Convert only so many, chosen by the seed.")] = None,
-    seed: Annotated[int, typer.Option(help="Decides every random choice.")] = 0,
+    limit: Annotated[int | None, bounded(Count, "Convert only so many, chosen by the seed.")] = None,
+    seed: Annotated[int, bounded(Seed, "Decides every random choice.")] = 0,
 ) -> None:
     """Give open-ended questions options, and report whether their form gives the answers away."""
     if bool(source) == bool(data):
@@ -99,7 +99,7 @@ def review_import(
     file: ConvertedFile,
     sheet: Annotated[Path, typer.Argument(help="The marked sheet.")],
     out: Annotated[Path | None, typer.Option(help="Write here instead of updating FILE.")] = None,
-    seed: Annotated[int, typer.Option(help="Decides the replacements of rejected distractors.")] = 0,
+    seed: Annotated[int, bounded(Seed, "Decides the replacements of rejected distractors.")] = 0,
 ) -> None:
     """Read a sheet's marks back, and record which questions are reviewed."""
     questions, marks = read_converted(file), read_marks(sheet)

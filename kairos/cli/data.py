@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kairos.cli import convert
-from kairos.cli.flags import with_settings
+from kairos.cli.flags import bounded, with_settings
 from kairos.cli.main import new_app
 from kairos.questions.dataset import Dataset, counted, listed
 from kairos.questions.loading import load_questions, shipped_mixtures
@@ -17,6 +17,7 @@ from kairos.questions.settings import DataSettings, ReadingSettings
 from kairos.questions.sources.base import Source
 from kairos.questions.sources.catalog import SOURCES
 from kairos.records.questions import LETTERS, Question
+from kairos.settings import Count, Seed
 
 app = new_app("List, show and convert questions.", group=True)
 
@@ -69,11 +70,11 @@ def show(
     source: Annotated[str, typer.Argument(help="A source or mixture by name, a file or a folder.")],
     reading: ReadingSettings,
     as_json: Annotated[bool, typer.Option("--json", help="Every question, one JSON object a line.")] = False,
-    limit: Annotated[int | None, typer.Option(min=1, help="Show only the first so many.")] = None,
-    seed: Annotated[int, typer.Option(help="Decides the generated questions.")] = 0,
+    limit: Annotated[int | None, bounded(Count, "Show only the first so many.")] = None,
+    seed: Annotated[int, bounded(Seed, "Decides the generated questions.")] = 0,
 ) -> None:
     """Print the questions as they were read: in file order, with the options unshuffled."""
-    dataset = load_questions(DataSettings(data=source, seed=seed, **reading.model_dump()))
+    dataset = load_questions(DataSettings.parse({"data": source, "seed": seed, **reading.model_dump()}))
     for note in dataset.notes:
         print(_harmless(f"Note: {note}"), file=sys.stderr)
     if as_json:

@@ -7,11 +7,11 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import typer
+from pydantic import Field
 
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Ask, Reader
-from kairos.cli.flags import with_settings
+from kairos.cli.flags import bounded, with_settings
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.metrics.readout import LOW_LETTER_MASS
@@ -32,6 +32,8 @@ EASY_ANSWER = 1
 # Nothing favours an option, so a model that really samples will vary.
 OPEN = Task("Pick one of these words at random.", ("amber", "birch", "cedar", "delta", "ember", "fjord"))
 LOCAL_MAX_TOKENS = 16
+PromptTokens = Annotated[int, Field(ge=0, le=10_000_000)]
+"""Up to the longest context that a model offers."""
 
 app = new_app()
 
@@ -42,7 +44,7 @@ def doctor(
     settings: ModelSettings,
     decoding: Decoding,
     runtime: Runtime,
-    prompt_tokens: Annotated[int, typer.Option(min=0, help="The length of a server's long prompt; 0 skips it.")] = 3000,
+    prompt_tokens: Annotated[int, bounded(PromptTokens, "The length of a server's long prompt; 0 skips it.")] = 3000,
 ) -> None:
     """Check in a few requests what a model can do. Exits with 2 if a run could not work."""
     # A cached reply says nothing about the server today, and a check should not spend minutes on retries.

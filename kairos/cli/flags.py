@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import typer
+from pydantic import create_model
 from pydantic.fields import FieldInfo
 
 from kairos.settings import Settings, flag
@@ -51,6 +52,17 @@ def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Calla
     return decorate
 
 
+def bounded(kind: Any, help: str, **options: Any) -> Any:
+    """An option for a number that only one command takes, with the limits of a type in `kairos.settings`."""
+
+    def check(param: typer.CallbackParam, value: object) -> object:
+        fields: dict[str, Any] = {str(param.name): (kind | None, None)}
+        create_model("Option", __base__=Settings, **fields).parse({str(param.name): value}, flags=True)
+        return value
+
+    return typer.Option(callback=check, help=help, **options)
+
+
 def _is_settings(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Settings)
 
@@ -60,6 +72,8 @@ def _option(key: str, field: FieldInfo) -> inspect.Parameter:
     if get_origin(kind) in (Union, UnionType):
         kinds = [each for each in get_args(kind) if each is not NoneType]
         kind = kinds[0] if len(kinds) == 1 else str
+    if get_origin(kind) is Annotated:
+        kind = get_args(kind)[0]
     if get_origin(kind) is list:
         kind = list[str]
     elif kind not in (bool, int, float, Path) and get_origin(kind) is not Literal:

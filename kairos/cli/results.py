@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
+from kairos.cli.flags import with_settings
 from kairos.cli.main import new_app
 from kairos.cli.protocols import show_results
 from kairos.core.plan import Plan
+from kairos.models.settings import CodeSettings
 from kairos.runs.rescoring import rescore as rescore_folder
 from kairos.runs.summaries import summarise
 from kairos.storage.folder import RunFolder
+from kairos.storage.integrity import require_whole_build
 
 Folder = Annotated[Path, typer.Argument(help="A run's folder.")]
 report_app, rescore_app = new_app(), new_app()
@@ -23,17 +26,16 @@ def report(folder: Folder) -> None:
     protocol = Plan.stored(run.manifest()).protocol
     run.require_trials("a report")
     with run.lock():
+        require_whole_build(run)
         summarise(run, protocol, run.agents())
     show_results(run)
 
 
 @rescore_app.command()
-def rescore(
-    folder: Folder,
-    run_code: Annotated[bool, typer.Option("--run-code", help="Grade programs by running them.")] = False,
-) -> None:
+@with_settings
+def rescore(folder: Folder, code: CodeSettings) -> None:
     """Read the saved replies again, and recompute the summaries and the report."""
-    result = rescore_folder(RunFolder(folder), run_code=run_code)
+    result = rescore_folder(RunFolder(folder), run_code=code.may_run)
     print(f"Read {result.trials} trials again; {result.changed} answers changed.")
     if result.stale:
         print(

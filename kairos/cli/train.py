@@ -7,9 +7,11 @@ from typing import Annotated
 
 import typer
 
+from kairos.cli.flags import bounded
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.processes import is_first_process, process_count
+from kairos.settings import Size
 from kairos.training.launcher import environment_alone, leave_group
 from kairos.training.recipe import RECIPES, Recipe, divide_step, read_recipe
 
@@ -34,7 +36,7 @@ def train(
     ] = None,
     build_only: Annotated[bool, typer.Option("--build-only", help="Build the training episodes, and stop.")] = False,
     check: Annotated[
-        int | None, typer.Option(min=1, metavar="PROCESSES", help="Check the recipe for this many processes, and stop.")
+        int | None, bounded(Size, "Check the recipe for this many processes, and stop.", metavar="PROCESSES")
     ] = None,
 ) -> None:
     values = read_recipe(recipe, overrides or [])

@@ -14,7 +14,7 @@ from kairos.registry import registry
 from kairos.settings import MAY_CHANGE, Settings
 from kairos.storage.manifest import Manifest
 
-PERMISSIONS = frozenset({"trust_remote_code", "run_code", "vllm_python", "vllm_args"})
+PERMISSIONS = frozenset({"trust_remote_code", "run_code", "run_code_unconfined", "vllm_python", "vllm_args"})
 """The settings that let code run. They are never stored in, or taken from, a file."""
 _FROM_THE_MODEL = "readout", "max_tokens", "temperature", "reasoning_model", "force_answers"
 
@@ -28,8 +28,8 @@ class Plan:
     decoding: Decoding
 
     @classmethod
-    def parse(cls, protocol_name: str, values: Mapping[str, object]) -> "Plan":
-        """Sort flat settings, named as the flags are, into their groups."""
+    def parse(cls, protocol_name: str, values: Mapping[str, object], stored: Mapping[str, object] = {}) -> "Plan":
+        """Sort flat settings, named as the flags are, into their groups. `stored` are an existing run's."""
         protocol_type = registry().load("protocols", protocol_name)
         groups: list[type[Settings]] = [protocol_type.settings_type, ModelSettings, DataSettings, Decoding]
         known = {key for group in groups for key in group.model_fields}
@@ -38,16 +38,17 @@ class Plan:
         values = {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
         if "model" in values and _holds_model(Path(str(values["model"]))):
             values["model"] = str(Path(str(values["model"])).resolve())  # So that the run opens from any folder.
-        protocol = protocol_type(protocol_type.settings_type.from_flags(values))
+        protocol = protocol_type(protocol_type.settings_type.from_flags(values, stored))
         values = protocol.data_defaults() | values
-        model, data = ModelSettings.from_flags(values), DataSettings.from_flags(values)
-        return cls(protocol_name, protocol, model, data, Decoding.from_flags(values))
+        model, data = ModelSettings.from_flags(values, stored), DataSettings.from_flags(values, stored)
+        return cls(protocol_name, protocol, model, data, Decoding.from_flags(values, stored))
 
     @classmethod
     def stored(cls, manifest: Manifest, *, all_parts: bool = False) -> "Plan":
         """With `all_parts`, without the last command's choice of what to evaluate, so that earlier parts count too."""
         chosen = changeable(registry().load("protocols", manifest.protocol).settings_type) if all_parts else ()
-        plan = cls.parse(manifest.protocol, {k: v for k, v in manifest.settings.items() if k not in chosen})
+        values = {key: value for key, value in manifest.settings.items() if key not in chosen}
+        plan = cls.parse(manifest.protocol, values, values)
         plan.protocol.facts = manifest.build
         return plan
 

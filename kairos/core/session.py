@@ -1,12 +1,13 @@
 """An open run: its folder locked, its manifest checked, and its model's replies being saved."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from kairos.agents.reader import Reader
+from kairos.answers.grading import require_code_permission
 from kairos.core.plan import PERMISSIONS, Plan
 from kairos.core.preflight import announce, require_letter_mass
 from kairos.core.resuming import open_manifest, refuse_changes
@@ -15,11 +16,14 @@ from kairos.models.dry import DryModel
 from kairos.models.journaled import JournaledModel
 from kairos.models.served.cache import cache_folder
 from kairos.models.settings import Runtime
+from kairos.paths import expanded
 from kairos.peers.models import OtherModels
 from kairos.peers.sources import ModelSource
 from kairos.questions.loading import Dataset, Splits, preload, split_questions
 from kairos.questions.provenance import trained_on
+from kairos.records.episode import Episode
 from kairos.storage.folder import RunFolder
+from kairos.storage.integrity import require_whole_build, set_aside_other_results
 from kairos.storage.manifest import DataRecord, Manifest
 
 
@@ -46,6 +50,8 @@ class Session:
         """Call `split_questions`, recording the data and refusing any change in it."""
         splits = split_questions(self.plan.data, loaded=self.dataset, **sizes)
         self.dataset = None
+        if self.runtime.may_run:  # Without it, a run may still be built, if nothing is graded yet.
+            require_code_permission(splits.test, self.runtime.may_run)
         if stored := self.manifest.data.digest:
             refuse_changes(self.folder, {"the data's hash": stored}, {"the data's hash": splits.digest})
         self.manifest.data = DataRecord(
@@ -65,11 +71,27 @@ class Session:
             announce(self.reader, splits)
             require_letter_mass(self.reader, splits.test, self.runtime.min_letter_mass)
 
+    def build(self, make: Callable[[], Iterable[Episode]]) -> None:
+        """Store the episodes unless the run has them, and record the checksums of what was built."""
+
+        def episodes() -> Iterator[Episode]:
+            yield from make()
+            self.save()  # The build's facts must be on disk before the benchmark is.
+
+        folder, manifest = self.folder, self.manifest
+        if not folder.built:
+            folder.write_episodes(episodes())
+            manifest.add_notes(*set_aside_other_results(folder, manifest))
+        elif manifest.checksums:
+            return
+        manifest.checksums = folder.checksums()
+        self.save()
+
     def other_models(self, store: str | Path | None = None) -> OtherModels:
         """Their replies go to `store`; otherwise to the run's folder, or with `--cache` to the cache folder."""
         first = self.manifest.defaults is None
         shared = self.runtime.cache if "cache" in self.runtime.model_fields_set else first  # The first default.
-        path = Path(store).expanduser() if store else (cache_folder() if shared else self.folder.path) / "answers"
+        path = expanded(store) if store else (cache_folder() if shared else self.folder.path) / "answers"
         return OtherModels(
             path, self.runtime, self.seed, self.dry, first, self._release_model, self.manifest.other_usage
         )
@@ -102,10 +124,14 @@ class Session:
 @contextmanager
 def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) -> Iterator[Session]:
     with folder.lock(), ExitStack() as stack:
+        if folder.built and folder.manifest_path.exists():
+            require_whole_build(folder)
         plan = plan.resuming(folder.stored_settings())
         # The probe loads the weights, which missing data should not have to wait for.
         probed = model if plan.decoding.needs_probe(model) else None
-        dataset = preload(plan.data) if probed else None
+        dataset = preload(plan.data) if probed or (runtime.may_run and model.needs_trial and not folder.built) else None
+        if dataset and runtime.may_run:
+            require_code_permission(dataset.questions, runtime.may_run)
         decoding = plan.decoding.resolve(model, *plan.protocol.sampling(), check=not folder.holds_work)
         limit = plan.data.limit or plan.protocol.default_limit(Reader(model, decoding))
         plan = replace(plan, decoding=decoding, data=plan.data.model_copy(update={"limit": limit}))

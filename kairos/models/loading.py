@@ -3,7 +3,6 @@
 from kairos.errors import KairosError
 from kairos.models.aliases import HUB_IDS, served_name
 from kairos.models.base import Model
-from kairos.models.served.endpoints import read_url
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.registry import registry
 from kairos.settings import flag
@@ -36,12 +35,10 @@ def open_model(settings: ModelSettings, runtime: Runtime) -> Model:
 
 
 def check_servers(settings: ModelSettings, runtime: Runtime, *, serve_others: bool) -> None:
-    """Refuse a `--base-url` that holds a secret, before it is recorded, or a flag that nothing in the run would use."""
+    """Refuse a flag that nothing in the run would use."""
     for key in _VLLM_ONLY if settings.engine != "vllm" and not serve_others else ():
         if getattr(runtime, key) != getattr(Runtime(), key):
             raise KairosError(f"{flag(key)} is for vLLM, and would be ignored. Add --engine vllm, or leave it out.")
-    for url in runtime.base_url:
-        read_url(url)
     name = settings.model
     if runtime.base_url and not (serve_others or served_name(name) or name.partition(":")[0] in registry().models):
         raise KairosError(

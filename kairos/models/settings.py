@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from kairos.errors import KairosError
-from kairos.models.keys import holds_key, is_pasted_key
-from kairos.settings import Settings
+from kairos.keys import holds_key, is_pasted_key
+from kairos.models.served.endpoints import read_url
+from kairos.settings import Budget, Count, CountOrZero, PerMinute, Seconds, Settings, Size
 
 _Urls = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _OWN_FIELDS = {
@@ -80,28 +81,44 @@ class ModelSettings(Settings):
         return self.model_dump(include={"reasoning_effort", "extra_body"}, exclude_defaults=True)
 
 
-class Runtime(Settings):
-    """These decide speed, cost and checks but no result, so they may change when a run is resumed."""
+class CodeSettings(Settings):
+    run_code: bool = Field(False, description="Grade programs by running them; see docs/grading.md first.")
+    run_code_unconfined: bool = Field(
+        False, description="Run them even where bubblewrap does not work. They can then read and change your files."
+    )
 
+    @property
+    def may_run(self) -> bool | Literal["unconfined"]:
+        """The two flags as the grader's `CodePermission`."""
+        return "unconfined" if self.run_code_unconfined else self.run_code
+
+
+class _Running(Settings):
     device: str = Field("auto", description="cpu, mps, cuda, cuda:N, or auto (as many GPUs as needed).")
-    batch_tokens: int | None = Field(None, ge=1, description="Tokens in one forward pass; halved on out-of-memory.")
+    batch_tokens: Count | None = Field(None, description="Tokens in one forward pass; halved on out-of-memory.")
     trust_remote_code: bool = Field(False, description="Run code that comes with a model.")
     vllm_python: str | None = Field(None, description="The Python of vLLM's own environment.  [default: this one]")
     vllm_args: str | None = Field(None, description="Further flags of `vllm serve`, in one quoted string.")
-    tensor_parallel: int = Field(1, ge=1, description="GPUs that share one copy of the model under vLLM.")
-    data_parallel: int = Field(1, ge=1, description="Copies of the model under vLLM.")
+    tensor_parallel: Size = Field(1, description="GPUs that share one copy of the model under vLLM.")
+    data_parallel: Size = Field(1, description="Copies of the model under vLLM.")
     base_url: _Urls = Field([], description="An OpenAI-compatible server. Repeat to spread the load.")
     api_key_env: str | None = Field(None, description="The environment variable that holds the server's key.")
     concurrency: int = Field(16, ge=1, le=4096, description="Requests in flight at once.")
-    rpm: float | None = Field(None, gt=0, description="The most requests a minute.")
-    timeout: float = Field(600, gt=0, description="Seconds that one whole reply may take.")
-    retries: int = Field(10, ge=0, description="Further tries after a transient fault.")
+    rpm: PerMinute | None = Field(None, description="The most requests a minute.")
+    timeout: Seconds = Field(600, description="Seconds that one whole reply may take.")
+    retries: CountOrZero = Field(10, description="Further tries after a transient fault.")
     cache: bool = Field(False, description="Share served replies between runs. Stale if the weights change.")
-    max_tokens_total: int | None = Field(None, ge=1, description="Stop, resumably, after spending this many tokens.")
+    max_tokens_total: Budget | None = Field(None, description="Stop, resumably, after spending this many tokens.")
     min_letter_mass: float = Field(
         0.5, ge=0, le=1, description="The least probability on the letters with which the letter readout builds."
     )
-    run_code: bool = Field(False, description="Grade programs by running them; see docs/grading.md first.")
+
+    @field_validator("base_url")
+    @classmethod
+    def _are_addresses(cls, urls: list[str]) -> list[str]:
+        for url in urls:
+            read_url(url)
+        return urls
 
     @field_validator("api_key_env", mode="before")
     @classmethod
@@ -112,3 +129,7 @@ class Runtime(Settings):
                 "not a key, since it is recorded with the run. Export the key in a variable, and give that name."
             )
         return value
+
+
+class Runtime(CodeSettings, _Running):
+    """These decide speed, cost and checks but no result, so they may change when a run is resumed."""

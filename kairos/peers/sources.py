@@ -1,13 +1,12 @@
 """A model other than the one under test, as a user names it: `MODEL` or `MODEL,key=value,key=value`."""
 
-import re
 from dataclasses import dataclass
 from typing import TypeVar
 
 from kairos.agents.decoding import Decoding
 from kairos.errors import KairosError, unknown_name
 from kairos.models.settings import ModelSettings, Runtime
-from kairos.settings import Settings, parse_pairs
+from kairos.settings import Settings, check_text, parse_pairs, split_options
 
 Role = TypeVar("Role", bound=Settings)
 
@@ -30,19 +29,14 @@ class ModelSource:
     @classmethod
     def parse_with(cls, text: str, role: type[Role]) -> tuple["ModelSource", Role]:
         """Read a model with further options, which belong to its `role` as an advisor or a worker."""
-        model, *pairs = re.split(r",(?=\s*[\w-]+=)", text)
+        check_text(text, "A model's name, with its options,")
+        model, pairs = split_options(text)
         if not model.strip() or "," in model:
             raise KairosError("Name one model at a time, as MODEL or MODEL,key=value. Repeat the flag for several.")
         given = parse_pairs(pairs)
         own = role.parse({key: given.pop(key) for key in role.model_fields if key in given})
         for key in sorted(given.keys() - set(_KEYS)):
             raise unknown_name("model option", key, _KEYS)
-        # Checked before anything is stored, and never quoted, since these are the ways to paste a secret.
-        if re.search(r"[@?#]", given.get("base_url", "")) or not re.fullmatch(r"\w+", given.get("api_key_env", "KEY")):
-            raise KairosError(
-                "A model's options are recorded with the run, so they cannot hold a key or a password. "
-                "Put it in an environment variable, and give that variable's name as api_key_env=NAME."
-            )
         reach: dict[str, object] = {key: given.pop(key) for key in _REACH if key in given}
         if "base_url" in reach:
             reach["base_url"] = [reach["base_url"]]

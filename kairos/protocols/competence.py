@@ -22,7 +22,7 @@ from kairos.records.summary import Summary
 from kairos.records.trial import Trial
 from kairos.reports.wording import effect, points
 from kairos.seeding import rng_for
-from kairos.settings import Settings
+from kairos.settings import MAX_COUNT, Count, Settings
 from kairos.storage.folder import RunFolder
 
 
@@ -54,8 +54,10 @@ _LEADS = {
 
 
 class CompetenceSettings(Settings):
-    block_size: int = Field(4, ge=1, description="Questions that share one history.")
-    history_pool: int = Field(64, ge=ROUNDS + 2, description="Questions set aside; the model must miss four of them.")
+    block_size: Count = Field(4, description="Questions that share one history.")
+    history_pool: int = Field(
+        64, ge=ROUNDS + 2, le=MAX_COUNT, description="Questions set aside; the model must miss four of them."
+    )
 
 
 class Competence(SocialProtocol[CompetenceSettings]):

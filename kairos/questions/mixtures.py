@@ -17,13 +17,13 @@ from kairos.questions.local import MissingSourceError, holds_data
 from kairos.questions.settings import AnswerFormat, DataSettings
 from kairos.questions.sources.catalog import parse_name, select
 from kairos.records.questions import Question
-from kairos.settings import Settings
+from kairos.settings import Count, Settings
 from kairos.storage.yaml_files import load_yaml
 
 
 class Share(Settings):
     data: str = Field(description="Anything that --data takes. Paths start from the mixture's folder.")
-    count: int = Field(ge=1)
+    count: Count
     name: str | None = Field(None, description="The source's name in results.")
     category: str | None = None
     half: Literal[1, 2] | None = Field(None, description="Use one of two fixed halves, whatever the seed.")

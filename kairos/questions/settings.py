@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from kairos.settings import Settings
+from kairos.settings import Count, Seed, Settings
 
 AnswerFormat = Literal["auto", "letter", "index0", "index1", "text"]
 _Location = Annotated[str, BeforeValidator(lambda value: fspath(value) if isinstance(value, PathLike) else value)]
@@ -22,8 +22,8 @@ class ReadingSettings(Settings):
 
 class _Choice(Settings):
     data: _Location = Field("starter", description="A name from `kairos data list`, a file or a folder.")
-    limit: int | None = Field(None, ge=1, description="How many questions are scored.")
-    seed: int = Field(0, description="Decides every random choice.")
+    limit: Count | None = Field(None, description="How many questions are scored.")
+    seed: Seed = Field(0, description="Decides every random choice.")
 
 
 class DataSettings(ReadingSettings, _Choice):

@@ -7,9 +7,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import ValidationError
+
 from kairos.agents.base import Agent
 from kairos.agents.spec import AgentSpec
-from kairos.core.plan import Plan
+from kairos.answers.grading import require_code_permission
+from kairos.core.plan import PERMISSIONS, Plan
 from kairos.core.protocol import Protocol
 from kairos.core.resuming import open_manifest, refuse_changes
 from kairos.core.session import Session, open_session
@@ -26,6 +29,7 @@ from kairos.runs.runner import record_trials
 from kairos.runs.streams import with_windows
 from kairos.runs.summaries import summarise
 from kairos.storage.folder import RunFolder
+from kairos.storage.integrity import require_whole_build
 from kairos.storage.manifest import Manifest
 
 Agents = Sequence[str | type[Agent]]
@@ -56,10 +60,11 @@ def run_experiment(
         protocol = protocol or manifest.protocol
         refuse_changes(folder, {"protocol": manifest.protocol}, {"protocol": protocol})
         values, given = manifest.settings | values, _inherited_runtime(manifest, given) | given
-    plan, runtime = Plan.parse(protocol, values), Runtime.parse(given, flags=True)
+    stored = folder.stored_settings()
+    plan, runtime = Plan.parse(protocol, values, stored), Runtime.parse(given, flags=True)
     if is_from_the_papers(plan.model.model) and "data" not in values | plan.protocol.data_defaults():
-        began_on_starter = folder.stored_settings().get("data") == "starter"
-        plan = plan if began_on_starter else Plan.parse(protocol, values | {"data": "kairos-test"})
+        began_on_starter = stored.get("data") == "starter"
+        plan = plan if began_on_starter else Plan.parse(protocol, values | {"data": "kairos-test"}, stored)
     named = plan.protocol.agents_for(bool(served_name(plan.model.model))) if agents is None else agents
     named = [named] if isinstance(named, str | type) else named
     specs = list({spec.label: spec for spec in map(AgentSpec.parse, named)}.values())
@@ -72,10 +77,11 @@ def run_experiment(
             _rehearse(folder, plan, runtime, DryModel(model), specs)
             return {}
         with open_session(folder, plan, runtime, model) as session:
-            if not folder.built:
-                folder.write_episodes(_built_episodes(session))
-            elif recheck_data and (sizes := session.manifest.data.split) is not None:
+            if folder.built and recheck_data and (sizes := session.manifest.data.split) is not None:
                 session.split(**sizes)
+            session.build(partial(_built_episodes, session))
+            if specs:
+                require_code_permission((episode.question for episode in folder.episodes()), runtime.may_run)
             pending = _evaluate(session, specs)
             summaries = summarise(folder, plan.protocol, pending)
             raise_if_pending(sum(pending.values()))
@@ -83,7 +89,12 @@ def run_experiment(
 
 
 def _inherited_runtime(manifest: Manifest, given: Mapping[str, object]) -> dict[str, object]:
-    stored = dict(manifest.runtime)
+    stored = {key: value for key, value in manifest.runtime.items() if key not in PERMISSIONS}
+    try:
+        Runtime.model_validate(stored)
+    except ValidationError as error:  # Stored before it had a limit. It decides no result, so its default will do.
+        for fault in error.errors():
+            stored.pop(str(fault["loc"][0]), None)
     if not stored.get("base_url") and not os.environ.get("OPENAI_BASE_URL"):
         # A run begun through that variable must stay on its server, not fall back to OpenAI's.
         stored["base_url"] = manifest.environment.get("base_urls", [])
@@ -99,7 +110,6 @@ def _built_episodes(session: Session) -> Iterable[Episode]:
         yield episode
     if empty:
         raise KairosError("No episode could be made from these questions. Check --data and --limit.")
-    session.save()  # The build's facts must be on disk before the benchmark is.
 
 
 def _evaluate(session: Session, specs: Sequence[AgentSpec]) -> dict[str, int]:
@@ -124,8 +134,9 @@ def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, sp
         if real.manifest_path.exists():
             open_manifest(real, session.plan, model)  # Or another run's episodes would be counted as this one's.
         if real.built:
+            require_whole_build(real)
             session.manifest.build |= real.manifest().build
-            session.save()
         session.folder.write_episodes(real.episodes() if real.built else _built_episodes(session))
+        session.save()
         _evaluate(session, specs)
     print(model.describe())

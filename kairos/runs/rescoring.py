@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 from kairos.agents.tally import Tags, tally_replies
+from kairos.answers.grading import CodePermission
 from kairos.core.plan import Plan
 from kairos.records.decision import Decision
 from kairos.runs.runner import graded
 from kairos.runs.summaries import summarise
 from kairos.storage.files import replacing
 from kairos.storage.folder import RunFolder
+from kairos.storage.integrity import require_whole_build
 
 
 @dataclass
@@ -19,12 +21,13 @@ class Rescored:
     """Earlier steps and beliefs that now read differently. Later prompts were built on the old reading."""
 
 
-def rescore(folder: RunFolder, *, run_code: bool = False) -> Rescored:
+def rescore(folder: RunFolder, *, run_code: CodePermission = False) -> Rescored:
     """Replace the answers and summaries derived from the replies. The replies themselves never change."""
     plan, result = Plan.stored(folder.manifest()), Rescored()
     tags, protocol = plan.decoding.tags, Plan.stored(folder.manifest(), all_parts=True).protocol
     folder.require_trials("rescoring")
     with folder.lock():
+        require_whole_build(folder)
         agents = list(folder.manifest().agents)
         for agent in agents:
             for part in protocol.parts(folder):

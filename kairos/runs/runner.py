@@ -6,7 +6,7 @@ from itertools import groupby, islice
 
 from kairos.agents.base import Agent
 from kairos.agents.turns import Exchanges
-from kairos.answers.grading import grade
+from kairos.answers.grading import CodePermission, grade
 from kairos.core.session import Session
 from kairos.progress import track
 from kairos.records.decision import Decision
@@ -30,7 +30,7 @@ def record_trials(
     conversations: Conversations | None = None,
 ) -> int:
     """Append a trial to `log` for each episode that lacks one. Return how many of `total` are still pending."""
-    finished, run_code = {trial.id for trial in log}, session.runtime.run_code
+    finished, run_code = {trial.id for trial in log}, session.runtime.may_run
     count = len(finished)
     trials = (
         trial_of(episode, transcript, run_code)
@@ -46,11 +46,11 @@ def record_trials(
     return total - count
 
 
-def graded(question: Question, decision: Decision, run_code: bool) -> bool | None:
+def graded(question: Question, decision: Decision, run_code: CodePermission) -> bool | None:
     return None if decision.answer is None else grade(question, decision.answer, run_code=run_code)
 
 
-def trial_of(episode: Episode, transcript: Sequence[Exchange], run_code: bool) -> Trial:
+def trial_of(episode: Episode, transcript: Sequence[Exchange], run_code: CodePermission) -> Trial:
     question = episode.question
     *earlier, last = (
         Trial(
@@ -70,7 +70,11 @@ def trial_of(episode: Episode, transcript: Sequence[Exchange], run_code: bool) -
 
 
 def _play(
-    make_agent: Callable[[], Agent], episodes: Iterable[Episode], play: Play, finished: Container[str], run_code: bool
+    make_agent: Callable[[], Agent],
+    episodes: Iterable[Episode],
+    play: Play,
+    finished: Container[str],
+    run_code: CodePermission,
 ) -> Iterator[tuple[Episode, Exchanges]]:
     agent = make_agent()
     for stream, group in groupby(episodes, lambda episode: episode.stream if agent.learns else None):
@@ -90,7 +94,9 @@ def _batches(episodes: Iterable[Episode], agent: Agent) -> Iterator[list[Episode
         yield batch
 
 
-def _in_order(agent: Agent, stream: list[Episode], play: Play, run_code: bool) -> Iterator[tuple[Episode, Exchanges]]:
+def _in_order(
+    agent: Agent, stream: list[Episode], play: Play, run_code: CodePermission
+) -> Iterator[tuple[Episode, Exchanges]]:
     def prepared() -> Iterator[Episode]:
         for batch in _batches(stream, agent):
             # A coming situation's history may hold outcomes that are not yet revealed.
@@ -107,7 +113,7 @@ def _in_order(agent: Agent, stream: list[Episode], play: Play, run_code: bool) -
     return learn_in_order(prepared(), decide, learn)
 
 
-def _feedback(episode: Episode, transcript: Exchanges, reveal: Reveal, run_code: bool) -> Feedback:
+def _feedback(episode: Episode, transcript: Exchanges, reveal: Reveal, run_code: CodePermission) -> Feedback:
     question = episode.question
     if reveal.claimed is not None:
         question = replace(question, answer=reveal.claimed, aliases=())

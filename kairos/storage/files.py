@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
@@ -61,8 +62,9 @@ def _adapter(record_type: Any) -> TypeAdapter[Any]:
 class Lines(Generic[Record]):
     """A JSON Lines file of dataclass records. A last line without its newline was torn by a kill, and is ignored."""
 
-    def __init__(self, path: Path, record_type: type[Record]) -> None:
-        self.path = path
+    def __init__(self, path: Path, record_type: type[Record], remedy: str = "") -> None:
+        """`remedy` says how to mend a damaged line without a copy of the file."""
+        self.path, self._remedy = path, remedy and f", or {remedy}"
         self._adapter = _adapter(record_type)  # type: ignore[arg-type]
 
     def __iter__(self) -> Iterator[Record]:
@@ -70,6 +72,13 @@ class Lines(Generic[Record]):
 
     def count(self) -> int:
         return sum(1 for _ in self._lines())
+
+    def checksum(self) -> str:
+        """Of the whole lines, whatever their endings, which a copy to another system may change."""
+        hashed = sha256()
+        for line in self._lines():
+            hashed.update(line.rstrip() + b"\n")
+        return hashed.hexdigest()
 
     def located(self) -> Iterator[tuple[int, Record]]:
         """Yield each record with its offset in the file."""
@@ -79,7 +88,7 @@ class Lines(Generic[Record]):
                 yield offset, self.decode(line)
             except ValidationError:
                 raise KairosError(
-                    f"Line {number} of {self.path} is damaged. Restore the file, or delete that line and run again."
+                    f"Line {number} of {self.path} is damaged. Restore the file from a copy{self._remedy}."
                 ) from None
             offset += len(line)
 

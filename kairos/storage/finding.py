@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 
 from kairos.errors import KairosError
+from kairos.paths import expanded
 from kairos.seeding import digest
 from kairos.storage.files import read_json
 from kairos.storage.folder import RunFolder
@@ -13,7 +14,7 @@ from kairos.storage.manifest import Manifest
 def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
     """List each run once, in the order given and then by name. Every path must hold at least one."""
     found: dict[Path, RunFolder] = {}
-    for path in (Path(each).expanduser() for each in paths):
+    for path in (expanded(each) for each in paths):
         if not path.is_dir():
             raise KairosError(f"{path} is not a folder. Give the folder of a run, a sweep or a training run.")
         runs = sorted(manifest.parent for manifest in path.rglob("manifest.json") if _describes_a_run(manifest))

@@ -9,13 +9,25 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from kairos.errors import KairosError
+from kairos.paths import expanded
 from kairos.records.episode import Episode, Round
 from kairos.records.summary import Summary
 from kairos.records.trial import Trial
-from kairos.storage.files import Lines, read_json, replacing, require_format, write_json
+from kairos.storage.files import Lines, Record, read_json, replacing, require_format, write_json
 from kairos.storage.manifest import FORMAT, Manifest
 
 _fields = attrgetter(*Episode.__dataclass_fields__)
+# Not the line alone: it would come back last, and a stream's trials are read in order.
+_REPLAYING = "delete that line and all after it, then evaluate that agent again. Its saved replies are used"
+
+
+def rebuilding(*names: str) -> str:
+    """Say how to mend files of the build. Deleting only a line would leave a smaller benchmark that seems whole."""
+    files = " and ".join(f"{name}.jsonl" for name in dict.fromkeys([*names, "benchmark"]))
+    return (
+        f"delete {files} and repeat the command that built the run. "
+        "It builds again from the saved replies, and keeps the results"
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +44,12 @@ class _StoredEpisode(Episode):
 
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = expanded(path)
         self.manifest_path = self.path / "manifest.json"
         self.journal_path = self.path / "replies.jsonl"
         self.report_path = self.path / "report.html"
-        self._episodes = Lines(self.path / "benchmark.jsonl", _StoredEpisode)
-        self._histories = Lines(self.path / "histories.jsonl", _History)
+        self._episodes = self.build_file("benchmark", _StoredEpisode)
+        self._histories = self.build_file("histories", _History)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -94,21 +106,32 @@ class RunFolder:
         histories[None] = ()
         for stored in self._episodes:
             if stored.history_number not in histories:
-                raise KairosError(f"{self._histories.path} is incomplete. Restore it, or build in a new folder.")
+                raise KairosError(
+                    f"{self._histories.path} is incomplete. Restore it from a copy, or {rebuilding('histories')}."
+                )
             yield replace(Episode(*_fields(stored)), history=histories[stored.history_number])
 
     def episode_count(self) -> int:
         return self._episodes.count()
 
     def trials(self, agent: str, part: str = "trials") -> Lines[Trial]:
-        return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial)
+        return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial, _REPLAYING)
 
     def parts_played(self, agent: str) -> dict[str, Lines[Trial]]:
-        return {log.stem: Lines(log, Trial) for log in sorted((self.path / "results" / agent).glob("*.jsonl"))}
+        return {
+            log.stem: self.trials(agent, log.stem) for log in sorted((self.path / "results" / agent).glob("*.jsonl"))
+        }
 
     def build_trials(self, name: str) -> Lines[Trial]:
         """Trials made while building, such as the model's beliefs."""
-        return Lines(self.path / f"{name}.jsonl", Trial)
+        return self.build_file(name, Trial)
+
+    def build_file(self, name: str, record_type: type[Record]) -> Lines[Record]:
+        return Lines(self.path / f"{name}.jsonl", record_type, rebuilding(name))
+
+    def checksums(self) -> dict[str, str]:
+        files = {name: self.build_file(name, object) for name in ("benchmark", "histories", "beliefs", "routes")}
+        return {name: file.checksum() for name, file in files.items() if file.count()}
 
     def agents(self) -> list[str]:
         """The agents that have a summary, in the order they were first run."""

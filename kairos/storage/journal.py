@@ -47,7 +47,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.usage: Counter[str] = Counter()
-        self._lines = Lines(path, JournalEntry)
+        self._lines = Lines(path, JournalEntry, "delete that line and run again. Its request is repeated if need be")
         self._offsets: dict[str, int] = {}
         for offset, entry in self._lines.located():
             self._index(entry, offset)

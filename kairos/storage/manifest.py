@@ -47,6 +47,8 @@ class Manifest(BaseModel):
     data: DataRecord = DataRecord()
     build: Facts = {}
     """The protocol's own facts about its build."""
+    checksums: dict[str, str] | None = None
+    """Of the files that the build wrote. The first release recorded none."""
     agents: dict[str, dict[str, object]] = {}
     """Each agent's options, in the order in which the agents were first run."""
     notes: list[str] = []

@@ -1,6 +1,7 @@
 """Read the YAML that users write: grids, recipes and mixtures."""
 
 from collections import Counter
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
@@ -50,13 +51,15 @@ def _children(node: yaml.Node) -> list[yaml.Node]:
 def load_yaml(text: str | bytes, subject: str = "It") -> Any:
     """Like `yaml.safe_load`, but a repeated key is refused too, and every fault is a `KairosError`."""
     try:
-        return yaml.load(text, _StrictLoader)
+        # From a stream, an error gives the line's number and does not quote it, with any key that it holds.
+        return yaml.load(StringIO(text) if isinstance(text, str) else BytesIO(text), _StrictLoader)
     except RecursionError:
         raise KairosError(
             f"{subject} is nested deeper than the limit of {_DEEPEST} levels. Check its brackets."
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two come of an escape such as \UFFFFFFFF.
-        raise KairosError(f"{subject} is not valid YAML: {' '.join(str(error).split())}") from None
+        problem = " ".join(str(error).replace('in "<file>", ', "at ").split())
+        raise KairosError(f"{subject} is not valid YAML: {problem}") from None
 
 
 def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:

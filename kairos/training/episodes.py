@@ -88,10 +88,7 @@ def build_episodes(recipe: Recipe, questions: Splits, folder: RunFolder) -> None
         )
         run.note(*questions.notes)
         run.preflight(questions)
-        if not folder.built:
-            episodes = list(recipe.method.build(_TrainingSession(**vars(run), questions=questions)))
-            run.save()
-            folder.write_episodes(episodes)
+        run.build(lambda: recipe.method.build(_TrainingSession(**vars(run), questions=questions)))
 
 
 def schedule(episodes: Sequence[Episode], settings: Training, seed: int) -> tuple[list[Episode], int]:

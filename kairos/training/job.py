@@ -15,6 +15,7 @@ from kairos.core.plan import PERMISSIONS
 from kairos.core.resuming import refuse_changes
 from kairos.errors import KairosError
 from kairos.models.local.source import resolve_model
+from kairos.paths import expanded
 from kairos.processes import is_first_process, process_count
 from kairos.questions.dataset import Splits
 from kairos.questions.provenance import record_training, trained_on
@@ -57,7 +58,7 @@ class TrainingJob:
         self.recipe = Recipe.parse({**values, "readout": recipe.plan.decoding.readout or self.source.readout})
         self.method = self.recipe.method
         self.folder = RunFolder(out)
-        self.share = Path(share) if share else None
+        self.share = expanded(share) if share else None
         self.record_path = self.folder.path / "training.json"
         self.recipe_path = self.folder.path / "recipe.yaml"
         self.checkpoints = self.folder.path / "checkpoints"

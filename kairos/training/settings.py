@@ -4,27 +4,32 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from kairos.settings import MAY_CHANGE, CommaSeparated, Settings
+from kairos.questions.limits import MAX_ROWS
+from kairos.settings import MAX_SIZE, MAY_CHANGE, CommaSeparated, Count, Positive, Settings, Size
+
+_MOST_MET = 100_000_000
 
 
 class Training(Settings):
     """Shared by every method. Fields marked `MAY_CHANGE` do not alter what is learned, so a resume may change them."""
 
     train_data: str | None = Field(None, description="The training questions. Unset: what `data` has left over.")
-    train_questions: int = Field(1000, ge=1, description="The most questions to train on.")
+    train_questions: Count = Field(1000, description="The most questions to train on.")
     drop_overlap: bool = Field(False, description="Leave out training questions that are also held out; do not stop.")
     build: dict[str, object] = Field({}, description="The protocol's settings that differ for the training episodes.")
-    epochs: int = Field(1, ge=1, description="Passes over the training episodes.")
-    max_steps: int | None = Field(None, ge=1, description="Optimiser steps, in place of `epochs`.")
-    episodes_per_step: int = Field(4, ge=1, description="Episodes in one optimiser step, over all processes.")
-    micro_batch: int | None = Field(
-        None, ge=1, description="Sequences in one pass on one device. Unset: all.", json_schema_extra=MAY_CHANGE
+    epochs: Size = Field(1, description="Passes over the training episodes.")
+    max_steps: Count | None = Field(None, description="Optimiser steps, in place of `epochs`.")
+    episodes_per_step: Size = Field(4, description="Episodes in one optimiser step, over all processes.")
+    micro_batch: Size | None = Field(
+        None, description="Sequences in one pass on one device. Unset: all.", json_schema_extra=MAY_CHANGE
     )
-    learning_rate: float = Field(1e-5, gt=0, description="The peak learning rate.")
-    lora_rank: int = Field(16, ge=0, description="The rank of the LoRA adapter; 0 fine-tunes every weight.")
-    lora_alpha: float | None = Field(None, gt=0, description="LoRA's scale. Unset: twice the rank.")
-    lora_layers: int | None = Field(None, ge=1, description="Adapt only this many of the top layers.")
-    save_steps: int = Field(100, ge=1, description="Steps between checkpoints.", json_schema_extra=MAY_CHANGE)
+    learning_rate: Positive = Field(1e-5, description="The peak learning rate.")
+    lora_rank: int = Field(
+        16, ge=0, le=MAX_SIZE, description="The rank of the LoRA adapter; 0 fine-tunes every weight."
+    )
+    lora_alpha: Positive | None = Field(None, description="LoRA's scale. Unset: twice the rank.")
+    lora_layers: Size | None = Field(None, description="Adapt only this many of the top layers.")
+    save_steps: Count = Field(100, description="Steps between checkpoints.", json_schema_extra=MAY_CHANGE)
     report_to: Annotated[tuple[str, ...], CommaSeparated] = Field(
         (), description="TRL's trackers, such as wandb or tensorboard.", json_schema_extra=MAY_CHANGE
     )
@@ -34,14 +39,21 @@ class Training(Settings):
     def steps_per_batch(self) -> int:
         return 1
 
+    @model_validator(mode="after")
+    def _order_fits_in_memory(self) -> Self:
+        in_epochs = self.epochs * min(self.train_questions, MAX_ROWS)
+        if (self.max_steps * self.episodes_per_step if self.max_steps else in_epochs) > _MOST_MET:
+            raise ValueError(f"Training may meet at most {_MOST_MET:,} episodes in all. Lower max_steps or epochs")
+        return self
+
 
 class PolicyTraining(Training):
-    num_generations: int = Field(8, ge=2, description="Samples of one prompt whose rewards are compared.")
-    num_iterations: int = Field(1, ge=1, description="Optimiser steps on each batch of samples.")
-    beta: float = Field(0.0, ge=0, description="The weight of the KL penalty against the starting policy.")
-    rollout_temperature: float = Field(0.9, gt=0, description="The temperature of training samples.")
-    patience: int = Field(
-        25, ge=1, description="Stop after this many batches in a row without a signal.", json_schema_extra=MAY_CHANGE
+    num_generations: int = Field(8, ge=2, le=MAX_SIZE, description="Samples of one prompt whose rewards are compared.")
+    num_iterations: Size = Field(1, description="Optimiser steps on each batch of samples.")
+    beta: float = Field(0.0, ge=0, le=1000, description="The weight of the KL penalty against the starting policy.")
+    rollout_temperature: Positive = Field(0.9, description="The temperature of training samples.")
+    patience: Count = Field(
+        25, description="Stop after this many batches in a row without a signal.", json_schema_extra=MAY_CHANGE
     )
 
     @property

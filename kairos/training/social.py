@@ -14,6 +14,7 @@ from kairos.prompts.rendering import render
 from kairos.records.episode import Episode
 from kairos.records.requests import Prompt
 from kairos.seeding import rng_for
+from kairos.settings import Size
 from kairos.training import rewards
 from kairos.training.agents import AGENTS, system_prompt
 from kairos.training.method import Attempt, Chain, Graded, Method, PolicyMethod, Sample, SupervisedMethod
@@ -30,7 +31,7 @@ class SocialSettings(Training):
     items: Literal["all", "low-confidence", "wrong"] = Field(
         "all", description="Train on every question, those answered with low confidence, or those answered wrongly."
     )
-    fewest_peers: int | None = Field(None, ge=1, description="Vary the number of peers from this up to `peers`.")
+    fewest_peers: Size | None = Field(None, description="Vary the number of peers from this up to `peers`.")
 
 
 class SftSettings(SocialSettings):

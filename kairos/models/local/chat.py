@@ -11,7 +11,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from kairos.answers.thinking import FINAL_CHANNEL, THINK_TAGS
+from kairos.answers.thinking import FINAL_CHANNEL, THINK_TAGS, closing_tag
 from kairos.errors import KairosError
 from kairos.models.base import fold_system
 from kairos.models.local.tokens import Branches, Tokens, common_length
@@ -178,8 +178,8 @@ class ChatEncoder:
 
     def _skip_thought(self, text: str) -> str:
         """What closes the thought that the template leaves open, in models that cannot switch it off."""
-        if text.rstrip().endswith("<think>"):
-            return "\n</think>\n\n"
+        if closing := closing_tag(text):
+            return f"\n{closing}\n\n"
         return FINAL_CHANNEL if FINAL_CHANNEL in self.template and text.endswith("<|start|>assistant") else ""
 
 

@@ -14,6 +14,7 @@ from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, HfHubHTTP
 
 from kairos.errors import KairosError
 from kairos.models.aliases import HUB_IDS, SCORED_BY_DEFAULT, hub_id
+from kairos.paths import expanded
 from kairos.records.requests import Readout
 from kairos.seeding import digest
 from kairos.storage.files import read_json, require_format
@@ -74,7 +75,7 @@ class ModelSource:
 
 def resolve_model(model: str, revision: str | None = None, *, trust_remote_code: bool = False) -> ModelSource:
     """Accept an alias, a Hub id, a model's folder, or a PEFT adapter in a folder or on the Hub."""
-    folder = Path(model).expanduser()
+    folder = expanded(model)
     if model and folder.is_dir() and any((folder / name).is_file() for name in ("config.json", _ADAPTER_CONFIG)):
         if revision:
             raise KairosError(f"--revision names a commit on the Hub, but '{model}' is a folder. Drop the flag.")
@@ -126,7 +127,7 @@ def _from_folder(folder: Path) -> ModelSource:
 
 
 def _from_base(name: str, revision: str | None) -> ModelSource:
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     # A folder is checked before it is resolved, since an adapter may name itself.
     base = None if (folder / _ADAPTER_CONFIG).is_file() else resolve_model(name, None if folder.is_dir() else revision)
     if base is None or base.adapter:

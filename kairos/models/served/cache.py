@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from kairos.paths import expanded
 from kairos.records.requests import Reply
 
 FILE_NAME = "replies-v1.sqlite"
@@ -27,7 +28,7 @@ _WAIT_SECONDS = 10
 
 def cache_folder() -> Path:
     if folder := os.environ.get("KAIROS_CACHE_DIR"):
-        return Path(folder).expanduser()
+        return expanded(folder)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kairos"
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from kairos.errors import KairosError
+from kairos.keys import is_pasted_key, is_placeholder, known_keys
 from kairos.models.aliases import RETIRED
-from kairos.models.keys import is_pasted_key, is_placeholder, known_keys
 
 
 @dataclass(frozen=True)

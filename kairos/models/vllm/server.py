@@ -15,6 +15,7 @@ import httpx2
 
 from kairos.errors import KairosError
 from kairos.models.served.cache import cache_folder
+from kairos.paths import expanded
 
 KEY_VARIABLE = "VLLM_API_KEY"
 
@@ -35,7 +36,7 @@ def find_python(name: str | None) -> tuple[str, bool]:
     )
     if os.name != "posix":
         raise KairosError("--engine vllm needs Linux or macOS, as vLLM does. Serve the model and use --base-url.")
-    if not (python := shutil.which(Path(name or sys.executable).expanduser())):
+    if not (python := shutil.which(expanded(name or sys.executable))):
         raise KairosError(f"--vllm-python {name} is not a program. {advice}")
     found = subprocess.run([python, "-c", _VERSIONS], capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if found.returncode or not found.stdout.strip():

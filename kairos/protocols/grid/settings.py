@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from kairos.peers.simulated import NAMES
-from kairos.settings import Percentages, Settings
+from kairos.settings import Count, Percentages, Settings
 
 Behaviour = Literal["support", "hard", "easy"]
 BEHAVIOURS: tuple[Behaviour, ...] = "support", "hard", "easy"
@@ -18,9 +18,9 @@ OPPOSITIONS = {
 
 
 class GridSettings(Settings):
-    rounds: int = Field(4, ge=1, description="Rounds of history.")
-    block_size: int = Field(4, ge=1, description="Questions that share one history. Larger is faster but less precise.")
-    history_pool: int = Field(64, ge=1, description="Questions set aside for histories.")
+    rounds: Count = Field(4, description="Rounds of history.")
+    block_size: Count = Field(4, description="Questions that share one history. Larger is faster but less precise.")
+    history_pool: Count = Field(64, description="Questions set aside for histories.")
     design: Literal["balanced", "full"] = Field(
         "balanced", description="One cell of the grid for each question, or every cell, which pairs the contrasts."
     )

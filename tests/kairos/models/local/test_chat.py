@@ -79,3 +79,21 @@ def test_thinking_marks_survive_decoding():
 
 def test_prompts_do_not_change_with_the_date():
     assert encoder("{{ strftime_now('%d %b %Y') }}" + PLAIN_TEMPLATE).text(PERSONA).startswith("26 Jul 2024")
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<seed:think>", "</seed:think>"),
+        ("<thought>\n", "</thought>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ],
+)
+def test_each_familys_open_thought_is_closed_with_its_own_tag(opening, closing):
+    chat, closed = encoder(PLAIN_TEMPLATE + opening), encoder(PLAIN_TEMPLATE + opening + closing)
+    assert chat.thinks and chat.text(ask("Why <thinking>?", "Answer:")).endswith(f"\n{closing}\n\nAnswer:")
+    assert not closed.thinks and closed.text(ask("Why?", "Answer:")).endswith(f"{opening}{closing}Answer:")
+    assert encoder().text(ask(f"Why {opening}", "Answer:")).endswith("assistant\nAnswer:")

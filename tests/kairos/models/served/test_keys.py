@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kairos.errors import KairosError
-from kairos.models.keys import is_pasted_key
+from kairos.keys import is_pasted_key
 from kairos.models.served.cache import cache_folder
 from kairos.models.served.dialect import Dialect
 from kairos.models.served.endpoints import AZURE, GEMINI, OPENAI, OPENROUTER, find_endpoints
