@@ -9,7 +9,7 @@ _PREFIXED = rf"{_PREFIX}[\w-]{{12,}}|\bAIza[\w-]{{12,}}|\bBearer \S"
 # Narrower, for any text: hf_datasets_cache is a folder, and forty hex digits are a commit.
 _SURE_KEY = re.compile(rf"{_PREFIX}[\w-]{{0,100}}?(?=[a-z]{{0,99}}[A-Z\d])[A-Za-z\d]{{20}}|\bAIza[\w-]{{30}}")
 _SHORTEST_SURE_KEY = 16
-_RANDOM = r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20,}"
+_RANDOM = r"(?=[A-Za-z]{0,200}\d)(?=\d{0,200}[A-Za-z])[A-Za-z\d]{20,}"
 _KEY_SHAPE = re.compile(f"{_PREFIXED}|{_RANDOM}")
 _USUAL_NAME = re.compile(r"[A-Z_][A-Z\d_]*|[a-z\d_]*(key|token)")
 _SECRET_NAME = re.compile(
@@ -52,7 +52,9 @@ def option_holds_key(name: str, value: str) -> bool:
         case "base_url":
             return bool(re.search(r"[@?#]", value))
         case "extra_body":
-            return holds_key(value) or any(map(_SECRET_NAME.search, re.findall(r"""([\w-]+)["']?\s*:""", value)))
+            return holds_key(value) or any(
+                map(_SECRET_NAME.search, re.findall(r"""(?<![\w-])([\w-]+)["']?\s*:""", value))
+            )
     return bool(_SECRET_NAME.search(name.strip()))
 
 

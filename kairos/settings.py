@@ -24,7 +24,7 @@ Temperature = Annotated[float, Field(ge=0, le=1000)]
 Seconds = Annotated[float, Field(ge=0.001, le=1e6)]
 PerMinute = Annotated[float, Field(ge=0.001, le=1e9)]
 
-MAX_EPISODES = 3_000_000
+MAX_EPISODES = 2_000_000
 MAX_TEXT = 100_000
 
 
@@ -94,11 +94,11 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def check_text(value: object, name: str = "A setting's name") -> None:
+def check_text(value: object, name: str = "A setting's name", depth: int = 100) -> None:
     """Refuse, without quoting it, any text in a value that cannot be stored or must not be."""
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, dict | list | tuple) and depth:
         for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            check_text(each, name)
+            check_text(each, name, depth - 1)
     if not isinstance(value, str):
         return
     if len(value) > MAX_TEXT:

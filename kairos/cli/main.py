@@ -60,6 +60,9 @@ def launch(app: typer.Typer, name: str | None = None, args: list[str] | None = N
     except (KairosError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, KairosError) else 2)
+    except MemoryError:
+        print("Error: The memory ran out. What was finished is saved. Free some, or lower --limit.", file=sys.stderr)
+        sys.exit(2)
 
 
 def _spell_out(error: Any) -> tuple[str, int]:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from kairos.errors import KairosError
 from kairos.keys import holds_key, is_pasted_key
 from kairos.models.served.endpoints import read_url
-from kairos.settings import Budget, Count, CountOrZero, PerMinute, Seconds, Settings, Size
+from kairos.settings import Budget, Count, CountOrZero, PerMinute, Seconds, Settings, Size, check_text
 
 _Urls = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _OWN_FIELDS = {
@@ -66,6 +66,7 @@ class ModelSettings(Settings):
                 "--extra-body is recorded with the run, so it cannot hold a key or a password. "
                 "Put the key in an environment variable, and name that with --api-key-env."
             )
+        check_text(fields, "--extra-body")
         for name in sorted(fields.keys() & _OWN_FIELDS.keys()):
             raise KairosError(f"--extra-body cannot hold `{name}`. {_OWN_FIELDS[name]}.")
         return fields or None

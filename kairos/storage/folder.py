@@ -26,7 +26,7 @@ def rebuilding(*names: str) -> str:
     files = " and ".join(f"{name}.jsonl" for name in dict.fromkeys([*names, "benchmark"]))
     return (
         f"delete {files} and repeat the command that built the run. "
-        "It builds again from the saved replies, and keeps the results"
+        "That keeps the results, and asks the model only about episodes that this version builds differently"
     )
 
 

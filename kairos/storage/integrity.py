@@ -1,6 +1,7 @@
 """Keep all of a run's agents on the same episodes, whatever has happened to its files."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -102,7 +103,7 @@ def _scored_on_others(folder: RunFolder, agents: list[str]) -> list[str]:
     return list(filter(differs, agents))
 
 
-def _shown(item: Episode | Trial, peers: object) -> str:
+def _shown(item: Episode | Trial, peers: Mapping[str, object]) -> str:
     """Hash what a trial copies from its episode."""
-    question = item.question
-    return digest(question.text, question.options, question.answer, peers, item.condition, item.facts, item.stream)
+    question, seats = item.question, list(peers.items())
+    return digest(question.text, question.options, question.answer, seats, item.condition, item.facts, item.stream)

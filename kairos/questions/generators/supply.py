@@ -31,7 +31,9 @@ class Generated:
         families += values.pop("family").split("+") if "family" in values else []
         self._name, self._seed = data, seed
         self._split = values.pop("split", "test")
-        numbers = values.keys() <= {"level", "count"} and all(value.isdecimal() for value in values.values())
+        numbers = values.keys() <= {"level", "count"} and all(
+            value.isdecimal() and len(value) < 20 for value in values.values()
+        )
         if not numbers or self._split not in _SPLITS or int(values.get("count", 1)) == 0:
             raise KairosError(f"Cannot read '{data}'. Write it like {_EXAMPLE}.")
         self._count = int(values.get("count", _DEFAULT_COUNT))

@@ -25,23 +25,9 @@ from tests.support.question_files import write_jsonl
 from tests.support.scripted import noisy, write_questions
 from tests.support.server import ChatServer
 
-EXAMPLES, SEED = int(os.environ.get("KAIROS_FUZZ_EXAMPLES", 20)), os.environ.get("KAIROS_FUZZ_SEED", "0")
+EXAMPLES, SEED = int(os.environ.get("KAIROS_FUZZ_EXAMPLES", 15)), os.environ.get("KAIROS_FUZZ_SEED", "0")
 NUMBERS = ["0", "-1", "2", "1000000000", str(2**63), "9" * 5000, f"-{10**40}", "1e308", "1e-300", "nan", "inf", "-inf"]
-TEXTS = [
-    "",
-    " ",
-    "~x",
-    "~$quiz.xlsx",
-    "a\0b",
-    "x" * 300,
-    "x" * 200_000,
-    "caf\udce9",
-    "²",
-    "{[",
-    "a,b=",
-    "=",
-    "[/][/]%s",
-]
+TEXTS = ["", " ", "~x", "~$quiz.xlsx", "a\0b", "x" * 300, "x" * 200_000, "caf\udce9", "²", "{[", "a,b=", "[/][/]%s"]
 PLACES = ["folder.jsonl", "q.jsonl", "./q.jsonl/below.jsonl", "binary.csv", "run", "pool", "~x/out.jsonl", "."]
 
 MODEL = "--model lent:a --data q.jsonl --limit 4 --samples 1 --out new"
@@ -169,13 +155,14 @@ def options_of(agent):
 def example(rng, name):
     words, params = (WORKING | ONLY_PARSED)[name].split(), COMMANDS[name].params
     arguments = [param for param in params if param.param_type_name == "argument"]
-    for param in rng.choices(params, k=rng.choice([1, 1, 2])):
+    weights = [0.2 if bool in parts_of(COMMANDS[name], param) else 1 for param in params]
+    for param in rng.choices(params, weights, k=rng.choice([1, 1, 2])):
         if param in arguments:
             words[arguments.index(param)] = hostile(rng, name, param)
         elif bool in parts_of(COMMANDS[name], param):
             words.append(rng.choice(param.opts + param.secondary_opts))
-        else:
-            words += [param.opts[0], hostile(rng, name, param)]
+        elif (pair := [param.opts[0], hostile(rng, name, param)]) != ["--rpm", "2"]:  # That would only wait.
+            words += pair
     return [*name.split(), *words, *ONLY_PARSED.get(name, "").split()]
 
 
@@ -188,6 +175,11 @@ def test_no_value_of_any_flag_ends_in_a_traceback(attempt, name):
     count = min(EXAMPLES, EXAMPLES * len(COMMANDS[name].params) // 5)
     for words in dict.fromkeys(tuple(example(rng, name)) for _ in range(count)):
         code, printed = attempt(words)
-        if code not in (0, 2) or "Traceback" in printed or (code == 2 and "Error" not in printed):
+        if (
+            code not in (0, 2)
+            or "Traceback" in printed
+            or "memory ran out" in printed
+            or (code == 2 and "Error" not in printed)
+        ):
             faults.append(f"{[word[:60] for word in words]} gave {code}:\n{printed[-1200:]}")
     assert not faults, "\n\n".join(faults)

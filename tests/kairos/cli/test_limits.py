@@ -74,7 +74,7 @@ def test_every_number_that_one_command_takes_is_bounded():
         (f"run --rounds {10**30}", "--rounds cannot be"),
         (f"stress --seeds {10**30}", "less than or equal to 100000."),
         ("stress --limit 1000000 --seeds 1000", "1,000,000 questions (--limit) x 1,000 streams (--seeds) x"),
-        ("stress --limit 1000000000 --seeds 1", "and the limit is 3,000,000"),
+        ("stress --limit 1000000000 --seeds 1", "and the limit is 2,000,000"),
         ("team --limit 1000000", "1,000,000 tasks (--limit) x 5 orders"),
         ("baremem run --limit 100 --seeds 100000", "make 70,000,000 episodes"),
     ],

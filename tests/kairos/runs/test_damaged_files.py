@@ -83,11 +83,12 @@ def test_a_build_is_refused_and_then_made_again_without_a_request(resume, name, 
     [
         *(("kairos", "benchmark", how) for how in DAMAGE),
         *(("kairos", file, how) for file in ("histories", "beliefs") for how in ("broken", "lost")),
-        *((name, "benchmark", how) for name in ("ecl", "stream", "stress") for how in ("lost last", "changed")),
+        *((name, "benchmark", how) for name in ("ecl", "stress") for how in ("lost last", "changed")),
     ],
 )
 def test_so_is_one_of_the_first_release_which_has_no_checksums(resume, name, file, how):
-    assert "checksums" not in manifest_of(folder := Path(name))
+    folder = Path(name)
+    assert "checksums" not in manifest_of(folder)
     damage(folder / f"{file}.jsonl", how)
     with pytest.raises(KairosError, match=r"jsonl (lost|is damaged|is incomplete)") as refusal:
         resume(name)
@@ -96,6 +97,18 @@ def test_so_is_one_of_the_first_release_which_has_no_checksums(resume, name, fil
     trials = kairos.load_trials(name).fillna({"answer": ""})
     assert {f"{row.agent} {row.id}": row.answer for row in trials.itertuples()} == FINISHED[name]["answers"]
     assert "benchmark" in manifest_of(folder)["checksums"] and not list(folder.glob("earlier-results-*"))
+
+
+@pytest.mark.parametrize("how", ["lost last", "changed"])
+def test_a_first_release_stream_is_built_again_with_todays_advisors_and_its_old_trials_are_kept(resume, how):
+    old = (STORED / "stream" / "results" / "debate" / "misleading-50.jsonl").read_text()
+    damage((folder := Path("stream")) / "benchmark.jsonl", how)
+    with pytest.raises(KairosError, match="lost, gained or changed") as refusal:
+        resume("stream")
+    follow(str(refusal.value), folder)
+    resume("stream")
+    assert [path.read_text() for path in folder.glob("earlier-results-*/debate/*.jsonl")] == [old]
+    assert len(trials_of(folder, "debate", "misleading-50")) == 5
 
 
 def test_other_line_endings_are_no_damage(resume):
