@@ -49,6 +49,8 @@ class StreamSettings(WindowSettings):
     @model_validator(mode="after")
     def _only_names_streams(self) -> Self:
         names = [stream.name for stream in self.streams]
+        if len(set(names)) < len(names):
+            raise ValueError("Two --feedback shares agree to six digits, so their streams would share a name. Drop one")
         for name in set(self.only) - set(names):
             raise ValueError(f"--only names no stream with '{name}'. Choose from: {', '.join(names)}")
         return self

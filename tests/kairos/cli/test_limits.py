@@ -75,9 +75,12 @@ def test_every_number_that_one_command_takes_is_bounded():
         (f"stress --seeds {10**30}", "less than or equal to 100000."),
         ("stress --limit 1000000 --seeds 1000", "1,000,000 questions (--limit) x 1,000 streams (--seeds) x"),
         ("stress --limit 1000000000 --seeds 1", "and the limit is 2,000,000"),
+        ("baremem run --feedback 1.0000001,1.0000002,100", "their streams would share a name"),
+        (f"run --data generated:count={'9' * 5000}", "Write it like generated:"),
         ("team --limit 1000000", "1,000,000 tasks (--limit) x 5 orders"),
         ("baremem run --limit 100 --seeds 100000", "make 70,000,000 episodes"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_a_size_past_a_limit_is_refused_by_name(tmp_path, words, message):
     code, printed = kairos_command(*words.split(), "--model", "simulated", "--out", tmp_path / "run")
