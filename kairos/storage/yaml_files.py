@@ -59,7 +59,8 @@ def load_yaml(text: str | bytes, subject: str = "It") -> Any:
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two come of an escape such as \UFFFFFFFF.
         problem = " ".join(str(error).replace('in "<file>", ', "at ").split())
-        raise KairosError(f"{subject} is not valid YAML: {problem}") from None
+        hint = " It holds no-break spaces: retype them." if "\\xa0" in repr(text) else ""
+        raise KairosError(f"{subject} is not valid YAML: {problem}{hint}") from None
 
 
 def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:
