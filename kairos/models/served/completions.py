@@ -19,6 +19,7 @@ WITHHELD = "(The server billed for reasoning that it does not show.)"
 _FINISHED = "stop", "eos", "eos_token", "end_turn", "stop_sequence"
 _AT_CAP = "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"
 _FILTERS = "content_filter", "safety", "recitation", "refusal", "prohibited_content", "blocklist", "sensitive"
+_THOUGHT_PARTS = "thinking", "reasoning", "reasoning_text"
 _LOOPED = "The server stopped the reply because it repeated itself."
 _UNSEEN_TOKENS = 16
 """No token is shorter than a byte, so more than this many beyond the reply's length were not shown."""
@@ -78,8 +79,12 @@ def _cut(reply: Reply) -> Reply:
 def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:
     message, finish = choice.get("message") or {}, (choice.get("finish_reason") or "").lower()
     content = message.get("content")
+    if not isinstance(content, str | list | None):
+        raise TypeError
+    parts = content if isinstance(content, list) else []
+    inner = [part.get("thinking") or part.get("text") for part in parts if part.get("type") in _THOUGHT_PARTS]
     text = _text(content) or _text(message.get("refusal"))
-    thoughts = dict.fromkeys(_text(message.get(name)) for name in ("reasoning", "reasoning_content"))
+    thoughts = dict.fromkeys(map(_text, (message.get("reasoning"), message.get("reasoning_content"), *inner)))
     reasoning = "\n\n".join(thought for thought in thoughts if thought.strip())
     if prefill and (text or reasoning):
         # A reasoning parser that saw no thought end takes the rest of an answer for one.
@@ -102,7 +107,7 @@ def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        content = "".join(part.get("text") or "" for part in content)
+        content = "".join(part.get("text") or "" for part in content if part.get("type") not in _THOUGHT_PARTS)
     # JSON can carry half of a surrogate pair, which no file can hold.
     return content.encode(errors="replace").decode() if isinstance(content, str) else ""
 

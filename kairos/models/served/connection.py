@@ -103,7 +103,7 @@ class Connection:
             return Fault(Kind.UNREACHABLE, reason)
         if expired or isinstance(cause, httpx2.TimeoutException):
             return Fault(Kind.TIMED_OUT, f"No whole reply came within --timeout {self._timeout:g}.")
-        return Fault(Kind.TRANSIENT, f"The connection broke: {reason}")
+        return Fault(Kind.CRASHED, f"The connection broke: {reason}")
 
 
 @cache

@@ -204,7 +204,9 @@ def test_one_sample_that_loops_does_not_cost_the_others(serve, connect):
 
 
 @pytest.mark.parametrize("retries", [1, 10])
-@pytest.mark.parametrize("crash", ["crashed", Response(b"Timed out", 504), completion("(A)", finish="aborted")])
+@pytest.mark.parametrize(
+    "crash", ["crashed", "dropped", Response(b"Timed out", 504), completion("(A)", finish="aborted")]
+)
 def test_a_prompt_that_always_crashes_is_failed_while_others_are_answered(serve, connect, crash, retries):
     model = connect(server := serve(script=only_for("001", crash)), retries=retries, cache=True)
     replies = model.generate(batch(3, 2))

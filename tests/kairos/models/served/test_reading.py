@@ -6,7 +6,7 @@ import pytest
 
 from kairos.models.served.completions import letter_logprobs, read_completion
 from kairos.models.served.endpoints import OTHER, Endpoint
-from kairos.models.served.faults import Kind, classify, retry_after
+from kairos.models.served.faults import Fault, Kind, classify, retry_after
 from kairos.models.served.usage import CAP_IGNORED, NO_USAGE, PROMPT_CUT, Usage
 from tests.support.requests import ask
 from tests.support.server import completion
@@ -149,3 +149,20 @@ def test_a_mild_cut_shows_as_a_ceiling():
 def test_the_budget_is_estimated_when_the_server_counts_nothing():
     usage = Usage(None)
     assert warnings(usage, "word " * 80, None) == [NO_USAGE] and usage.spent == 100
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        {"type": "reasoning", "text": "Answer: A."},
+        {"type": "thinking", "thinking": [{"type": "text", "text": "Answer: A."}]},
+    ],
+)
+def test_a_thought_among_the_parts_of_the_content_is_not_the_answer(thought):
+    (reply,) = read_completion(completion([thought, {"type": "text", "text": "B"}]).body).replies
+    assert (reply.text, reply.reasoning) == ("B", "Answer: A.")
+
+
+def test_content_of_an_unknown_shape_is_no_empty_answer():
+    with pytest.raises(Fault, match="not a chat completion"):
+        read_completion(completion({"text": "B"}).body)

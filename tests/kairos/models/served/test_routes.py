@@ -34,10 +34,10 @@ def kind_of_fault(line):
 
 
 @pytest.mark.parametrize("fault", ["dropped", "cut", Response(b"not gzip", headers={"Content-Encoding": "gzip"})])
-def test_a_broken_reply_is_transient_and_the_line_recovers(serve, dial, fault):
+def test_a_broken_reply_counts_as_a_crash_and_the_line_recovers(serve, dial, fault):
     server = serve(script=lambda body: fault)
     line = dial(server.url)
-    assert kind_of_fault(line) is Kind.TRANSIENT
+    assert kind_of_fault(line) is Kind.CRASHED
     server.script = None
     assert line.chat(BODY)["choices"] and server.requests == [BODY, BODY]
 
