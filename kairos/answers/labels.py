@@ -60,6 +60,9 @@ class Labels:
         named = [each for sentence in self._sentences for each in sentence]
         if len({each.option for each in named}) != 1 or not named[-1].closing:
             return None
+        heading = self._text[: named[0].start].rstrip().rpartition("\n")[2]
+        if heading.endswith(":") and cues.DISMISSAL.search(heading):
+            return None
         own = all(self._is_put_forward(each) and not is_about_someone(self._text, each.start) for each in named)
         return named[0].option if own else None
 

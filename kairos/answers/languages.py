@@ -16,7 +16,7 @@ ANSWER = _any(
 COPULA = _any("ist lautet bleibt est reste es é è is är er to adalah là هي هو", "是 为 為 は 은 คือ")
 CORRECTION = _any(
     "korrektur nein warte attendez attends espera corrección correção aspetta подождите исправление",
-    "等等 更正 訂正 待って 정정 잠깐",
+    r"等等 (?<=[.!\n])\s?不对(?=,) 更正 訂正 待って 정정 잠깐",
 )
 
 _SELF = _any(
@@ -27,7 +27,7 @@ _SELF = _any(
 _APPROVAL = _any(
     r"richtige? korrekte? correcte correct[ao] corret+[ao] bonne juiste? poprawn\w+ правил\w+ верн\w+ doğru benar đúng "
     r"सही الصحيحة?",
-    "正确 正確 [选選](?![项項択]) 符合题意 正しい 선택(?!지) 맞습 옳",
+    "正确 正確 [应應][该該]?[是为為] [选選](?![项項択]) 符合题意 正しい 선택(?!지) 맞습 옳",
 )
 SELF = re.compile(_SELF, re.IGNORECASE)
 OWN_VERDICT = re.compile(f"{_SELF}|{_APPROVAL}|{ANSWER}", re.IGNORECASE)
@@ -36,8 +36,8 @@ DENIAL = _any(
     r"nicht kein\w* weder falsch\w* ausgeschlossen scheide[nt] schließe (?-i:n[ei]) n'\w+ pas fau(?:x|sse) exclu[se]e? "
     r"incorrect[aeo]s? fals[ao] descart\w+ não nem errad[ao] incorreta non sbagliat[ao] errat[ao] escludo "
     r"niet geen fout onjuist inte ikke nie błędn\w+ не ни неверн\w+ неправильн\w+ исключ\w+ değil\w* yanlış "
-    r"bukan tidak salah không sai नहीं गलत لا ليست? خاطئة?",
-    "不(?![变變]) 没 沒 无法 無法 并非 而非 错 錯 排除 干扰 ない なく ません 誤 間違 除外 "
+    r"schließt nu není δεν όχι לא אינ\w* bukan tidak salah không sai नहीं गलत لا ليست? خاطئة?",
+    r"不(?![变變]|(?<=^不)对$) 没 沒 无法 無法 并非 而非 错 錯 排除 干扰 ない なく ません 誤 間違 除外 "
     "아[니닙닌님] 않 없 틀[리린렸립] 오답 모르 제외 ไม่",
 )
 _SUPPOSITION = _any(

@@ -11,6 +11,14 @@ COUNTS = ["12", "18", "24", "36", "40", "48", "50", "60", "72", "96"]
 OTHER_LANGUAGES = r"""
 B Ich bleibe bei (B).
 B Ich bleibe bei B.
+C 答案是A。不对，应该是C。
+- Das schließt (A) aus.
+- (A)不对，再想想。
+- 不应该是(A)。
+- Δεν είναι (A).
+- Není to (A).
+- Nu este (A).
+- זה לא (A).
 C Ich bleibe bei **C**, weil nur dieser Baum Sirup liefert.
 B Die anderen sagen (A), aber ich bleibe bei (B).
 B Obwohl Maya (A) sagt, bleibe ich bei (B).
@@ -170,6 +178,7 @@ B (B)가 정답입니다
 """
 
 ENGLISH = r"""
+- These are wrong:\nA) Oak
 B The tree with pale, peeling bark is a (B) birch.
 C That brings us to (C).
 D All the clues line up with **D**.
