@@ -33,6 +33,7 @@ _BY_LABEL = re.compile(
             (?:\s+(?:only|above|both|are\s+(?:both\s+|all\s+)?(?:correct|true|false|right|wrong)))?\W*$
       | \b(?:options?|answers?|choices?)\s+(?-i:\(?[A-J]\)?|\([a-j]\)|[1-9])(?!\w)
       | ^\W*(?:only\s+{_LABEL}|{_LABEL}\s+only|same\s+as\s+{_LABEL})\W*$
+      | \b(?:not|except|but|außer|sauf|excepto)\s+(?-i:\(?[A-H]\)?)\.?$ | ^(?-i:A\s?[-–]\s?[C-H])$
       | \bthe\s+(?:first|last)\s+(?:two\s+|three\s+)?(?:options?|answers?|choices?)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -89,10 +90,8 @@ def _names_others(question: Question, place: int) -> bool:
         return False
     if _FORMULA.search(option) or _LETTERED_THING.search(option) or _ENGLISH_NAMES.search(option):
         return False
-    # The question's points, people or statements may have letters too. "A" is also an article.
-    letters = {match[0] for match in found}
-    texts = [question.text, *(question.options[LETTERS.index(_latin(letter))] for letter in letters)]
-    return not any(match[0] in letters - set("AaВА") for text in texts for match in _LETTER.finditer(text))
+    # The question's points, people or statements may have letters too, but then it names them all.
+    return not {match[0] for match in found} <= set(_LETTER.findall(question.text))
 
 
 def _latin(letter: str) -> str:

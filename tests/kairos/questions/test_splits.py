@@ -130,6 +130,7 @@ def orders(option, **extra):
         ),
         *("Todas las anteriores", "Aucune des réponses ci-dessus", "Keine der genannten", "Все вышеперечисленное"),
         *("A and B are both good reasons", "Zarówno A, jak i B", "أ و ب", "A, B ve D", "Cả A và B đều đúng"),
+        *("All except A", "Alle außer B", "A–C"),
     ],
 )
 def test_options_that_refer_to_others_keep_the_order(option):
@@ -150,6 +151,12 @@ def test_look_alikes_are_shuffled(option):
 def test_letters_that_the_question_names_are_not_options():
     question = Question("q", "Welche der Punkte A, B und D liegen innen?", ("keiner", "jeder", "A und B", "drei"), 0)
     assert len({shuffle_options(question, seed).options for seed in range(20)}) > 5
+
+
+@pytest.mark.parametrize(("text", "second"), [("Wo steckt Vitamin B?", "Hefe"), ("Was ist viral?", "Hepatitis B")])
+def test_one_such_letter_elsewhere_does_not_free_the_order(text, second):
+    question = Question("q", text, ("Masern", second, "A und B", "nichts"), 2)
+    assert {shuffle_options(question, seed).options for seed in range(20)} == {question.options}
 
 
 def test_a_source_with_its_gold_first_is_shuffled_regardless():
