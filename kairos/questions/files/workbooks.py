@@ -105,6 +105,8 @@ def _shown(cell: Any, *, formula: bool) -> Cell:
         return ""
     if cell.data_type == "e" and formula:
         return Unreadable(f"the formula in cell {cell.coordinate} gives {value}")
+    if cell.font.strike or any(map(_is_struck, value if isinstance(value, list) else ())):
+        return Unreadable(f"text in cell {cell.coordinate} is struck out (delete it, or the line through it)")
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if isinstance(value, int | float):
@@ -114,12 +116,12 @@ def _shown(cell: Any, *, formula: bool) -> Cell:
     if isinstance(value, datetime.time):
         return value.isoformat().removesuffix(":00")
     if isinstance(value, list):  # Runs of text, each in its own font.
-        if any(str(run).strip() and getattr(getattr(run, "font", None), "strike", None) for run in value):
-            return Unreadable(
-                f"part of cell {cell.coordinate} is struck out (delete that part, or the line through it)"
-            )
         value = "".join(map(_shown_run, value))
     return str(value).replace("_x000D_", "")
+
+
+def _is_struck(run: Any) -> bool:
+    return bool(str(run).strip() and getattr(getattr(run, "font", None), "strike", None))
 
 
 def _shown_run(run: Any) -> str:
@@ -140,7 +142,11 @@ def shown_number(value: float, number_format: str) -> str:
         general = f"{Decimal(general):f}"
     sign = "-" if value < 0 else ""
     pattern = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r"\1", number_format.split(";")[0])
-    pattern = re.sub(r'\[[^\]]*\]|[_*].|["\\]', "", pattern)
+    # Outside quotes, a percent sign multiplies by 100, and each comma after the digits divides by 1,000.
+    signs = re.sub(r'"[^"]*"|\\.', " ", pattern)
+    thousands = "".join(re.findall(r"(?<=[0#]),+(?![,0#])", signs))
+    scale = 2 * ("%" in signs) - 3 * len(thousands)
+    pattern = re.sub(r'\[[^\]]*\]|[_*].|["\\]|(?<=[0#]),+(?![,0#])', "", pattern)
     if scientific := re.fullmatch(r"0(?:\.(0+))?E\+0+", pattern, re.IGNORECASE):
         return f"{value:.{len(scientific[1] or '')}E}"
     if fraction := re.search(r"([#0] +)?[?#]+/(?:([?#]+)|([1-9]\d*))", pattern):
@@ -153,7 +159,7 @@ def shown_number(value: float, number_format: str) -> str:
     if not match or abs(value) >= 1e15:
         return general.upper()
     decimals = match["decimals"] or ""
-    number = abs(Decimal(general)) * (100 if "%" in pattern else 1)
+    number = abs(Decimal(general)).scaleb(scale)
     rounded = number.quantize(Decimal(1).scaleb(-min(len(decimals), 10)), ROUND_HALF_UP)
     digits, _, tail = f"{rounded:{',' if ',' in match['whole'] else ''}f}".partition(".")
     tail = tail.rstrip("0").ljust(decimals.count("0"), "0")

@@ -151,6 +151,10 @@ def test_parquet_and_saved_datasets(tmp_path):
         (0.1 + 0.2, "General", "0.3"),
         (1200, "#,##0", "1,200"),
         (0.25, "0%", "25%"),
+        (25, '0"%"', "25%"),
+        (25, "0\\ \\%", "25 %"),
+        (1_500_000, '0.0,,"M"', "1.5M"),
+        (1_500_000, '#,##0,"k"', "1,500k"),
         (-3, '"$"#,##0.00_);[Red]("$"#,##0.00)', "-$3.00"),
         (4, "#,##0\\ [$€-407]", "4 €"),
         (1.5, "# ?/?", "1 1/2"),
@@ -301,7 +305,7 @@ def test_raised_and_lowered_text_keeps_its_meaning(tmp_path, parts, shown):
 
 def test_struck_text_is_not_read_as_part_of_an_option(tmp_path):
     write_xlsx(path := tmp_path / "q.xlsx", [HEADER, ["Q?", runs(("12", {"strike": True}), "15"), "9", "", "", "A"]])
-    with pytest.raises(KairosError, match="row 2: part of cell B2 is struck out"):
+    with pytest.raises(KairosError, match="row 2: text in cell B2 is struck out"):
         load(path)
 
 
@@ -332,3 +336,14 @@ def test_a_name_that_begins_with_a_tilde_is_a_name(tmp_path, monkeypatch):
     ]:
         with pytest.raises(KairosError, match=message):
             load(data, data_root=root)
+
+
+def test_a_struck_out_question_is_not_asked(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["question", "answer"], ["Old?", "x"], ["New?", "y"]):
+        book.active.append(row)
+    book.active["A2"].font = openpyxl.styles.Font(strike=True)
+    book.save(path := tmp_path / "q.xlsx")
+    with pytest.raises(KairosError, match="row 2: text in cell A2 is struck out"):
+        load(path)
+    assert golds(load(path, skip_bad_rows=True)) == ["y"]
