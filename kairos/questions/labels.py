@@ -17,8 +17,9 @@ _PLACES = {name: place for alphabet in _ALPHABETS for place, name in enumerate(a
 _LABEL = re.compile(
     r"""(?:(?i:option|choice)\ )?\*{0,2}
         (?: (?P<bracket>[(\[（【]\s?\w\d?\s?[)\]）】](?:[.:](?=\s))? | \w\d?\.?[)）] | [①-⑳] | [^\W\d][、．：])
-          | (?P<point>[^\W\d](?:\.(?![A-Za-z]\.)|:(?![!-~])|\ [-–—]\ ) | \d\d?[.:、](?=\s))
-          | (?P<bare>[A-ZＡ-Ｚ](?=\s)) )
+          | (?P<point>[^\W\d](?:\.(?![A-Za-z]\.)|:(?![!-~])|:(?=[A-Z][a-z])|\ [-–—]\ )
+                    | \d\d?(?:[.:、](?=\s)|[.、](?=[^\W\d]{2})) )
+          | (?P<bare>[A-ZＡ-Ｚ](?=\s(?!\s*(?:[=<>]|and\b|or\b)))) )
         (?:\*\*)?\s*(?P<rest>\S.*)""",
     re.DOTALL | re.VERBOSE,
 )

@@ -19,7 +19,10 @@ FORMATS = {
 Meanings = dict[str, int]
 """The option that one answer names, under each format in which it names any."""
 
-_LETTER = re.compile(r"(?:(?:option|choice|answer)[\s_:]*)?[(\[]?([a-z])[)\].:]?", re.IGNORECASE)
+_LETTER = re.compile(
+    r"(?:(?:the )?(?:correct )?(?:option|choice|answer)(?: is)?[\s_:]*)?(?:[(\[]|\$?\\boxed\{)?([a-z])[)\]}]?[$.:]?",
+    re.IGNORECASE,
+)
 _FLAG = "--answer-format"
 
 

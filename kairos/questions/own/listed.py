@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 
 from kairos.questions.files.values import BadRowError
 from kairos.questions.options import without_heading
@@ -17,7 +18,9 @@ _STRAY = re.compile(_LINE + _MARKED.format("[A-J]") + r"\s")
 _SECOND = re.compile(r"[BbＢБб2](?<![A-Za-z\d].)\W")
 _DASHED = re.compile(r"\n(?:Options|Choices):((?:\n[-*•] .+){2,})$")
 _REQUEST = re.compile(
-    r"""(?:(?:please|just|only)\ )?(?:(?:the\ |your\ |final\ |correct\ |best\ )*answer(?:\ is)?\s*:?$ | 答案?[:：是]?$
+    r"""(?:(?:please|just|only)\ )?(?:(?:the\ |your\ |final\ |correct\ |best\ )*answer(?:\ is)?\s*:?
+            (?-i:\ \(?[A-J]\)?\.?)?$
+      | 答案?[:：是]?(?-i:\ ?[A-J])?$
       | (?:answer|reply|respond|choose|select|pick|give|output|return|provide|write)\b
             .*\b(?:(?:letter|option|choice|answer)s?\b|A\W+B\b)
       | what\ is\ your\ answer | .*\b(?-i:ANSWER):
@@ -25,7 +28,9 @@ _REQUEST = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _RUN_ON_REQUEST = re.compile(
-    r"(?<=\S)(?<![Pp]lease) +(?=(?:Please )?(?:Answer:$|(?:[Aa]nswer|[Rr]eply|[Rr]espond) with .*letter))"
+    r"(?<=\S)(?<![Pp]lease) +(?=(?:Please )?(?:Answer:(?: \(?[A-J]\)?)?$"
+    r"|(?:[Aa]nswer|[Rr]eply|[Rr]espond) with .*letter"
+    r"|(?:Choose|Select|Pick|Give|Output) (?:the|one|only) .*\b(?:letter|option|choice|answer)\b))"
 )
 
 
@@ -41,6 +46,9 @@ class ListedOptions:
             for line in set(last.split("\n")[1:]) - {line for other in others for line in other.split("\n")}
         )
         self._closing = {line for line, count in closing.items() if count > max(1, len(lists) / 2)}
+        if ending := _common_ending(lists):
+            self._closing.add(ending)
+        self._ending = ending
         self.dropped: set[str] = set()
 
     def split(self, text: str, expected: int = 0) -> tuple[str, tuple[str, ...]]:
@@ -48,7 +56,10 @@ class ListedOptions:
         stem, options = _split(text, expected or self.usual)
         if not options or _STRAY.search(options[-1], 1):
             return stem, options
-        lines = _RUN_ON_REQUEST.sub("\n", options[-1]).split("\n")
+        last = options[-1]
+        if self._ending and last.endswith(f" {self._ending}"):
+            last = f"{last.removesuffix(self._ending).strip()}\n{self._ending}"
+        lines = _RUN_ON_REQUEST.sub("\n", last).split("\n")
         while len(lines) > 1 and self._is_request(lines[-1].strip()):
             self.dropped.update(filter(None, [lines.pop().strip()]))
         # Where the other options take one line each, a new sentence after the last belongs to the question.
@@ -56,6 +67,7 @@ class ListedOptions:
         if after and not any("\n" in option for option in options[:-1]):
             apart = not lines[1].strip() or lines[-1].strip() in self._closing
             is_sentence = after.endswith((*".?:。？：",)) or after.count(" ") > 1
+            is_sentence |= not after.isascii() and len(after) > 2 * max(map(len, (*options[:-1], lines[0])))
             if apart or (
                 is_sentence and lines[1][0].isalpha() and not after[0].islower() and lines[0][-1:] not in ",;:"
             ):
@@ -68,11 +80,24 @@ class ListedOptions:
         return not line or repeated or bool(_REQUEST.match(line.strip("*()[] ")))
 
 
+def _common_ending(lists: list[tuple[str, ...]]) -> str:
+    """Find a sentence that runs on from every list's last option, and ends no other option."""
+    lasts = {options[-1] for options in lists}
+    backwards = zip(*(last.split(" ")[:0:-1] for last in lasts), strict=False) if len(lasts) > 1 else ()
+    shared = [words[0] for words in takewhile(lambda words: len(set(words)) == 1, backwards)]
+    ending = " ".join(dropwhile(lambda word: not word[:1].isupper(), reversed(shared)))
+    is_sentence = re.fullmatch(r"\w+ [a-z]\w* .+[.?:!]", ending) and "\n" not in "".join(shared)
+    return ending if is_sentence and not any(ending in other for options in lists for other in options[:-1]) else ""
+
+
 def check_sequence(options: tuple[str, ...]) -> None:
     """A skipped or repeated letter would leave one option inside another."""
     for letter, option in zip(LETTERS, options, strict=False):
         if _STRAY.search(option, 1):
             raise BadRowError(f"the letters of the options in its question skip or repeat after {letter}")
+    beside = zip(LETTERS[len(options) :], options[:2], strict=False)
+    if 1 < len(options) < 6 and all(_marks(letter)[1].search(option, 1) for letter, option in beside):
+        raise BadRowError("the options in its question run down two columns: list them in the order of their letters")
 
 
 def _split(text: str, expected: int) -> tuple[str, tuple[str, ...]]:
@@ -87,6 +112,8 @@ def _split(text: str, expected: int) -> tuple[str, tuple[str, ...]]:
             options = (text[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=True))
             one_line = "\n" not in text[marks[0].end() : marks[-1].start()]
             trimmed = tuple(option.rstrip(",;") if one_line else option for option in options)
+            if one_line and (before := re.fullmatch(r"(.+?),? or", trimmed[-2])):  # "... b) Elm, or c) Ash?"
+                trimmed = (*trimmed[:-2], before[1], trimmed[-1].removesuffix("?"))
             return without_heading(text[: marks[0].start()]), trimmed
     if dashed := _DASHED.search(text):
         return text[: dashed.start()].strip(), tuple(line[2:].strip() for line in dashed[1].split("\n") if line)

@@ -25,6 +25,8 @@ def labelled(form, names="ABCD"):
         ),
         *(labelled("{}) {}", names) for names in ("abcd", "1234", "АБВГ", "ＡＢＣＤ")),
         labelled("{}. {}", "1234"),
+        labelled("{}.{}", "1234"),
+        labelled("{}:{}"),
         labelled("{}{}", "①②③④"),
         labelled("Option {}: {}"),
         ["Ash", "Elm", "(C)Fir", "(D)Yew"],
@@ -65,12 +67,19 @@ def test_text_that_looks_like_labels_stays(read, options):
     assert read(rows).questions[0].options == options
 
 
+@pytest.mark.parametrize(
+    "options", [("A = 1", "B = 2", "C = 3"), ("A and B", "B and C", "C and A"), ("A点高", "B点低")]
+)
+def test_letters_that_begin_a_phrase_stay_even_in_every_row(read, options):
+    assert read([{"question": "Q?", "options": options, "answer": "B"}]).questions[0].options == options
+
+
 def test_a_file_with_a_benchmarks_columns_loses_its_labels_too(read):
     row = {"goal": "Dry a cup", "sol1": "A. towel", "sol2": "B. hose", "label": 0}
     assert read([row]).questions[0].options == ("towel", "hose")
 
 
-@pytest.mark.parametrize("answer", ["C", "Fir", "(C) Fir", "fir"])
+@pytest.mark.parametrize("answer", ["C", "Fir", "(C) Fir", "fir", "The answer is (C).", r"\boxed{C}"])
 @pytest.mark.parametrize(
     "listed",
     [
@@ -92,6 +101,9 @@ def test_a_file_with_a_benchmarks_columns_loses_its_labels_too(read):
         "\nA. Ash\nB. Elm\nC. Fir\nD. Yew\n\nPlease answer with A, B, C or D.\nAnswer:",
         "\nA. Ash\nB. Elm\nC. Fir\nD. Yew Answer with the option's letter.",
         "\nA. Ash\nB. Elm\nC. Fir\nD. Yew\nAnswer: (",
+        "\nA. Ash\nB. Elm\nC. Fir\nD. Yew\nAnswer: C",
+        " A) Ash B) Elm C) Fir D) Yew Choose the best answer.",
+        " a) Ash, b) Elm, c) Fir, or d) Yew?",
     ],
 )
 def test_options_listed_in_the_question_are_split_out(read, listed, answer):
@@ -113,7 +125,9 @@ def test_a_closing_line_in_any_language_is_known_by_its_repetition(read):
         ("Q?\nA. Ash\nB. An elm that has\nlost its leaves.", "Q?", "An elm that has\nlost its leaves."),
         ("Q?\nA. if x:\n  y\nB. if y:\n  x", "Q?", "if y:\n  x"),
         ("Q?\nA. It rains.\nB. It snows.\nIt is winter.", "Q?\nIt is winter.", "It snows."),
+        ("哪个？\nA.汞\nB.金\n请只回答字母", "哪个？\n请只回答字母", "金"),
         ("哪个（ ）A.麻雀B.企鹅", "哪个（ ）", "企鹅"),
+        ("Q?\nA. Click Save\nB. Click Select an option", "Q?", "Click Select an option"),
         ("Q?\nA. Ash\nB. Arthur C. Clarke", "Q?", "Arthur C. Clarke"),
         ("Q?\na. It is wet.\nb. It is dry.\nA. a only\nB. b only", "Q?\na. It is wet.\nb. It is dry.", "b only"),
         ("Q? (A) Ash (B) Elm (C) Both (A) and (B)", "Q?", "Both (A) and (B)"),
@@ -122,6 +136,19 @@ def test_a_closing_line_in_any_language_is_known_by_its_repetition(read):
 def test_no_text_is_lost_after_the_last_option(read, text, stem, last):
     (question,) = read([{"question": text, "answer": "A"}]).questions
     assert (question.text, question.options[-1]) == (stem, last)
+
+
+def test_a_request_that_runs_on_from_the_last_option_is_known_by_its_repetition(read):
+    rows = [
+        {"question": f"Q{n}? A) Ash B) {tree} Nenne nur den Buchstaben.", "answer": "B"}
+        for n, tree in enumerate(TREES[1:])
+    ]
+    assert golds(read(rows)) == ["Elm", "Fir", "Yew"]
+
+
+def test_options_that_run_down_two_columns_are_refused(read):
+    with pytest.raises(KairosError, match=r"line 1: .* two columns"):
+        read([{"question": "Q?\nA. Ash\tC. Fir\nB. Elm\tD. Yew", "answer": "B"}])
 
 
 def test_the_other_rows_show_that_an_option_is_missing(read):
