@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from kairos.errors import KairosError
 from kairos.questions.content import separate_copies
 from kairos.questions.dataset import counted, listed
-from kairos.questions.files.tables import Row, Table
+from kairos.questions.files.tables import PRIVACY_COLUMNS, Row, Table
 from kairos.questions.files.values import DOUBLE_BACKSLASHES, BadRowError, quoted, structured, whole_number
 from kairos.questions.limits import MAX_DEPTH, MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS, too_deep
 from kairos.records.questions import LETTERS, Question
@@ -23,7 +23,9 @@ _LOST_COMMAND = re.compile(
     re.VERBOSE,
 )
 # Outside a formula these are ordinary text after a tab or a line break.
-_LOST_SHORT_COMMAND = re.compile(r"(?:\t(?:o|op|an|anh)|\n(?:u|e|i|eg|ot|mid|leq|geq))(?![a-z])")
+_LOST_SHORT_COMMAND = re.compile(
+    r"(?:\t(?:o|op|an|anh|frac|binom|ilde)|\n(?:u|e|i|eg|ot|mid|leq|geq|exists|ewline))(?![a-z])"
+)
 _FORMULA = re.compile(r"\$(?!\d+[ ,.][a-z ])[^$]{1,200}\$")
 
 
@@ -66,7 +68,9 @@ def _lost_command(text: str) -> re.Match[str] | None:
 
 def is_private(row: Row) -> bool:
     """Publishing cannot be undone, so only a clear no allows it."""
-    marks = (row.optional(name).casefold() for name in ("private", "is_private") if row.has(name))
+    records = (structured(row.cells.get(name)) for name in ("metadata", "meta", "extra"))
+    rows = [row, *(Row.of(0, ((str(k), v) for k, v in each.items())) for each in records if isinstance(each, dict))]
+    marks = (each.optional(name).casefold() for each in rows for name in PRIVACY_COLUMNS if name in each.cells)
     return any(mark not in _NOT_PRIVATE and whole_number(mark) != 0 for mark in marks)
 
 

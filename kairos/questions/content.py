@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from kairos.records.questions import Answer, Question
@@ -58,7 +59,9 @@ def separate_copies(questions: Iterable[Question]) -> tuple[list[Question], list
         else:
             distinct.append(question)
             first.update(dict.fromkeys(keys, question))
-    return distinct, copies
+    # One private copy makes the text private, whichever copy is kept.
+    private = {id(original) for copy, original in copies if copy.private}
+    return [replace(each, private=True) if id(each) in private else each for each in distinct], copies
 
 
 @lru_cache(maxsize=1 << 15)

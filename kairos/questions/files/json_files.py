@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kairos.errors import KairosError
-from kairos.questions.files.tables import NoQuestionsError, Table, table_of_records
+from kairos.questions.files.tables import PRIVACY_COLUMNS, NoQuestionsError, Table, plain_name, table_of_records
 from kairos.questions.files.values import DOUBLE_BACKSLASHES, JSON, Unreadable, quoted
 from kairos.questions.limits import check_marks, check_row_count
 
@@ -31,7 +31,11 @@ def read_json(path: Path, text: str) -> Table:
         check_row_count(path, len(records))
         whole = found[0][1] if isinstance(found[0][1], dict) else {}
         shared = {name: value for name, value in whole.items() if isinstance(value, str)}
-        return replace(table_of_records(path, records), shared=shared)
+        table = table_of_records(path, records)
+        marks = {plain_name(name): value for name, value in whole.items() if plain_name(name) in PRIVACY_COLUMNS}
+        for row in table.rows if marks else ():  # A mark beside the list holds for each record that has none.
+            row.cells |= {name: value for name, value in marks.items() if not row.has(name)}
+        return replace(table, shared=shared)
     return table_of_records(path, [value for _, value in found], [line for line, _ in found])
 
 

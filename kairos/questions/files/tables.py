@@ -10,6 +10,8 @@ from typing import Any
 from kairos.errors import KairosError
 from kairos.questions.files.values import BadRowError, Unreadable, as_text, structured
 
+PRIVACY_COLUMNS = ("private", "isprivate", "confidential", "isconfidential")
+
 
 class NoQuestionsError(KairosError):
     """A file holds something other than labelled questions. In a folder, such a file is passed over."""

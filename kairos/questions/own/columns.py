@@ -31,6 +31,11 @@ _DISTRACTOR = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|cho
 _MATERIAL = re.compile(
     r"(?:context|passage|story|document|excerpt|dialog(?:ue)?|stimulu|snippet|transcript|abstract)$"
     r"|^(?:text|input|code|table|background|setup|case|situation|sentence|stem|ctx)$"
+    r"|^(?:hypothesi|claim|statement|reading|image|picture|figure|diagram)$"
+)
+_HOW_TO_ANSWER = re.compile(
+    r"(?:please |only |just )?(?:answer|reply|respond|choose|select|pick|be|think|you are an?)\b|.*\bletter\b",
+    re.IGNORECASE,
 )
 _EXAMPLE = "--columns question=Prompt,options=First+Second+Third,answer=Key"
 
@@ -148,7 +153,7 @@ def may_be_a_passage(column: str) -> bool:
 
 
 def _is_boilerplate(table: Table, column: str, question: str) -> bool:
-    """One instruction for all rows adds nothing to questions that ask something themselves."""
+    """One instruction for all rows adds nothing if it only says how to answer what the questions ask themselves."""
     texts, questions = table.sample(column), table.sample(question)
     asking = sum(bool(re.search(r"[?？]|\n\(?B[).]", text)) for text in questions)
     return (
@@ -156,6 +161,7 @@ def _is_boilerplate(table: Table, column: str, question: str) -> bool:
         and len(set(texts)) == 1
         and len(texts) == len(questions)
         and asking > len(texts) / 2
+        and all(map(_HOW_TO_ANSWER.match, re.split(r"(?<=[.!?:])\s+|\n+", texts[0])))
     )
 
 

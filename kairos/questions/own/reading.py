@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from kairos.errors import KairosError
 from kairos.questions.checks import ParsedTable, check_depth, check_latex, check_options, is_private
 from kairos.questions.files.reading import stem
-from kairos.questions.files.tables import NoQuestionsError, Row, Table, plain_name
+from kairos.questions.files.tables import PRIVACY_COLUMNS, NoQuestionsError, Row, Table, plain_name
 from kairos.questions.files.values import BadRowError, as_text, quoted, structured, whole_number
 from kairos.questions.labels import has_label_habit, without_labels
 from kairos.questions.limits import MAX_ROWS
@@ -35,7 +35,7 @@ _FEWEST_LABELS = 4
 _SAMPLE = 1000
 _A_LETTER = re.compile(r"[(（]?[A-Ja-jＡ-ＪА-Еа-е][).）]?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
-_OWN_FIELDS = ("source", "kind", "aliases", "private", "is_private", "extra", "answer_format")
+_OWN_FIELDS = ("source", "kind", "aliases", "extra", "answer_format", *PRIVACY_COLUMNS)
 
 
 def read_own_table(table: Table, settings: DataSettings) -> ParsedTable:

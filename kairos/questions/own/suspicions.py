@@ -9,12 +9,13 @@ from statistics import median
 from kairos.errors import KairosError
 from kairos.questions.files.tables import Row, Table, plain_name
 from kairos.questions.files.values import quoted
-from kairos.questions.own.columns import Layout, may_be_a_passage
+from kairos.questions.own.columns import Layout, may_be_a_passage, names_for
 
 _COMMENTARY = re.compile(
     r"expla|rational|reasoning|solution|answer|correct|justif|feedback|comment|remark|citation|url|author|licen[cs]e"
     r"|categor|objective|predict|(?:id|idx|index|number|date|type)$"
     r"|^(?:exp|cot|why|no|reason|note|hint|support|source|ref|reference|link|tag|skill|response|output)s?$"
+    r"|^(?:difficulty|level|book|textbook|chapter|section|unit|lesson)$"
     r"|^(?:sub)?(?:topic|subject)|begründ|erkl|explica|spiegaz|ясн|解[析释釋説說]|해설"
 )
 _POINTER = re.compile(
@@ -51,10 +52,10 @@ def refuse_dropped_text(table: Table, layout: Layout, unused: list[str]) -> None
         pointed_at = not layout.passage and sum(bool(_POINTER.search(text)) for text in asked) >= len(texts) / 2
         sentences = varies or texts[0].endswith((".", "。"))
         tells_apart = len(set(zip(asked, cells, strict=True))) - len(set(asked)) >= len(rows) / 3
-        is_an_id = all(re.fullmatch(r"[a-zA-Z_-]{0,4}\d+", text) for text in texts)
+        is_an_id = all(re.fullmatch(r"(?:[a-zA-Z_-]{0,4}|[a-zA-Z]+[_-](?:\d+[_.-])*)\d+", text) for text in texts)
         if (
             (prose and (known or pointed_at or size >= 300 or (leads and sentences)))
-            or (known and varies and size >= 8 and not is_an_id)
+            or (known and varies and (size >= 8 or name in names_for("question")) and not is_an_id)
             or (tells_apart and not is_an_id and (prose or leads or not layout.options))
         ):
             raise KairosError(
@@ -90,7 +91,9 @@ def mark_shifted_rows(table: Table, layout: Layout) -> None:
             elif before == question:
                 goes_on = right[:1].islower() or right[:1].isdigit()
                 asks = any(_text(row, name).endswith("?") for name in names[place : place + 2])
-                shifted = (asks and (goes_on or (free and others is not rows))) or (unlike and right[:1].islower())
+                shifted = (asks and (goes_on or (free and others is not rows))) or (
+                    unlike and (right[:1].islower() or omits)
+                )
             elif left[-1:].isdigit() and right[:1].isdigit():
                 shifted = after != plain_name(layout.id) and following.is_unlike_number(right, omits=omits)
             else:

@@ -7,6 +7,8 @@ import pytest
 
 from kairos.answers.grading import grade
 from kairos.errors import KairosError
+from kairos.questions.loading import split_questions
+from kairos.questions.settings import DataSettings
 from kairos.questions.shuffling import shuffle_options
 from tests.support.question_files import golds, load, numbered, write_csv, write_jsonl
 
@@ -49,16 +51,19 @@ def test_text_under_a_usual_name_goes_before_the_question(read, column):
         told("blurb", first=False, question="In the story, what is colour {}?"),
         told("contexts", first=False),
         told("background", first=False),
+        told("hypothesis", first=False),
+        told("reading", first=False),
+        [row | {"image": f"shapes/{n}.png"} for n, row in enumerate(numbered(3))],
         [dict(sorted(row.items())) for row in told("details")],
         [{"Lesetext": STORIES[0]} | row for row in numbered(3)],
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_text_that_may_be_needed_is_never_dropped(read, rows):
     (column,) = rows[0].keys() - {"question", "options", "answer"}
     with pytest.raises(KairosError, match=f"'{column}'.*--columns passage={column}.*--columns ignore={column}"):
         read(rows)
-    assert read(rows, columns=f"passage={column}").questions[0].text.startswith(STORIES[0])
+    assert read(rows, columns=f"passage={column}").questions[0].text.startswith(rows[0][column])
     assert read(rows, columns=f"ignore={column}").questions[0].text == rows[0]["question"]
 
 
@@ -137,6 +142,23 @@ def test_instructions_and_system_messages_that_say_something_are_kept(read):
     assert read(chats).questions[2].text == f"{STORIES[2]}\n\nQ?"
 
 
+@pytest.mark.parametrize("lead", ["Translate to French.", "You are a tutor. Ann is 3, and Bo is 5."])
+def test_an_instruction_for_all_rows_is_kept_if_the_questions_need_it(read, lead):
+    rows = [{"instruction": lead, "input": f"How old is {name}?", "output": name} for name in ("Ann", "Bo")]
+    assert read(rows).questions[1].text == f"{lead}\n\nHow old is Bo?"
+
+
+def test_a_short_input_beside_the_question_is_noticed(read):
+    with pytest.raises(KairosError, match="the column 'input'"):
+        read([{"question": f"Add {n} to these.", "input": f"{n} 4", "answer": "x"} for n in range(3)])
+
+
+@pytest.mark.parametrize(("column", "cell"), [("code", "BIO-101-0{}"), ("book", "A first course in biology, part {}")])
+def test_a_questions_code_and_its_book_are_no_passage(read, column, cell):
+    rows = [{column: cell.format(n)} | row for n, row in enumerate(numbered(3))]
+    assert read(rows).questions[0].text == "Question 0?"
+
+
 def test_answers_under_two_names_in_joined_files(read):
     first, second = numbered(2)
     assert golds(read([first, second | {"answer": None, "label": "B"}])) == ["right 0", "no"]
@@ -176,6 +198,8 @@ def test_rows_that_hold_no_single_question_are_refused(read, row, message):
         r"\boxed{1}",
         r"\underline{x}",
         r"$2 \ne 3$",
+        r"$\tfrac12$",
+        r"$\tilde x$",
         r"$\tan \\alpha$",
     ],
 )
@@ -196,7 +220,15 @@ def test_lost_latex_in_a_benchmarks_columns_and_in_a_cells_list(typed):
 
 
 @pytest.mark.parametrize(
-    "text", ["Given\nu = 5\ne = 2", "Pay $5 or\nu lose $6?", "from\tto\n1\t2", "def f():\n\ttext = 1", "One\r\nhour"]
+    "text",
+    [
+        "Given\nu = 5\ne = 2",
+        "Pay $5 or\nu lose $6?",
+        "from\tto\n1\t2",
+        "echo $a\n\techo $b",
+        "def f():\n\ttext = 1",
+        "One\r\nhour",
+    ],
 )
 def test_tabs_and_line_breaks_are_not_lost_latex(read, text):
     assert read([{"question": text, "answer": "7"}]).questions[0].text == text.replace("\r", "")
@@ -272,6 +304,7 @@ def test_an_unquoted_comma_that_shifts_the_answer_is_refused(typed, row):
         "question;answer;notes\nTwice 2?;4;\nIt is 3; what is next?;4\n",
         "question,A,B,C,answer\nQ?,x,y,z,A\nIf wet, is it cold?,yes,no,A\n",
         "question,answer,notes\nTwice 2?,4\nTwice 600?,1,200\n",
+        "question,answer,notes\nTwice 2?,4\nName the capital of Texas, USA,Austin\n",
         "question,answer,explanation\nTwice 2?,4,Two and two make four\nCapital of the USA?,Washington, D.C.\n",
         "question,answer,category\nTwice 2?,4,101\nTwice 1500?,3,000\n",
         "answer,question,category\n4,Twice 2?,sums\n3,With 3 pens, how many?\n",
@@ -321,6 +354,22 @@ def test_anything_not_clearly_false_is_private(read, more):
     private, public = ["Y", "x", 1.0, "✓", "ja", "NDA", "?", 2, True], [False, "FALSE", "No", "n", 0, "0.0", "", None]
     rows = [row | more | {"private": mark} for row, mark in zip(numbered(17), private + public, strict=True)]
     assert [question.private for question in read(rows).questions] == [True] * 9 + [False] * 8
+
+
+@pytest.mark.parametrize("mark", [{"Confidential": "Y"}, {"metadata": {"private": True}}, {"extra": '{"private": 1}'}])
+def test_a_private_mark_in_another_place(read, mark):
+    first, second = numbered(2)
+    assert [question.private for question in read([first | mark, second]).questions] == [True, False]
+
+
+def test_a_private_mark_beside_the_list_holds_for_its_questions(typed):
+    assert typed(json.dumps({"private": True, "questions": numbered(1)}), "q.json").questions[0].private
+
+
+def test_a_run_keeps_a_question_private_if_its_later_copy_is(tmp_path):
+    path = write_jsonl(tmp_path / "q.jsonl", [*numbered(2), *numbered(1, private="yes")])
+    asked = split_questions(DataSettings(data=str(path)), history=0).test
+    assert {each.text: each.private for each in asked} == {"Question 0?": True, "Question 1?": False}
 
 
 def test_the_shared_files_with_expected_readings(shared):
