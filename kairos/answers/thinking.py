@@ -8,6 +8,7 @@ FINAL_CHANNEL = "<|channel|>final<|message|>"
 
 _OTHER_TAGS = (
     ("[THINK]", "[/THINK]"),  # Mistral
+    ("<|think|>", "<|/think|>"),
     ("◁think▷", "◁/think▷"),  # Kimi
     ("<|channel>thought", "<channel|>"),  # Gemma
     ("<unused94>thought", "<unused95>"),  # MedGemma

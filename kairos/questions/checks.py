@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from kairos.errors import KairosError
 from kairos.questions.content import separate_copies
 from kairos.questions.dataset import counted, listed
-from kairos.questions.files.tables import PRIVACY_COLUMNS, Row, Table
+from kairos.questions.files.tables import PRIVACY_COLUMNS, PUBLIC_COLUMNS, Row, Table
 from kairos.questions.files.values import DOUBLE_BACKSLASHES, BadRowError, quoted, structured, whole_number
 from kairos.questions.limits import MAX_DEPTH, MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS, too_deep
 from kairos.records.questions import LETTERS, Question
 from kairos.seeding import digest
 
 _NOT_PRIVATE = {"", "false", "f", "no", "n", "off", "public", "falsch", "faux", "falso", "nein", "non", "否"}
+_PUBLIC = {"true", "t", "yes", "y", "on", "public", "wahr", "vrai", "verdadero", "ja", "oui", "是"}
 _ESCAPES = dict(zip("\a\b\f\v\t\r\n", "abfvtrn", strict=True))
 _LOST_COMMAND = re.compile(
     r"""[\a\b][a-z]+ | \f(?:rac|orall|lat|box) | \v(?:ec|ar[a-z]+|dots)\b
@@ -70,8 +71,13 @@ def is_private(row: Row) -> bool:
     """Publishing cannot be undone, so only a clear no allows it."""
     records = (structured(row.cells.get(name)) for name in ("metadata", "meta", "extra"))
     rows = [row, *(Row.of(0, ((str(k), v) for k, v in each.items())) for each in records if isinstance(each, dict))]
-    marks = (each.optional(name).casefold() for each in rows for name in PRIVACY_COLUMNS if name in each.cells)
-    return any(mark not in _NOT_PRIVATE and whole_number(mark) != 0 for mark in marks)
+    marks = ((name, each.optional(name)) for each in rows for name in PRIVACY_COLUMNS if name in each.cells)
+    return not all(_allows_publishing(name, mark.casefold()) for name, mark in marks)
+
+
+def _allows_publishing(column: str, mark: str) -> bool:
+    words, number = (_PUBLIC, 1) if column in PUBLIC_COLUMNS else (_NOT_PRIVATE, 0)
+    return mark in words or whole_number(mark) == number
 
 
 def checked(question: Question) -> Question:

@@ -59,5 +59,5 @@ def percentages(figures: Iterable[Figure]) -> tuple[list[float], list[list[float
 
 def _finish(axes: Any, series: Series, label: str) -> None:
     axes.set_ylabel(label)
-    if len(series) > 1:
+    if len(series) > 1 and axes.get_legend_handles_labels()[1]:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -78,6 +78,9 @@ def _cut(reply: Reply) -> Reply:
 
 def _read_choice(choice: dict[str, Any], prefill: str) -> Reply:
     message, finish = choice.get("message") or {}, (choice.get("finish_reason") or "").lower()
+    # A router may report a provider's cut or filter as a plain stop.
+    if (native := str(choice.get("native_finish_reason")).lower()).startswith(_FILTERS + _AT_CAP):
+        finish = native
     content = message.get("content")
     if not isinstance(content, str | list | None):
         raise TypeError

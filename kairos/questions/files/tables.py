@@ -10,7 +10,8 @@ from typing import Any
 from kairos.errors import KairosError
 from kairos.questions.files.values import BadRowError, Unreadable, as_text, structured
 
-PRIVACY_COLUMNS = ("private", "isprivate", "confidential", "isconfidential")
+PUBLIC_COLUMNS = ("public", "ispublic")
+PRIVACY_COLUMNS = ("private", "isprivate", "confidential", "isconfidential", "privacy", "visibility", *PUBLIC_COLUMNS)
 
 
 class NoQuestionsError(KairosError):

@@ -32,6 +32,7 @@ ANALYSIS = "<|channel|>analysis<|message|>draft<|end|><|start|>assistant"
         ("said <reasoning>why</reasoning>", "said <reasoning>why</reasoning>"),
         ("draft</thought>said", "said"),
         ("<|channel>thought\n<channel|>said<turn|>", "said"),
+        ("<|think|>draft<|/think|>said", "said"),
         ("<seed:think>draft</seed:think>said<seed:eos>", "said"),
         ("<|START_THINKING|>draft<|END_THINKING|><|START_RESPONSE|>said<|END_RESPONSE|>", "said"),
         ("said<|im_end|>\n<|im_start|>user\nmore", "said"),

@@ -172,7 +172,7 @@ def test_an_exhausted_selection_says_how_many_there_are():
         ({"split": "dev"}, "Write it like.*split=train"),
         ({"count": -1}, "Write it like.*count=500"),
         ({"count": 0}, "Write it like.*count=500"),
-        ({"count": 1_000_001}, "the limit is 1,000,000"),
+        ({"count": 500_001}, "the limit is 500,000"),
         ({"level": 4}, "no difficulty level 4"),
         ({"families": ["logik"]}, "Did you mean 'logic'"),
         ({"families": ["family="]}, "Unknown question family"),

@@ -362,6 +362,14 @@ def test_a_private_mark_in_another_place(read, mark):
     assert [question.private for question in read([first | mark, second]).questions] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("column", "marks"), [("Public", ["no", "", 0, "Yes", 1]), ("visibility", ["private", "team", "?", "Public", ""])]
+)
+def test_a_mark_that_says_who_may_see_a_question(read, column, marks):
+    rows = [row | {column: mark} for row, mark in zip(numbered(5), marks, strict=True)]
+    assert [question.private for question in read(rows).questions] == [True] * 3 + [False] * 2
+
+
 def test_a_private_mark_beside_the_list_holds_for_its_questions(typed):
     assert typed(json.dumps({"private": True, "questions": numbered(1)}), "q.json").questions[0].private
 

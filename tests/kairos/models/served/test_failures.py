@@ -44,6 +44,13 @@ def test_a_transient_fault_is_retried_with_the_same_request(serve, connect, faul
     assert server.requests == [server.requests[0]] * 3 and not model.notes()
 
 
+@pytest.mark.parametrize(("native", "status"), [("MAX_TOKENS", "truncated"), ("RECITATION", "failed"), ("STOP", "ok")])
+def test_a_providers_own_finish_reason_counts_behind_a_router(serve, connect, native, status):
+    choice = {"message": {"content": "It is (A"}, "finish_reason": "stop", "native_finish_reason": native}
+    server = serve(script=lambda body: Response({"choices": [choice]}))
+    assert connect(server).generate([ask()])[0].status == status
+
+
 def test_a_time_out_is_retried(serve, connect, cleanup):
     released, first = threading.Event(), [True]
     cleanup.callback(released.set)
