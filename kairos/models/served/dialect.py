@@ -102,7 +102,7 @@ class Dialect:
             chosen = self.extra
         return _merge({name: value for name, value in body.items() if name not in refused}, chosen)
 
-    def extensions(self, sent: dict[str, Any]) -> tuple[str, ...]:
+    def extensions(self, sent: Mapping[str, object]) -> tuple[str, ...]:
         """List what may be dropped when a server refuses every request without saying why."""
         hurried = [name for name in self._switch(False) if self._is_hurried(name, sent)]
         plain = (PLAIN_SAMPLING.keys() - self.extra.keys()) & sent.keys()
@@ -196,7 +196,7 @@ class Dialect:
             return effort or {"reasoning_effort": "medium" if thinking else "none"}
         return {"chat_template_kwargs": {"enable_thinking": thinking, **effort}}
 
-    def _is_hurried(self, name: str, sent: dict[str, Any]) -> bool:
+    def _is_hurried(self, name: str, sent: Mapping[str, object]) -> bool:
         """Whether the field was sent only to skip one thought, and not because the user switched thinking off."""
         off = self._switch(False)
         if name not in off or name not in sent or self.thinking is False or sent[name] == self.extra.get(name):
