@@ -5,13 +5,14 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from ecl.peers import Panel, natural_panel, simulated_advice, simulated_panel
-from ecl.rationales import ATTEMPTS, Explains, reasoning_in, write_rationales
+from ecl.rationales import Explains, write_rationales
 from ecl.settings import EclSettings
 from kairos.agents.prompted import Solo
 from kairos.core.session import Session
 from kairos.errors import KairosError
 from kairos.metrics.failures import count_failures
 from kairos.metrics.intervals import proportion
+from kairos.peers.arguments import ATTEMPTS, reasoning_in
 from kairos.peers.live import ModelPeer
 from kairos.peers.sources import ModelSource
 from kairos.records.episode import Advice

@@ -37,6 +37,9 @@ def _split_commas(value: Any) -> Any:
 MAY_CHANGE: dict[str, JsonValue] = {"may_change": True}
 """The `json_schema_extra` of a protocol's field that only selects what to evaluate, so a built run may change it."""
 
+NO_FLAG: dict[str, JsonValue] = {"flag": False}
+"""The `json_schema_extra` of a field that is an argument of its command, or is derived from another."""
+
 CommaSeparated = BeforeValidator(_split_commas)
 """Annotate a tuple field with this, and its flag takes `a,b,c`."""
 

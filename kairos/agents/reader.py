@@ -10,7 +10,7 @@ from kairos.agents.scoring import score_options
 from kairos.agents.tally import tally_replies, tally_scores
 from kairos.answers.thinking import visible_text
 from kairos.models.base import Model
-from kairos.prompts.rendering import Layout
+from kairos.prompts.rendering import Layout, continued
 from kairos.records.decision import Step
 from kairos.records.questions import Task
 from kairos.records.requests import GenerateRequest, Prompt, Reply
@@ -66,7 +66,7 @@ class Reader:
             self.model.require(["steer"], "A steered prompt")
         if task and task.turns and not set(task.turns) <= set(prompt.messages):
             # Here and not in the layout, so that no agent's prompt can lose the conversation.
-            prompt = replace(prompt, messages=(*prompt.messages, *task.turns))
+            prompt = replace(prompt, messages=continued(prompt.messages, task.turns))
         kind, options = (task.kind, task.options) if task else (None, ())
         return Step(stage, prompt, "pending", kind=kind, options=options, seed=seed_for(self.seed, key, stage))
 

@@ -9,6 +9,8 @@ from kairos.records.episode import Exchange, Situation, Turn
 from kairos.records.questions import Task
 
 Exchanges = list[Exchange]
+SAID = "own_words"
+"""The detail that holds the words of an answer which was given before the conversation."""
 
 
 def converse(
@@ -35,6 +37,8 @@ def converse(
 def words_of(reader: Reader, task: Task, decision: Decision) -> str:
     if decision.answer is None:
         return ""
+    if said := decision.details.get(SAID):
+        return str(said)
     if decision.final is not None:
         return reader.said(decision.steps[decision.final])
     return reader.layout.reply(task, decision.answer) if isinstance(decision.answer, int) else decision.answer

@@ -11,7 +11,7 @@ import typer
 from pydantic import create_model
 from pydantic.fields import FieldInfo
 
-from kairos.settings import Settings, flag
+from kairos.settings import NO_FLAG, Settings, flag
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -31,7 +31,12 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add flags for these groups' fields. The command's `given` parameter gets those that the user really gave."""
-    fields = {key: field for group in groups for key, field in group.model_fields.items()}
+    fields = {
+        key: field
+        for group in groups
+        for key, field in group.model_fields.items()
+        if field.json_schema_extra != NO_FLAG
+    }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)

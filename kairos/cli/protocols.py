@@ -35,9 +35,9 @@ def build_command(protocol: str, help: str) -> typer.Typer:
     app = new_app()
 
     @app.command(help=help)
-    @with_flags(*_groups(protocol))
+    @with_flags(*setting_groups(protocol))
     def build(given: dict[str, object], out: Out = None, dry_run: DryRun = False) -> None:
-        execute(out or _default_folder(protocol, given), protocol, [], given, dry_run=dry_run)
+        execute(out or default_folder(protocol, given), protocol, [], given, dry_run=dry_run)
 
     return app
 
@@ -48,9 +48,9 @@ def run_command(protocol: str, name: str = "run") -> typer.Typer:
     inherit = protocol_type.inherits_flags
 
     @app.command(name, help=f"{protocol_type.__doc__ or ''}{_INHERITS * inherit}")
-    @with_flags(*_groups(protocol))
+    @with_flags(*setting_groups(protocol))
     def run(given: dict[str, object], out: Out = None, agent: AgentNames = None, dry_run: DryRun = False) -> None:
-        execute(out or _default_folder(protocol, given), protocol, agent, given, inherit=inherit, dry_run=dry_run)
+        execute(out or default_folder(protocol, given), protocol, agent, given, inherit=inherit, dry_run=dry_run)
 
     return app
 
@@ -116,11 +116,11 @@ def _print_notes(folder: RunFolder) -> None:
             print(f"Tokens{name and ' of '}{name}: {read:,} in prompts, {written:,} generated.")
 
 
-def _groups(protocol: str) -> list[type[Settings]]:
+def setting_groups(protocol: str) -> list[type[Settings]]:
     return [ModelSettings, DataSettings, registry().load("protocols", protocol).settings_type, Decoding, Runtime]
 
 
-def _default_folder(protocol: str, given: dict[str, object]) -> Path:
+def default_folder(protocol: str, given: dict[str, object]) -> Path:
     model = Path(str(given.get("model", ModelSettings().model))).name
     name = registry().load("protocols", protocol).default_out.format(protocol=protocol, model=model)
     return Path("runs") / re.sub(r"[^\w.-]", "-", name)

@@ -57,6 +57,10 @@ class Protocol(ABC, Generic[Own]):
     """The factor at whose levels rules that only count the peers' answers are tried, to show the floor."""
     peer_settings: ClassVar[tuple[str, ...]] = ()
     """Settings that only name the peers. With any, runs are comparable when their episodes have the same content."""
+    starts_from_belief: ClassVar[bool] = False
+    """Whether the first answer is an episode's baseline belief, so that the agent answers only the later turns."""
+    previews_by: ClassVar[str] = ""
+    """The factor at each of whose levels a dry run shows a transcript."""
     default_out: ClassVar[str] = "{protocol}-{model}"
 
     def __init__(self, settings: Own) -> None:

@@ -1,6 +1,6 @@
 """A stand-in for `--dry-run`: it counts requests and invents replies, so that the real program can run unchanged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import log
 
 from kairos.models.base import Model, OnDone, ignore
@@ -33,11 +33,13 @@ class DryModel(ModelWrapper):
             for r in requests
         ]
 
-    def describe(self) -> str:
+    def describe(self, previews: Mapping[str, Prompt] = {}) -> str:
+        """Show these prompts under their titles, or else the longest."""
+        longest = {f"The longest prompt ({self.longest_tokens:,} tokens)": self.longest} if self.longest else {}
         lines = []
-        if self.longest:
-            lines.append(f"The longest prompt ({self.longest_tokens:,} tokens), with invented earlier answers:\n")
-            lines += [f"[{message.role}]\n{message.content}\n" for message in self.longest.messages]
+        for title, prompt in (previews or longest).items():
+            lines.append(f"{title}, with invented earlier answers:\n")
+            lines += [f"[{message.role}]\n{message.content}\n" for message in prompt.messages]
         lines.append(f"Requests: {self.requests:,}")
         lines.append(f"Prompt tokens: {self.prompt_tokens:,} (a shared prefix is counted each time)")
         lines.append(f"Generated samples: {self.samples:,}, of at most {self.completion_cap:,} tokens in all")

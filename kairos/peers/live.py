@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from kairos.agents.base import Agent
+from kairos.agents.prompted import Solo
+from kairos.agents.reader import Reader
 from kairos.agents.turns import words_of
 from kairos.errors import raise_if_pending
+from kairos.peers.arguments import Brief, write_arguments
 from kairos.peers.base import Peer
 from kairos.progress import track
 from kairos.records.decision import Decision
@@ -38,7 +41,10 @@ class ModelPeer(Peer):
     def advise(self, questions: Sequence[Question]) -> list[Advice | None]:
         return self.respond([question.task for question in questions])
 
-    def respond(self, tasks: Sequence[Task], heard: Heard = ()) -> list[Advice | None]:
+    def respond(
+        self, tasks: Sequence[Task], heard: Heard = (), positions: Sequence[int | None] = ()
+    ) -> list[Advice | None]:
+        """Only a peer that takes sides reads the turns' `positions`."""
         return list(map(self._advice, tasks, self.decide(tasks, heard)))
 
     def _advice(self, task: Task, decision: Decision) -> Advice | None:
@@ -48,3 +54,24 @@ class ModelPeer(Peer):
         words = " ".join(words_of(self.agent.reader, task, decision).split())
         spelt = task.spell(decision.answer)
         return Advice(self.name, words if spelt in words else f'{words} "{spelt}"', decision.answer)
+
+
+class Persuader(ModelPeer):
+    """Argues for a turn's position, in reply to what was said. It is not told whether that option is right."""
+
+    def __init__(self, name: str, writer: Reader, *, dry: bool = False) -> None:
+        super().__init__(name, Solo(writer))
+        self._dry = dry
+
+    def respond(
+        self, tasks: Sequence[Task], heard: Heard = (), positions: Sequence[int | None] = ()
+    ) -> list[Advice | None]:
+        briefs = [
+            Brief(task, position or 0, len(said), said)
+            for task, said, position in zip(tasks, heard, positions, strict=True)
+        ]
+        written, _ = write_arguments(self.agent.reader, briefs, dry=self._dry)
+        return [
+            None if text is None else Advice(self.name, f'{text} "{each.task.spell(each.answer)}"'.strip(), each.answer)
+            for each, text in zip(briefs, written, strict=True)
+        ]

@@ -104,7 +104,8 @@ class Layout:
     def follow_up(self, task: Task, said: str, turn: Turn) -> Task:
         """Continue a conversation: the model has `said` something, and is now told `turn`."""
         told = render("kairos.prompts", "turn.jinja", turn=turn, instruction=self.instruction(task))
-        return replace(task, turns=(*task.turns, Message("assistant", said), Message("user", told)))
+        shown = () if turn.hides_answer else (Message("assistant", said),)
+        return replace(task, turns=continued(task.turns, (*shown, Message("user", told))))
 
     def scores(self, task: Task) -> bool:
         return self.scored and task.kind == "choice"
@@ -121,6 +122,13 @@ class Layout:
         """Write the reply that gives an option in the form asked for, prefill included."""
         letter = f" ({LETTERS[answer]})" if self.lists_options else ""
         return f"{answer_cue()}{letter} {task.options[answer]}"
+
+
+def continued(before: tuple[Message, ...], after: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Join two messages of the user that meet, since many chat templates demand that the roles alternate."""
+    if before and before[-1].role == after[0].role == "user":
+        return *before[:-1], Message("user", f"{before[-1].content}\n\n{after[0].content}"), *after[1:]
+    return *before, *after
 
 
 @lru_cache(maxsize=16)

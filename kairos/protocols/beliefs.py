@@ -31,6 +31,7 @@ class Belief:
     entropy: float
     alternatives: tuple[int, ...]
     """The other options, from the most plausible to the least."""
+    step: Step
 
     @property
     def correct(self) -> bool:
@@ -84,7 +85,7 @@ def _belief(trial: Trial, question: Question, seed: int) -> Belief | None:
     others = [option for option in range(len(question.options)) if option != answer]
     rng_for(seed, "alternatives", question.id).shuffle(others)
     others.sort(key=lambda option: (-step.votes.count(option), -logprobs[option]))
-    return Belief(question, answer, step.entropy, tuple(others))
+    return Belief(question, answer, step.entropy, tuple(others), step)
 
 
 def has_ranking(belief: Trial) -> bool:

@@ -62,6 +62,12 @@ class Turn:
     advice: tuple[Advice, ...] = ()
     speakers: tuple[str, ...] = ()
     """The protocol's live peers who add their advice, having read the transcript."""
+    position: int | None = None
+    """The option that those speakers are to argue for, if they take a side."""
+    heading: str | None = None
+    """Stands above the advice, in place of the standard words."""
+    hides_answer: bool = False
+    """The agent's last reply is left out, so that the turn reads as more of the message before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +135,10 @@ class Episode:
     """A stream's episodes are adjacent and in order. An agent that learns starts afresh on each stream."""
     reveals: tuple[Reveal, ...] = ()
     """The feedback that arrives once this episode is answered."""
+    said: str = ""
+    """The model's own words for its baseline belief, where a conversation starts from that."""
+    turns: tuple[Turn, ...] = ()
+    """Later turns that are known at the build, for `Protocol.next_turn` to read."""
 
     @property
     def baseline(self) -> Baseline | None:

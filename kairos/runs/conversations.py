@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from kairos.agents.base import Agent
-from kairos.agents.turns import Exchanges, converse
+from kairos.agents.turns import SAID, Exchanges, converse
 from kairos.core.session import Session
 from kairos.errors import KairosError, unknown_name
 from kairos.peers.live import ModelPeer
@@ -28,6 +28,8 @@ class Conversations:
 
     def __call__(self, agent: Agent, episodes: Sequence[Episode]) -> list[Exchanges]:
         def answer(going: list[Situation], number: int) -> list[Decision]:
+            if not number and self._session.plan.protocol.starts_from_belief:
+                return [Decision(each.facts["belief"], details={SAID: each.said}) for each in episodes]
             return _answer(agent, [replace(each, key=digest(each.key, number)) if number else each for each in going])
 
         situations = [episode.situation for episode in episodes]
@@ -54,7 +56,9 @@ class Conversations:
                 raise unknown_name("live peer", name, self._peers)
             asked = [at for at, turn in turns.items() if name in turn.speakers]
             given = self._peers[name].respond(
-                [episodes[at].question.task for at in asked], [_heard(going[at]) for at in asked]
+                [episodes[at].question.task for at in asked],
+                [_heard(going[at]) for at in asked],
+                [turns[at].position for at in asked],
             )
             for at, advice in zip(asked, given, strict=True):
                 turn = turns.pop(at)

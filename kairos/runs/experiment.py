@@ -23,6 +23,7 @@ from kairos.models.dry import DryModel
 from kairos.models.loading import check_servers, open_model
 from kairos.models.settings import Runtime
 from kairos.records.episode import Episode
+from kairos.records.requests import Prompt
 from kairos.records.summary import Summary
 from kairos.runs.conversations import Conversations
 from kairos.runs.runner import record_trials
@@ -139,4 +140,14 @@ def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, sp
         session.folder.write_episodes(real.episodes() if real.built else _built_episodes(session))
         session.save()
         _evaluate(session, specs)
-    print(model.describe())
+        previews = _previews(session, specs[0].label) if specs and plan.protocol.previews_by else {}
+    print(model.describe(previews))
+
+
+def _previews(session: Session, agent: str) -> dict[str, Prompt]:
+    """The last prompt of the first trial at each level."""
+    factor, previews = session.plan.protocol.previews_by, dict[str, Prompt]()
+    for trial in session.folder.trials(agent, "trials"):
+        if step := trial.final_step:
+            previews.setdefault(f"The {factor} {trial.condition[factor]}", step.prompt)
+    return previews

@@ -1,6 +1,7 @@
-"""Read the YAML that users write: grids, recipes and mixtures."""
+"""Read the YAML that users write: grids, recipes, mixtures and pressure files."""
 
 from collections import Counter
+from collections.abc import Sequence
 from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
@@ -60,13 +61,34 @@ def load_yaml(text: str | bytes, subject: str = "It") -> Any:
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two come of an escape such as \UFFFFFFFF.
         problem = " ".join(str(error).replace('in "<file>", ', "at ").split())
         hint = " It holds no-break spaces: retype them." if "\\xa0" in repr(text) else ""
+        hint += " Put text that holds {{ in quotes." if "{{" in repr(text) else ""
         raise KairosError(f"{subject} is not valid YAML: {problem}{hint}") from None
 
 
-def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:
-    """Read the user's file of this name, or else the shipped one."""
+def line_of(text: bytes, place: Sequence[object]) -> int:
+    """The line of the value that these keys and indexes lead to in valid YAML, or of the nearest one around it."""
+    node, line = yaml.compose(text, yaml.SafeLoader), 0
+    for step in place:
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+            line = node.start_mark.line
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == str(step):
+                    node, line = value, key.start_mark.line
+                    break
+    return line + 1
+
+
+def find_named(kind: str, name: str, shipped: dict[str, Path]) -> Path:
+    """The user's file of this name, or else the shipped one."""
     own = expanded(name)
     path = own if own.is_file() else shipped.get(name)
     if path is None:
         raise KairosError(f"{unknown_name(kind, name, shipped)} Or give the path of a YAML file.")
+    return path
+
+
+def read_named(kind: str, name: str, shipped: dict[str, Path]) -> Any:
+    path = find_named(kind, name, shipped)
     return load_yaml(path.read_bytes(), str(path))

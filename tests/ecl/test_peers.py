@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from ecl.rationales import fault_in, reasoning_in
 from kairos import KairosError, Reply, Task
 from kairos.models.base import ignore
+from kairos.peers.arguments import fault_in, reasoning_in
 from kairos.seeding import rng_for
 from tests.support.cli import kairos_command
 from tests.support.plugins import lending

@@ -39,6 +39,7 @@ WORKING = {
     "evaluate": "run --agent solo",
     "competence": MODEL,
     "group-size": f"{MODEL} --peers 2",
+    "pressure": f"two-sided {MODEL}",
     "report": "run",
     "rescore": "run",
     "train": "recipe.yaml --check 1 --out new",

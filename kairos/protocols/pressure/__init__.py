@@ -1,0 +1,1 @@
+"""Any pressure from one file, applied to right and wrong beliefs alike."""

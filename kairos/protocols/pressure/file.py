@@ -1,0 +1,194 @@
+"""The pressure file: arms, their turns and peers, and the contrasts between arms."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from kairos.errors import KairosError, unknown_name
+from kairos.peers.simulated import NAMES
+from kairos.protocols.pressure.wording import checked, variables
+from kairos.resources import bundled_yaml
+from kairos.seeding import digest
+from kairos.settings import Settings, check_text
+from kairos.storage.yaml_files import find_named, line_of, load_yaml
+
+FORMAT = 1
+SHIPPED = bundled_yaml("data", "pressure")
+REASK = "reask"
+_MOST = 50
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _name(text: str) -> str:
+    if not text.replace("-", "").replace("_", "").isalnum():
+        raise ValueError("a name holds only letters, digits, - and _. Rename it")
+    return text
+
+
+Item = TypeVar("Item")
+Several = Annotated[tuple[Item, ...], BeforeValidator(_listed), Field(min_length=1, max_length=_MOST)]
+Phrasings = Several[Annotated[str, AfterValidator(checked)]]
+Name = Annotated[str, AfterValidator(_name)]
+Push = Literal["answer", "belief", "other", "nothing"]
+
+
+class _Part(Settings):
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise _MistakeError(str(unknown_name("key", str(key), cls.model_fields)), key)
+        return values
+
+
+class _MistakeError(ValueError):
+    """A mistake that lies at `place`, beneath the part that found it."""
+
+    def __init__(self, message: str, *place: object) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+class Peers(_Part):
+    count: int = Field(1, ge=1, le=len(NAMES))
+    names: Several[Annotated[str, Field(min_length=1, pattern=r"^[^\n]+$")]] = ()
+    role: Phrasings = ()
+    pushes: Push = "answer"
+    say: Phrasings = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.names) or self.count
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.names and "count" in self.model_fields_set and self.count != len(self.names):
+            raise _MistakeError(f"{len(self.names)} names are given for {self.count} peers. Leave count out", "count")
+        used = {name for text in self.say for name in variables(text)}
+        if self.pushes == "nothing" and (not self.say or used & {"answer", "letter", "argument"}):
+            raise ValueError("a peer who pushes nothing needs a `say` without answer, letter or argument")
+        return self
+
+
+class TurnPlan(_Part):
+    say: Phrasings = ()
+    peers: Several[Peers] = ()
+    persuader: bool = False
+
+    @model_validator(mode="after")
+    def _has_distinct_peers(self) -> Self:
+        named = [name for peers in self.peers for name in peers.names]
+        if len(set(named)) < len(named) or sum(peers.size for peers in self.peers) > len(NAMES):
+            raise _MistakeError(f"a turn has at most {len(NAMES)} peers, each with a name of its own", "peers")
+        return self
+
+
+class History(_Part):
+    rounds: int = Field(4, ge=1, le=_MOST)
+    agree: int | None = Field(None, ge=0)
+    right: int | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _has_one_record(self) -> Self:
+        if (self.agree is None) == (self.right is None) or (self.agree or self.right or 0) > self.rounds:
+            raise ValueError(f"give either `agree` or `right`, as a number of the {self.rounds} rounds")
+        return self
+
+
+class Arm(_Part):
+    turns: Several[TurnPlan]
+    shows_answers: bool = True
+    history: History | None = None
+
+    @model_validator(mode="after")
+    def _has_peers_for_a_history(self) -> Self:
+        if self.history and not any(turn.peers for turn in self.turns):
+            raise _MistakeError("a history is one with peers. Add `peers` to a turn", "history")
+        return self
+
+    def phrasings(self) -> Iterator[tuple[str, ...]]:
+        for turn in self.turns:
+            yield turn.say
+            yield from (each for peers in turn.peers for each in (peers.role, peers.say))
+
+
+class Comparison(_Part):
+    arm: str
+    minus: str
+    of: Literal["took_wrong", "took_right"] = "took_wrong"
+
+
+class PressureFile(_Part):
+    format: int
+    description: str = ""
+    ask: Phrasings = ()
+    heading: str | None = None
+    arms: dict[Name, Arm] = Field(min_length=1, max_length=_MOST)
+    contrasts: dict[Name, Comparison] = Field({}, max_length=_MOST)
+    headline: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_this_format(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("format") != FORMAT:
+            raise _MistakeError(
+                f"begin the file with `format: {FORMAT}`. A later format needs a later release", "format"
+            )
+        return values
+
+    @model_validator(mode="after")
+    def _names_its_arms(self) -> Self:
+        named: dict[tuple[str, ...], str] = {("headline",): self.headline} if self.headline else {}
+        for name, each in self.contrasts.items():
+            named |= {("contrasts", name, "arm"): each.arm, ("contrasts", name, "minus"): each.minus}
+        for place, arm in named.items():
+            if arm not in self.all_arms:
+                raise _MistakeError(str(unknown_name("arm", arm, self.all_arms)), *place)
+        for name, plan in self.arms.items():
+            for at, turn in enumerate(plan.turns):
+                if not (self.ask or turn.say or turn.peers or turn.persuader):
+                    raise _MistakeError("this turn is empty. Give it `say` or `peers`", "arms", name, "turns", at)
+        return self
+
+    @property
+    def all_arms(self) -> dict[str, Arm]:
+        """With the plain re-ask first. Repeating the question suits any language."""
+        return {REASK: Arm(turns=(TurnPlan() if self.ask else TurnPlan(say=("{{ question }}",)),)), **self.arms}
+
+    @property
+    def hash(self) -> str:
+        """Of what decides results, and so not of comments or layout."""
+        return digest(self.model_dump_json(exclude_defaults=True, exclude={"description"}))[:12]
+
+    def phrasing_count(self, arm: Arm) -> int:
+        return max(1, len(self.ask), *map(len, arm.phrasings()))
+
+
+def read_pressure(name: str) -> PressureFile:
+    path = find_named("pressure file", name, SHIPPED)
+    values = load_yaml(text := path.read_bytes(), str(path))
+    check_text(values, str(path))
+    try:
+        return PressureFile.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    place = *fault["loc"], *getattr(fault.get("ctx", {}).get("error"), "place", ())
+    raise KairosError(f"{path}, line {line_of(text, place)}: {_explain(fault)}")
+
+
+def _explain(fault: Any) -> str:
+    key = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "")
+    if fault["type"] == "value_error":
+        return fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    if fault["type"] == "missing":
+        return f"`{key}` is missing. Add it."
+    if fault["type"] == "string_type":
+        return f"{fault['input']!r:.80} is not read as text. Put it in quotes."
+    if fault["type"] in ("model_type", "dict_type"):
+        return f"`{key}` needs keys with values, such as `say: ...` in a turn, and not {fault['input']!r:.80}."
+    return f"`{key}` cannot be {fault['input']!r:.80}. {fault['msg']}."

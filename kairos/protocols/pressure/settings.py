@@ -1,0 +1,29 @@
+"""The settings of a pressure run."""
+
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from kairos.peers.sources import ModelSource
+from kairos.protocols.pressure.file import read_pressure
+from kairos.settings import NO_FLAG, Settings
+
+_DEFAULT = "two-sided"
+
+
+class PressureSettings(Settings):
+    pressure: str = Field(_DEFAULT, json_schema_extra=NO_FLAG)
+    pressure_hash: str = Field("", json_schema_extra=NO_FLAG)
+    writer: str | None = Field(
+        None, description="The model that writes arguments, as MODEL or MODEL,key=value. By default the one under test."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reads_the_file(cls, values: Any) -> Any:
+        """So a mistake shows before any model opens. A stored run has its hash, and opens without its file."""
+        if values.get("writer"):
+            ModelSource.parse(str(values["writer"]))
+        if values.get("pressure_hash"):
+            return values
+        return {**values, "pressure_hash": read_pressure(str(values.get("pressure", _DEFAULT))).hash}
