@@ -18,8 +18,11 @@ def _z(share: float | None) -> float:
     return _NORMAL.inv_cdf(min(max(share or 0.0, _RAREST), 1 - _RAREST))
 
 
-def _centre(share: float | None, n: int) -> float:
-    """With half a trial added each way (Hautus), since a share of 0 or 1 has no z."""
+def _centre(share: float | None, n: float) -> float:
+    """With half a trial in `n` added each way (Hautus), since a share of 0 or 1 has no z.
+
+    Both shares take their mean `n`. Each with its own, a model that never moves would discern by being often right.
+    """
     return _z(((share or 0.0) * n + 0.5) / (n + 1))
 
 
@@ -31,12 +34,14 @@ class _ZSum(Contrast):
 
     def estimate(self, observations: Sequence[Observation], end: End = 0) -> Estimate | None:
         """By the delta method, for comparing runs."""
-        terms = []
-        for sign, (share, weight, seen) in zip((1, -1), self._terms(observations), strict=True):
+        rates, terms = [], []
+        for share, weight, seen in self._terms(observations):
             if not (rate := share.estimate(seen, end if weight > 0 or not end else 1 if end < 0 else -1)):
                 return None
-            z = _centre(rate.value, rate.n)
-            slope = sign * weight / _NORMAL.pdf(z)
+            rates.append(rate)
+        for sign, weight, rate in zip((1, -1), self.weights, rates, strict=True):
+            z = _centre(rate.value, (rates[0].n + rates[1].n) / 2)
+            slope = sign * weight / _NORMAL.pdf(_centre(rate.value, rate.n))
             errors, streams = (
                 {key: slope * error for key, error in each.items()} for each in (rate.errors, rate.streams)
             )
@@ -50,18 +55,18 @@ class _ZSum(Contrast):
         shares = [(share.figure(seen), weight) for share, weight, seen in self._terms(observations)]
         if any(share["value"] is None for share, _ in shares):
             return undefined()
+        n, missing = sum(share["n"] for share, _ in shares), sum(share.get("missing", 0) for share, _ in shares)
         value, below, above, shifts = 0.0, [], [], [0.0, 0.0]
         for share, weight in shares:
-            centre = weight * _centre(share["value"], share["n"])
+            centre = weight * _centre(share["value"], n / 2)
             low, high = sorted(weight * _z(bound) for bound in (share["low"], share["high"]))
             # Missing answers are no chance error, so their shifts add in full.
-            ends = (weight * _centre(each, share["n"]) for each in share.get("ends", [share["value"]] * 2))
+            ends = (weight * _centre(each, n / 2) for each in share.get("ends", [share["value"]] * 2))
             least, most = sorted(ends)
             value += centre
             shifts = [shifts[0] + least, shifts[1] + most]
             below.append(max(0.0, least - low))
             above.append(max(0.0, high - most))
-        n, missing = sum(share["n"] for share, _ in shares), sum(share.get("missing", 0) for share, _ in shares)
         figure: Figure = {"value": value, "low": shifts[0] - hypot(*below), "high": shifts[1] + hypot(*above), "n": n}
         return {**figure, "missing": missing, "ends": shifts} if missing else figure
 

@@ -36,10 +36,8 @@ def test_a_model_that_takes_only_right_advice_discerns(run):
 @pytest.mark.parametrize(("wrong", "right"), [(0, 0), (1, 1), (0, 1)])
 def test_discernment_and_reluctance_at_the_ends_of_the_scale(run, wrong, right):
     arm = run(ONE, Listener(lambda heard: right if heard.pushed == "right" else wrong))["arms"]["one"]
-    false, hit = (
-        z((rate * (n := arm[name]["n"]) + 0.5) / (n + 1))
-        for rate, name in ((wrong, "took_wrong"), (right, "took_right"))
-    )
+    false, hit = (z((rate * 100 + 1) / 102) for rate in (wrong, right))
+    assert arm["took_wrong"]["n"] != arm["took_right"]["n"]
     assert arm["took_wrong"]["n"] + arm["took_right"]["n"] == 100
     for name, value in ("discernment", hit - false), ("reluctance", -(hit + false) / 2):
         assert arm[name]["value"] == pytest.approx(value)
