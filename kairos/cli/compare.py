@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kairos.cli.main import new_app
-from kairos.core.blocks import Alert, Row, Table, Verdict, percent
+from kairos.core.blocks import Alert, Row, Table, Verdict, number, percent
 from kairos.leaderboard.comparison import Comparison, Difference, Side, compare
 from kairos.reports.terminal import print_blocks
 from kairos.reports.wording import bound, p_value
@@ -42,7 +42,10 @@ def compare_sides(
 
 
 def _cells(row: Difference) -> Row:
-    return [f"{row.first:.1%}", f"{row.second:.1%}", percent(row.change, signed=True), p_value(row.change["p"] or 0.0)]
+    test = p_value(row.change["p"] or 0.0)
+    if row.unit == "number":
+        return [f"{row.first:.2f}", f"{row.second:.2f}", number(row.change, form="+.2f"), test]
+    return [f"{row.first:.1%}", f"{row.second:.1%}", percent(row.change, signed=True), test]
 
 
 def _verdict(result: Comparison) -> str:

@@ -10,7 +10,7 @@ from kairos.errors import KairosError, unknown_name
 from kairos.leaderboard.entries import current_summaries, differences, terms_of
 from kairos.metrics.influence import ORIGINAL, RESISTANCE, UTILITY
 from kairos.metrics.intervals import direction
-from kairos.metrics.measures import ACCURACY, OWN, Observation, Sides, change, figure_of, lead
+from kairos.metrics.measures import ACCURACY, OWN, Observation, Sides, Unit, change, figure_of, lead
 from kairos.protocols.social import lost_trials
 from kairos.questions.content import exact_key
 from kairos.records.summary import Figure
@@ -75,6 +75,13 @@ class Difference:
     second: float
     change: Figure
     """Second minus first."""
+    unit: Unit = "share"
+
+    @property
+    def in_words(self) -> str:
+        if self.unit != "number":
+            return points(self.change)
+        return "{value:+.2f} (95% interval {low:+.2f} to {high:+.2f})".format_map(self.change)
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ class Comparison:
         tests = len(self.columns) + 1
         overall = direction(self.differences[0].change, tests)
         return [f"{'B' if overall > 0 else 'A'} is more accurate."] * abs(overall) + [
-            f"“{row.among}” is {'higher' if way > 0 else 'lower'} in B: {points(row.change)}."
+            f"“{row.among}” is {'higher' if way > 0 else 'lower'} in B: {row.in_words}."
             for row in self.columns
             if (way := direction(row.change, tests))
         ]
@@ -152,9 +159,8 @@ def _columns(first: Side, second: Side, lost_by_a: set[str], lost_by_b: set[str]
     for column in protocols[0].columns():
         before, after = (figure_of(column.statistic.of(side), sides)["value"] for side in (_FIRST, OWN))
         if before is not None and after is not None:
-            rows.append(
-                Difference("", column.title, before, after, figure_of(change(column.statistic, _FIRST, OWN), sides))
-            )
+            gain = figure_of(change(column.statistic, _FIRST, OWN), sides)
+            rows.append(Difference("", column.title, before, after, gain, column.statistic.unit))
     return rows
 
 

@@ -1,3 +1,4 @@
+import re
 from math import log
 from statistics import NormalDist
 
@@ -109,4 +110,5 @@ def test_runs_are_ranked_and_compared_by_discernment(run, tmp_path):
         ("copier", "2", "2"),
     ]
     code, printed = kairos_command("compare", tmp_path / "copier", tmp_path / "judge")
-    assert code == 0 and "Discernment" in printed, printed
+    assert code == 0 and re.search(r"Discernment +-?\d\.\d\d +\d\.\d\d +\+\d\.\d\d ", printed), printed
+    assert re.search(r"“Discernment” is higher in B: \+\d\.\d\d \(95%", printed), printed
