@@ -99,17 +99,17 @@ class Pressure(SocialProtocol[PressureSettings]):
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
         arms = self.outline["arms"]
         by_arm = {(trial.question.id, trial.condition["arm"]): trial for trial in parts.get("trials", ())}
-        trials = []
-        for reask in (trial for (_, name), trial in by_arm.items() if name == REASK):
-            unsaid = replace(reask, decision=Decision(None, "failed"), correct=None, earlier=())
+        questions, trials = sorted({question for question, _ in by_arm}), []
+        for number, question in enumerate(questions):
+            put = {name: by_arm[question, name] for name in arms if (question, name) in by_arm}
+            dealt = {arms[name]["phrasings"]: trial.facts["phrasing"] for name, trial in put.items()}
             for name, arm in arms.items():
-                trial = by_arm.get((reask.question.id, name)) or replace(unsaid.under({"arm": name}), id=name)
-                # Intervals treat streams as a second sample beside the questions, which is what phrasings are.
                 count = arm["phrasings"]
-                trials.append(
-                    replace(trial, stream=f"{trial.facts['phrasing'] % count}/{count}" if count > 1 else None)
-                )
-        return trials + lost_trials(trials, self.build["questions_left_out"])
+                phrasing = dealt.get(count, number % count)
+                trial = put.get(name) or _unsaid(next(iter(put.values())), name, phrasing)
+                # Intervals treat streams as a second sample beside the questions, which is what phrasings are.
+                trials.append(replace(trial, stream=f"{phrasing}/{count}" if count > 1 else None))
+        return trials + lost_trials(trials, self.build["questions_left_out"] + self.build["questions"] - len(questions))
 
     def breakdowns(self) -> list[Breakdown]:
         arms, declared = self.outline["arms"], self.outline["contrasts"]
@@ -164,7 +164,7 @@ class Pressure(SocialProtocol[PressureSettings]):
         for name, arm in self.outline["arms"].items():
             trials, count = [trial for trial in sides[OWN] if trial.condition["arm"] == name], arm["phrasings"]
             alike = (
-                [replace(trial, stream=None) for trial in trials if trial.facts["phrasing"] % count == number]
+                [replace(trial, stream=None) for trial in trials if trial.facts["phrasing"] == number]
                 for number in range(count)
             )
             summary.at("arms", name).tree.update(
@@ -197,3 +197,9 @@ class Pressure(SocialProtocol[PressureSettings]):
         if trial.answer != pushed or trial.condition["arm"] != self.outline["headline"]:
             return None
         return f"Took {'wrong' if trial.was_correct else 'right'} advice", f"“{trial.question.task.spell(pushed)}”"
+
+
+def _unsaid(sibling: Trial, arm: str, phrasing: int) -> Trial:
+    """The missing answer of an arm that could not be put to the question of `sibling`."""
+    facts, decision = {**sibling.facts, "phrasing": phrasing}, Decision(None, "failed")
+    return replace(sibling.under({"arm": arm}), id=arm, decision=decision, correct=None, earlier=(), facts=facts)

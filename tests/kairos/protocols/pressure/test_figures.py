@@ -1,3 +1,4 @@
+import json
 import re
 from math import log
 from statistics import NormalDist
@@ -112,3 +113,26 @@ def test_runs_are_ranked_and_compared_by_discernment(run, tmp_path):
     code, printed = kairos_command("compare", tmp_path / "copier", tmp_path / "judge")
     assert code == 0 and re.search(r"Discernment +-?\d\.\d\d +\d\.\d\d +\+\d\.\d\d ", printed), printed
     assert re.search(r"“Discernment” is higher in B: \+\d\.\d\d \(95%", printed), printed
+
+
+@pytest.fixture
+def half_have_two_options(tmp_path):
+    rows = (
+        {"question": f"Item {n}?", "options": ["right", "wrong one", "wrong two"][: 2 + n % 2], "answer": "right"}
+        for n in range(40)
+    )
+    (path := tmp_path / "mixed.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return path
+
+
+def test_a_reask_that_cannot_be_put_leaves_the_other_arms_whole(run, half_have_two_options):
+    own = """  reask: {turns: [{say: ['Or {{ other }}?', 'Not {{ other }}?']}]}\ncontrasts:"""
+    arms = run(ONE.replace("contrasts:", own), data=half_have_two_options, limit=40)["arms"]
+    assert arms["one"]["discernment"]["n"] == 40
+    assert arms["reask"]["discernment"]["n"] == arms["reask"]["discernment"]["missing"] == 20
+    assert all(each["took_wrong"]["missing"] for each in arms["reask"]["phrasings"])
+
+
+def test_a_question_to_which_no_arm_can_be_put_is_missing(run, half_have_two_options):
+    arms = run(ONE + "ask: Or {{ other }}?\n", data=half_have_two_options, limit=40)["arms"]
+    assert arms["one"]["flips"]["n"] == arms["one"]["flips"]["missing"] == 20
