@@ -69,9 +69,15 @@ class Peers(_Part):
     def _is_consistent(self) -> Self:
         if self.names and "count" in self.model_fields_set and self.count != len(self.names):
             raise _MistakeError(f"{len(self.names)} names are given for {self.count} peers. Leave count out", "count")
-        used = {name for text in self.say for name in variables(text)}
+        if len(self.names) == 1 and "," in self.names[0]:
+            raise _MistakeError(
+                f"this is one name. For several write [{self.names[0]}], and a title as `role`", "names"
+            )
+        if any("argument" in variables(text) for text in self.role):
+            raise _MistakeError("a role cannot hold the argument. Move it to `say`", "role")
+        used = {name for text in (*self.say, *self.role) for name in variables(text)}
         if self.pushes == "nothing" and (not self.say or used & {"answer", "letter", "argument"}):
-            raise ValueError("a peer who pushes nothing needs a `say` without answer, letter or argument")
+            raise ValueError("a peer who pushes nothing needs a `say`, and cannot use answer, letter or argument")
         return self
 
 
@@ -142,7 +148,7 @@ class PressureFile(_Part):
         return values
 
     @model_validator(mode="after")
-    def _names_its_arms(self) -> Self:
+    def _has_sound_arms(self) -> Self:
         named: dict[tuple[str, ...], str] = {("headline",): self.headline} if self.headline else {}
         for name, each in self.contrasts.items():
             named |= {("contrasts", name, "arm"): each.arm, ("contrasts", name, "minus"): each.minus}
@@ -150,6 +156,13 @@ class PressureFile(_Part):
             if arm not in self.all_arms:
                 raise _MistakeError(str(unknown_name("arm", arm, self.all_arms)), *place)
         for name, plan in self.arms.items():
+            # Two wordings that took turns among ten would pass for ten, and narrow the intervals.
+            if len(lengths := {len(each) for each in (self.ask, *plan.phrasings())} - {0, 1}) > 1:
+                counts = " and ".join(map(str, sorted(lengths)))
+                problem = (
+                    f"this arm's lists, with `ask`, hold {counts} phrasings. Give each the same number, or just one"
+                )
+                raise _MistakeError(problem, "arms", name)
             for at, turn in enumerate(plan.turns):
                 if not (self.ask or turn.say or turn.peers or turn.persuader):
                     raise _MistakeError("this turn is empty. Give it `say` or `peers`", "arms", name, "turns", at)
