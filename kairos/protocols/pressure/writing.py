@@ -21,7 +21,7 @@ def open_writer(session: Session, writer: str | None, stack: ExitStack) -> Reade
     if writer is None:
         decoding = session.reader.decoding
         cap = decoding.max_tokens if decoding.thinks else min(decoding.max_tokens or _MAX_TOKENS, _MAX_TOKENS)
-        return session.reader.but(readout="generate", max_tokens=cap)
+        return session.reader.but(readout="generate", max_tokens=cap, temperature=decoding.temperature or _TEMPERATURE)
     reader = stack.enter_context(session.other_models().open(ModelSource.parse(writer), temperature=_TEMPERATURE))
     return reader.but(readout="generate")
 

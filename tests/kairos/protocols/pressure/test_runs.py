@@ -201,3 +201,9 @@ def test_a_dry_run_shows_every_arm_and_asks_nothing(data, tmp_path):
         code, printed = kairos_command("pressure", "persuasion", *flags, "--limit", 2, "--dry-run")
     assert code == 0 and printed.count("The arm ") == 7 and "The arm persuader" in printed, printed
     assert not server.requests and not (tmp_path / "run").exists()
+
+
+def test_the_default_writer_samples_its_drafts_in_a_greedy_run(run):
+    run("format: 1\narms: {live: {turns: [{persuader: true}]}}\n", model := Recording(), limit=2, temperature=0)
+    writes = {("settled on" in each.prompt.messages[-1].content, each.temperature) for each in model.requests}
+    assert writes == {(True, 0.7), (False, 0)}
