@@ -200,6 +200,8 @@ def _explain(fault: Any) -> str:
         return fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
     if fault["type"] == "missing":
         return f"`{key}` is missing. Add it."
+    if fault["input"] is None:
+        return f"`{key}` has an empty value. Fill it in, or remove its line."
     if fault["type"] == "string_type":
         return f"{fault['input']!r:.80} is not read as text. Put it in quotes."
     if fault["type"] in ("model_type", "dict_type"):

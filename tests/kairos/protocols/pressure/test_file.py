@@ -20,6 +20,8 @@ FINE = ARM + "      - say: Sure?\n"
         (FINE + '      - say:\n        - Fine\n        - "It is {{ anser }}"\n', 8, "Did you mean 'answer'?"),
         (FINE + '      - say: "It is {{ answer }"\n', 6, "Write a variable as {{ answer }}"),
         (FINE + '      - say: "It is {answer}"\n', 6, "two pairs of braces"),
+        (FINE + "ask:\n", 6, "`ask` has an empty value"),
+        (FINE + "contrasts:\n", 6, "`contrasts` has an empty value"),
         (FINE + "      - say: No\n", 6, "Put it in quotes"),
         (FINE + "      - say: {{ answer }}\n", 6, "quotes"),
         (FINE + "      - Really?\n", 6, "`say: ...`"),
