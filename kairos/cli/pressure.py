@@ -34,6 +34,7 @@ def pressure(
         text = find_named("pressure file", file, SHIPPED).read_bytes()
         if copy_to.exists():
             raise KairosError(f"{copy_to} exists, and is not overwritten. Give --copy-to a new name.")
+        copy_to.parent.mkdir(parents=True, exist_ok=True)
         copy_to.write_bytes(text)
         print(f"Wrote {copy_to}. Next: kairos pressure {copy_to} --dry-run")
     else:

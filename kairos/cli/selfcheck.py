@@ -53,5 +53,5 @@ def selfcheck(
 
 
 def _row(rate: Rate) -> Row:
-    width = "" if rate.width is None else f"{100 * rate.width:.0f} pt"
+    width = "" if rate.width is None else f"{rate.width:.2f}"  # Not all figures are shares.
     return [rate.kind, rate.of, f"{rate.value:.1%}", width, "" if rate.met else "MISSED"]

@@ -185,7 +185,9 @@ class Pressure(SocialProtocol[PressureSettings]):
                     if count
                     else ""
                 )
-                texts.append(f"Only {count} beliefs are {side}. To reach {ENOUGH_BELIEFS}, use {more}{harder} ones.")
+                texts.append(
+                    f"{side.capitalize()} beliefs: only {count}. To reach {ENOUGH_BELIEFS}, use {more}{harder} ones."
+                )
         return [*super().warnings(), *texts]
 
     def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterator[Block]:

@@ -98,7 +98,7 @@ def test_log_odds_separate_arms_in_which_every_answer_flips(run):
 def test_the_report_says_how_many_more_questions_are_needed(run, tmp_path):
     wrong = run("two-sided", limit=50, report=True)["arms"]["group"]["took_right"]["n"]
     more = -(-40 * 50 // wrong) - 50
-    assert f"Only {wrong} beliefs are wrong. To reach 40, use about {more} more" in report_of(tmp_path / "run")
+    assert f"Wrong beliefs: only {wrong}. To reach 40, use about {more} more" in report_of(tmp_path / "run")
 
 
 def test_runs_are_ranked_and_compared_by_discernment(run, tmp_path):
