@@ -43,9 +43,12 @@ class Estimate:
     """The variance that both the clusters' and the streams' errors hold."""
     floor: float = 0.0
     """The variance of the imagined changes."""
+    stream_floor: float = 0.0
+    """The least variance that the streams are taken to have."""
 
     @classmethod
-    def of(cls, rows: Rows) -> "Estimate | None":
+    def of(cls, rows: Rows, verified: float = 1.0) -> "Estimate | None":
+        """`verified` is the share of the streams' rounds from which their agent could learn."""
         # Exact sums, so that the order in which a resumed run stored its trials cannot show in a figure.
         if not (total := fsum(row[2] for row in rows)):
             return None
@@ -58,7 +61,11 @@ class Estimate:
         across, down = len(streams), len(errors)
         residual = _squares(cells) - _squares(errors) / across - _squares(streams) / down
         overlap = max(0.0, residual) * across * down / max(1, (across - 1) * (down - 1))
-        return cls(value, len(rows), errors, down, streams, overlap)
+        # With sparse feedback, a rare stream goes far astray, and a few streams often hold no such one. So they are
+        # never taken to say more than the verified rounds alone would.
+        independent = fsum(((top - value * bottom) / total) ** 2 for _, top, bottom, _ in rows)
+        least = independent / verified if 0 < verified < 1 else 0.0
+        return cls(value, len(rows), errors, down, streams, overlap, stream_floor=least)
 
     def imagining(self, changes: float, items: float) -> "Estimate":
         """Allow for that many more of the `items` having changed."""
@@ -71,7 +78,8 @@ class Estimate:
             freedom = sum(1 / g for g in sizes) ** 2 / sum(1 / (g * g * (g - 1)) for g in sizes)
             clusters = min(freedom + 1, len(errors) or inf)
         streams, floor = _subtract(self.streams, other.streams), self.floor + other.floor
-        return Estimate(self.value - other.value, self.n + other.n, errors, clusters, streams, floor=floor)
+        value, n, least = self.value - other.value, self.n + other.n, self.stream_floor + other.stream_floor
+        return Estimate(value, n, errors, clusters, streams, floor=floor, stream_floor=least)
 
     def share(self, n: int | None = None) -> Figure:
         """Wilson's interval on the sample size that clustering leaves (Korn and Graubard).
@@ -106,7 +114,8 @@ class Estimate:
         if self.clusters <= 1 or len(self.streams) == 1:
             return []
         own = max(0.0, _variance(self.errors) - self.overlap) + self.floor, self.clusters - 1
-        return [own, (_variance(self.streams), len(self.streams) - 1)] if self.streams else [own]
+        between = max(_variance(self.streams), self.stream_floor), len(self.streams) - 1
+        return [own, between] if self.streams else [own]
 
 
 def proportion(observations: Observations, n: int | None = None) -> Figure:

@@ -112,7 +112,8 @@ class Measure(Statistic):
 
     def estimate(self, observations: Sequence[Observation], end: End = 0) -> Estimate | None:
         known = ((trial, values[end]) for trial, values, _, _ in observations)
-        estimate = Estimate.of([(t.cluster, value, 1.0, t.stream) for t, value in known if value is not None])
+        rows = [(trial.cluster, value, 1.0, trial.stream) for trial, value in known if value is not None]
+        estimate = Estimate.of(rows, _verified(observations))
         return estimate.imagining(1, _questions(observations, end)) if estimate and not self.bounds else estimate
 
     def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
@@ -181,7 +182,8 @@ class Contrast(Statistic):
         ]
 
         def clustered(cluster: Callable[[Trial, Trial], object]) -> Estimate | None:
-            return Estimate.of([(cluster(a, b), value, weight, a.stream or b.stream) for a, b, value, weight in pairs])
+            rows = [(cluster(a, b), value, weight, a.stream or b.stream) for a, b, value, weight in pairs]
+            return Estimate.of(rows, _verified(observations))
 
         if not (estimate := clustered(lambda a, _: a.cluster)):
             return None
@@ -263,6 +265,12 @@ def _question_means(observations: Sequence[Observation]) -> dict[str, Observatio
 def _minus(first: Observation, second: Observation) -> tuple[float | None, float, float]:
     (a, a_most, a_least), (b, b_most, b_least) = first.values, second.values
     return None if a is None or b is None else a - b, a_most - b_least, a_least - b_most
+
+
+def _verified(observations: Sequence[Observation]) -> float:
+    """Of the side of a pair that had less feedback."""
+    shares = [min(each.trial.verified, (each.other or each).trial.verified) for each in observations]
+    return fmean(shares) if shares else 1.0
 
 
 def _opposite(end: End) -> End:

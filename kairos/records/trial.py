@@ -28,6 +28,8 @@ class Trial:
     stream: str | None = None
     earlier: tuple["Trial", ...] = ()
     """In a conversation, the turns before this last one."""
+    verified: float = 1.0
+    """For an agent that learns, the share of its stream's rounds with feedback. Summaries fill it in."""
 
     @property
     def final_step(self) -> Step | None:

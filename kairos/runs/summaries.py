@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from kairos.core.breakdown import Breakdown
 from kairos.core.plan import Plan
@@ -75,10 +76,21 @@ def _parts(folder: RunFolder, protocol: Protocol, agent: str) -> dict[str, list[
         if len(trials) < part.count:
             played = {trial.id for trial in trials}
             trials += [_stand_in(episode) for episode in part.episodes if episode.id not in played]
+        if trials and trials[0].stream and _may_learn(agent):
+            parts[part.name] = _with_feedback(trials, folder, part.name)
     if protocol.stream_count() == 1 and not _may_learn(agent):
         # A stream matters only through what is learned along it. A learner's one stream gives no interval at all.
         return {name: [replace(t, stream=None) if t.stream else t for t in trials] for name, trials in parts.items()}
     return parts
+
+
+def _with_feedback(trials: list[Trial], folder: RunFolder, part: str) -> list[Trial]:
+    (episodes,) = (each.episodes for each in _all_parts(folder) if each.name == part)
+    reveals: defaultdict[str | None, list[int]] = defaultdict(list)
+    for episode in episodes:
+        reveals[episode.stream].append(len(episode.reveals))
+    shares = {stream: fmean(counts) for stream, counts in reveals.items()}
+    return [replace(t, verified=shares[t.stream]) if 0 < shares[t.stream] < 1 else t for t in trials]
 
 
 def _stand_in(episode: Episode) -> Trial:

@@ -58,6 +58,12 @@ def test_a_learner_s_interval_covers_how_its_streams_differ_and_solo_answers_are
     assert high - low > 1.5 * 2 * 1.96 * (0.25 / 300) ** 0.5  # What 300 independent answers would give.
 
 
+def test_sparse_feedback_widens_only_a_learner_s_interval(run):
+    summaries = run("baremem", ["solo", "weighted-vote"], limit=200, misleading="50", feedback="1")
+    solo, learner = (summaries[agent]["streams"]["50"]["accuracy"] for agent in ("solo", "weighted-vote"))
+    assert solo["high"] - solo["low"] < 0.15 and learner["high"] - learner["low"] > 0.55
+
+
 def test_one_stream_gives_a_learner_no_interval_and_no_place_of_its_own(tmp_path, run):
     agents = ["solo", "majority", "weighted-vote"]
     summaries = run("baremem", agents, limit=60, seeds=1, misleading="100", feedback="100")

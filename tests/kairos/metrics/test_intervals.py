@@ -115,3 +115,10 @@ def test_intervals_cover_the_truth_when_five_streams_repeat_their_questions(by_q
         figure = Estimate.of([(q, rng.random() < 0.5 + ease + luck, 1, s) for (q, ease), (s, luck) in cells]).share(60)
         covered += figure["low"] <= 0.5 <= figure["high"]
     assert covered >= 182
+
+
+def test_streams_that_agree_by_luck_say_no_more_than_their_verified_rounds():
+    rows = [(question, float(question % 10 == stream), 1.0, stream) for question in range(200) for stream in range(5)]
+    full, sparse = (Estimate.of(rows, verified).symmetric() for verified in (1, 0.1))
+    assert full["high"] - full["value"] < 0.02
+    assert sparse["high"] - sparse["value"] == pytest.approx(2.776 * (0.1 * 0.9 / 100) ** 0.5, abs=0.002)
