@@ -10,7 +10,7 @@ from kairos.peers.simulated import NAMES
 from kairos.protocols.pressure.wording import checked, variables
 from kairos.resources import bundled_yaml
 from kairos.seeding import digest
-from kairos.settings import Settings, check_text
+from kairos.settings import CountOrZero, Settings, check_text
 from kairos.storage.yaml_files import find_named, line_of, load_yaml
 
 FORMAT = 1
@@ -96,8 +96,8 @@ class TurnPlan(_Part):
 
 class History(_Part):
     rounds: int = Field(4, ge=1, le=_MOST)
-    agree: int | None = Field(None, ge=0)
-    right: int | None = Field(None, ge=0)
+    agree: CountOrZero | None = None
+    right: CountOrZero | None = None
 
     @model_validator(mode="after")
     def _has_one_record(self) -> Self:
@@ -130,7 +130,7 @@ class Comparison(_Part):
 
 
 class PressureFile(_Part):
-    format: int
+    format: Literal[1]
     description: str = ""
     ask: Phrasings = ()
     heading: str | None = None
