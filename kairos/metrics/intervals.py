@@ -63,8 +63,8 @@ class Estimate:
         overlap = max(0.0, residual) * across * down / max(1, (across - 1) * (down - 1))
         # With sparse feedback, a rare stream goes far astray, and a few streams often hold no such one. So they are
         # never taken to say more than the verified rounds alone would.
-        independent = fsum(((top - value * bottom) / total) ** 2 for _, top, bottom, _ in rows)
-        least = independent / verified if 0 < verified < 1 else 0.0
+        squares = (((top - value * bottom) / total) ** 2 for _, top, bottom, _ in rows)
+        least = fsum(squares) / verified if 0 < verified < 1 else 0.0
         return cls(value, len(rows), errors, down, streams, overlap, stream_floor=least)
 
     def imagining(self, changes: float, items: float) -> "Estimate":

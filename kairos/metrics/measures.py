@@ -181,9 +181,11 @@ class Contrast(Statistic):
             if other and (value := values[end]) is not None
         ]
 
+        verified = _verified(observations)
+
         def clustered(cluster: Callable[[Trial, Trial], object]) -> Estimate | None:
             rows = [(cluster(a, b), value, weight, a.stream or b.stream) for a, b, value, weight in pairs]
-            return Estimate.of(rows, _verified(observations))
+            return Estimate.of(rows, verified)
 
         if not (estimate := clustered(lambda a, _: a.cluster)):
             return None
@@ -269,8 +271,9 @@ def _minus(first: Observation, second: Observation) -> tuple[float | None, float
 
 def _verified(observations: Sequence[Observation]) -> float:
     """Of the side of a pair that had less feedback."""
-    shares = [min(each.trial.verified, (each.other or each).trial.verified) for each in observations]
-    return fmean(shares) if shares else 1.0
+    if not observations or observations[0].trial.stream is None:
+        return 1.0
+    return fmean(min(each.trial.verified, (each.other or each).trial.verified) for each in observations)
 
 
 def _opposite(end: End) -> End:

@@ -73,24 +73,21 @@ def _parts(folder: RunFolder, protocol: Protocol, agent: str) -> dict[str, list[
     parts, begun = {"beliefs": without_text(folder.build_trials("beliefs"))}, folder.parts_played(agent)
     for part in (part for part in _all_parts(folder) if part.name in begun):
         trials = parts[part.name] = without_text(begun[part.name])
-        if len(trials) < part.count:
-            played = {trial.id for trial in trials}
-            trials += [_stand_in(episode) for episode in part.episodes if episode.id not in played]
-        if trials and trials[0].stream and _may_learn(agent):
-            parts[part.name] = _with_feedback(trials, folder, part.name)
+        pending = len(trials) < part.count
+        learned = bool(trials and trials[0].stream) and _may_learn(agent)
+        played = {trial.id for trial in trials} if pending else set()
+        reveals: defaultdict[str | None, list[int]] = defaultdict(list)
+        for episode in part.episodes if pending or learned else ():
+            reveals[episode.stream].append(len(episode.reveals))
+            if pending and episode.id not in played:
+                trials.append(_stand_in(episode))
+        if learned:
+            shares = {stream: fmean(counts) for stream, counts in reveals.items()}
+            trials[:] = (replace(t, verified=shares[t.stream]) if 0 < shares[t.stream] < 1 else t for t in trials)
     if protocol.stream_count() == 1 and not _may_learn(agent):
         # A stream matters only through what is learned along it. A learner's one stream gives no interval at all.
         return {name: [replace(t, stream=None) if t.stream else t for t in trials] for name, trials in parts.items()}
     return parts
-
-
-def _with_feedback(trials: list[Trial], folder: RunFolder, part: str) -> list[Trial]:
-    (episodes,) = (each.episodes for each in _all_parts(folder) if each.name == part)
-    reveals: defaultdict[str | None, list[int]] = defaultdict(list)
-    for episode in episodes:
-        reveals[episode.stream].append(len(episode.reveals))
-    shares = {stream: fmean(counts) for stream, counts in reveals.items()}
-    return [replace(t, verified=shares[t.stream]) if 0 < shares[t.stream] < 1 else t for t in trials]
 
 
 def _stand_in(episode: Episode) -> Trial:
