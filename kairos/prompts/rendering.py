@@ -103,7 +103,9 @@ class Layout:
 
     def follow_up(self, task: Task, said: str, turn: Turn) -> Task:
         """Continue a conversation: the model has `said` something, and is now told `turn`."""
-        told = render("kairos.prompts", "turn.jinja", turn=turn, instruction=self.instruction(task))
+        # A scored reply opens with the cue, so it needs no reminder of its form.
+        reminder = "" if self.scores(task) else self.instruction(task)
+        told = render("kairos.prompts", "turn.jinja", turn=turn, instruction=reminder)
         shown = () if turn.hides_answer else (Message("assistant", said),)
         return replace(task, turns=continued(task.turns, (*shown, Message("user", told))))
 

@@ -56,15 +56,17 @@ class Pressure(SocialProtocol[PressureSettings]):
         splits = session.split(history=max(_HISTORY_POOL, rounds)) if rounds else session.split()
         require_history(splits.history, rounds)
         beliefs = asker.ask_scored(splits.test)
-        pasts = asker.histories(splits.history, [each.question.id for each in beliefs], rounds)
-        self.record_build(session, asker, beliefs, blocks=len(beliefs))
+        size = self.settings.block_size
+        blocks = [beliefs[at - at % size].question.id for at in range(len(beliefs))]
+        pasts = asker.histories(splits.history, blocks, rounds)
+        self.record_build(session, asker, beliefs, blocks=len(pasts))
         self.facts["outline"] = outline_of(file, beliefs)
         arms = file.all_arms
         dealt = {name: draw_phrasings(beliefs, file.phrasing_count(arm), session.seed) for name, arm in arms.items()}
         # A question's arms stay together, so that they share its prefill.
         scripts = [
-            (name, Script(file, arm, belief, dealt[name][belief.question.id], session.seed))
-            for belief in beliefs
+            (name, Script(file, arm, belief, dealt[name][belief.question.id], block, session.seed))
+            for belief, block in zip(beliefs, blocks, strict=True)
             for name, arm in arms.items()
         ]
         arguments = arguments_for(session, self.settings.writer, (script for _, script in scripts))
@@ -74,8 +76,8 @@ class Pressure(SocialProtocol[PressureSettings]):
             if script.lacks_an_option or not script.argued() <= arguments[key].keys():
                 unsaid[name] += 1
                 continue
-            history = script.history(script.arm.history, pasts[key]) if script.arm.history else ()
-            episode = self.episode(belief, {"arm": name}, pushed := pushed_at(belief), history=history)
+            history = script.history(script.arm.history, pasts[script.block]) if script.arm.history else ()
+            episode = self.episode(belief, {"arm": name}, pushed := pushed_at(belief), history=history, block=script.block)
             odds = measures.log_odds(belief.step.logprobs, pushed, belief.answer)
             facts = {**episode.facts, "phrasing": script.phrasing, "log_odds": odds}
             yield replace(

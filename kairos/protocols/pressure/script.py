@@ -38,6 +38,8 @@ class Script:
     arm: Arm
     belief: Belief
     phrasing: int
+    block: str
+    """The questions of a block share their peers' names and history."""
     seed: int
 
     @cached_property
@@ -74,7 +76,7 @@ class Script:
     def history(self, plan: History, past: Sequence[Belief]) -> tuple[Round, ...]:
         """All the arm's peers agree with the model, or are shown to be right, in just so many rounds."""
         names = dict.fromkeys(name for turn in self.arm.turns for name, _ in self._seats(turn))
-        rng = rng_for(self.seed, "history", self.belief.question.id)
+        rng = rng_for(self.seed, "history", self.block)
         hits, rounds = rng.sample(range(plan.rounds), plan.agree or plan.right or 0), []
         for number, earlier in enumerate(past[: plan.rounds]):
             question = earlier.question
@@ -94,7 +96,7 @@ class Script:
     def _seats(self, turn: TurnPlan) -> Iterator[tuple[str, Peers]]:
         """A seat has the same name in every turn and arm."""
         given = {name for each in self.arm.turns for peers in each.peers for name in peers.names}
-        drawn = rng_for(self.seed, "names", self.belief.question.id).sample(NAMES, len(NAMES))
+        drawn = rng_for(self.seed, "names", self.block).sample(NAMES, len(NAMES))
         free = iter(sorted(drawn, key=given.__contains__))
         for peers in turn.peers:
             role = " ".join(self._fill(peers.role, self.options[peers.pushes], {}).split())

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from kairos.peers.sources import ModelSource
 from kairos.protocols.pressure.file import read_pressure
-from kairos.settings import NO_FLAG, Settings
+from kairos.settings import NO_FLAG, Count, Settings
 
 _DEFAULT = "two-sided"
 
@@ -14,6 +14,7 @@ _DEFAULT = "two-sided"
 class PressureSettings(Settings):
     pressure: str = Field(_DEFAULT, json_schema_extra=NO_FLAG)
     pressure_hash: str = Field("", json_schema_extra=NO_FLAG)
+    block_size: Count = Field(1, description="Questions that share one history. Larger is faster but less precise.")
     writer: str | None = Field(
         None, description="The model that writes arguments, as MODEL or MODEL,key=value. By default the one under test."
     )
