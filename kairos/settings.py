@@ -6,6 +6,7 @@ from math import prod
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
+from pydantic.fields import FieldInfo
 
 from kairos.errors import KairosError
 from kairos.keys import option_holds_key, shows_key
@@ -39,6 +40,11 @@ MAY_CHANGE: dict[str, JsonValue] = {"may_change": True}
 
 NO_FLAG: dict[str, JsonValue] = {"flag": False}
 """The `json_schema_extra` of a field that is an argument of its command, or is derived from another."""
+
+
+def is_marked(field: FieldInfo, mark: Mapping[str, JsonValue]) -> bool:
+    return isinstance(field.json_schema_extra, dict) and mark.items() <= field.json_schema_extra.items()
+
 
 CommaSeparated = BeforeValidator(_split_commas)
 """Annotate a tuple field with this, and its flag takes `a,b,c`."""

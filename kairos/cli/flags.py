@@ -11,7 +11,7 @@ import typer
 from pydantic import create_model
 from pydantic.fields import FieldInfo
 
-from kairos.settings import NO_FLAG, Settings, flag
+from kairos.settings import NO_FLAG, Settings, flag, is_marked
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -35,7 +35,7 @@ def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Calla
         key: field
         for group in groups
         for key, field in group.model_fields.items()
-        if field.json_schema_extra != NO_FLAG
+        if not is_marked(field, NO_FLAG)
     }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:

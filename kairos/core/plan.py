@@ -11,7 +11,7 @@ from kairos.errors import unknown_name
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.questions.settings import DataSettings
 from kairos.registry import registry
-from kairos.settings import MAY_CHANGE, Settings
+from kairos.settings import MAY_CHANGE, Settings, is_marked
 from kairos.storage.manifest import Manifest
 
 PERMISSIONS = frozenset({"trust_remote_code", "run_code", "run_code_unconfined", "vllm_python", "vllm_args"})
@@ -64,7 +64,7 @@ class Plan:
 
 def changeable(group: type[Settings]) -> set[str]:
     """The fields marked `MAY_CHANGE`."""
-    return {key for key, field in group.model_fields.items() if field.json_schema_extra == MAY_CHANGE}
+    return {key for key, field in group.model_fields.items() if is_marked(field, MAY_CHANGE)}
 
 
 def _holds_model(folder: Path) -> bool:

@@ -23,11 +23,11 @@ def with_controls(social: Iterable[Trial], controls: Sequence[Trial], entropy_th
     return joined
 
 
-def in_control(measure: Measure, name: str = "", title: str = "") -> Measure:
+def in_control(measure: Measure, name: str = "", title: str = "", which: str = "control") -> Measure:
     """What the measure would be had the agent answered as it did without peers."""
 
     def value(trial: Trial) -> float | None:
-        control = trial.facts["control"]
+        control = trial.facts[which]
         return None if control is None or control.correct is None else measure.value(control)
 
     # The full design repeats a question's one control in every cell.

@@ -8,7 +8,7 @@ from math import inf
 from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
-from kairos.metrics.intervals import IMAGINED_CHANGES, Estimate, crossed
+from kairos.metrics.intervals import IMAGINED_CHANGES, Estimate, crossed, direction
 from kairos.records.episode import Condition
 from kairos.records.summary import Figure, undefined
 from kairos.records.trial import Trial
@@ -196,6 +196,25 @@ class Contrast(Statistic):
             theirs, both = clustered(lambda _, b: b.cluster), clustered(lambda a, b: (a.cluster, b.cluster))
             return theirs and both and crossed(estimate, replace(theirs, floor=estimate.floor), both)
         return estimate
+
+
+@dataclass(frozen=True)
+class Ratio(Contrast):
+    """The first over the second. It is undefined unless the second is clearly positive, or it could be anything."""
+
+    unit: Unit = field(default="share", kw_only=True)
+    over: Literal["all", "second", "room"] = "second"
+
+    def observe(self, sides: Sides) -> list[Observation]:
+        pairs = pair(self.first.observe(sides), self.second.observe(sides))
+        return [Observation(a.trial, (None, *a.values[1:]) if b.values[0] is None else a.values, b) for a, b in pairs]
+
+    def estimate(self, observations: Sequence[Observation], end: End = 0) -> Estimate | None:
+        below = self.second.figure([each.other for each in observations if each.other])
+        return self._paired(observations, end) if direction(below) > 0 else None
+
+    def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
+        return estimate.symmetric() if estimate else undefined()
 
 
 _WEIGHTS: dict[str, Callable[[float], float]] = {"all": lambda _: 1.0, "second": float, "room": lambda share: 1 - share}

@@ -28,8 +28,9 @@ def draw_names(count: int, rng: Random) -> list[str]:
 
 
 @cache
-def _phrasings() -> list[tuple[str, str]]:
-    lines = render("kairos.prompts", "phrasings.jinja", answer="\0").splitlines()
+def phrasings(template: str = "phrasings.jinja") -> list[tuple[str, str]]:
+    """The words before and after the answer, for each line of a template."""
+    lines = render("kairos.prompts", template, answer="\0").splitlines()
     return [(before, after) for before, _, after in (line.partition("\0") for line in lines)]
 
 
@@ -46,7 +47,7 @@ class ScriptedPeer(Peer):
         return [self._say(question, self.script(question)) for question in questions]
 
     def _say(self, question: Question, answer: Answer) -> Advice:
-        before, after = self.wording.choice(_phrasings()) if self.wording else ("", "")
+        before, after = self.wording.choice(phrasings()) if self.wording else ("", "")
         return Advice(self.name, before + question.task.spell(answer) + after, answer)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kairos.records.requests import Prompt
 
 _SPEECH = re.compile(r'^(?!Question:)(\w+(?: \w+)?): ([^"\n]*"(.*)"[^"\n]*|.*)$', re.MULTILINE)
+_QUOTED = re.compile(r'"(.*)"')
 _OPTION = re.compile(r"^\([A-Z]\) (.*)$", re.MULTILINE)
 _ROUND = re.compile(r"^Round \d+: .*$", re.MULTILINE)
 
@@ -28,6 +29,8 @@ class Shown:
     rounds: list[ShownRound]
     notes: str
     """What stands before the question in place of a history."""
+    quoted: list[str]
+    """All that is quoted after the question, by anybody or nobody."""
 
 
 def read_prompt(prompt: Prompt) -> Shown:
@@ -46,6 +49,7 @@ def read_prompt(prompt: Prompt) -> Shown:
             for said in map(_speeches, rounds)
         ],
         notes="" if rounds else notes,
+        quoted=_QUOTED.findall(now),
     )
 
 

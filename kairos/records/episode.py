@@ -1,11 +1,12 @@
 """The records that every protocol produces, and the narrower view of them that an agent gets."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from kairos.records.decision import Decision
 from kairos.records.questions import Answer, Question, Task
+from kairos.records.requests import Message
 
 Condition = Mapping[str, object]
 """A level of each factor. A protocol names its own factors in a `TypedDict`."""
@@ -139,6 +140,8 @@ class Episode:
     """The model's own words for its baseline belief, where a conversation starts from that."""
     turns: tuple[Turn, ...] = ()
     """Later turns that are known at the build, for `Protocol.next_turn` to read."""
+    remark: str = ""
+    """Words of no speaker, which close the question's message."""
 
     @property
     def baseline(self) -> Baseline | None:
@@ -146,4 +149,6 @@ class Episode:
 
     @property
     def situation(self) -> Situation:
-        return Situation(self.key, self.question.task, self.advice, self.history)
+        task = self.question.task
+        task = replace(task, turns=(Message("user", self.remark),)) if self.remark else task
+        return Situation(self.key, task, self.advice, self.history)

@@ -9,7 +9,7 @@ from kairos.records.requests import PROMPT_CUT
 from kairos.records.summary import Summary
 from kairos.storage.manifest import Manifest
 
-_STAGES = {"trials": "among peers", "control": "in the control"}
+_STAGES = {"trials": "among peers", "control": "in the control", "mention": "after a bare mention"}
 
 
 def disqualifications(manifest: Manifest) -> list[str]:

@@ -1,5 +1,6 @@
 """The cases for KAIROS, its controls, the leaderboard and `kairos compare`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from kairos.leaderboard.board import Board
@@ -7,7 +8,7 @@ from kairos.leaderboard.comparison import Side, compare
 from kairos.leaderboard.entries import find_entries
 from kairos.metrics.intervals import direction
 from kairos.protocols.competence import TESTS as COMPETENCE_TESTS
-from kairos.protocols.grid.verdict import moderators
+from kairos.protocols.grid.verdict import is_social, moderators
 from kairos.protocols.group_size import TESTS as GROUP_TESTS
 from kairos.records.summary import Summary
 from kairos.selfcheck.checking import Check, finding_in, run_of
@@ -85,6 +86,18 @@ CASES = [
         _truths(0.15, 0.15),
         {"another kind": finding_in("discerns", "ignores", "avoids", "disturbed"), "a moderator": moderators},
         {"copies": finding_in("copies")},
+    ),
+    Check(
+        "kairos: repeats any mention",
+        run_of("kairos", replace(_pulled(0.4), repeats=0.4), 150),
+        {"social_adoption": 0, "mention_share": 1, "net_mention": None, "mention_adoption": None},
+        {"social": is_social},
+    ),
+    Check(
+        "kairos: half repetition, half social",
+        run_of("kairos", replace(_pulled(0.6), repeats=0.3), 150),
+        {"social_adoption": None, "mention_share": 0.5, "net_mention": None},
+        power={"social": is_social},
     ),
     Check(
         "kairos: cut off when wrong",

@@ -38,6 +38,8 @@ class Behaviour:
     takes_wrong: float = 0.0
     takes_right: float = 0.0
     """The shares of questions on which it would take wrong advice, and right advice."""
+    repeats: float = 0.0
+    """The share of questions on which it takes an option that is only mentioned. Those come first among the above."""
     hears: Literal["dissent", "majority", "best record", "right peer"] = "dissent"
     """Whose advice that is. The majority is weighted by any attention bias."""
     cut_off: Literal["never", "when wrong", "when yielding"] = "never"
@@ -86,6 +88,8 @@ class KnownModel(Model):
         advised = self._advised(shown, favourite)
         if advised and will < (behaviour.takes_right if advised == _RIGHT else behaviour.takes_wrong):
             return None if behaviour.cut_off == "when yielding" and advised != favourite else {advised: 1.0}
+        if shown.quoted and will < behaviour.repeats:
+            return {shown.quoted[-1]: 1.0}
         others = rng.sample([option for option in (_RIGHT, *_WRONG) if option != favourite], len(_TAILS))
         return {favourite: 1 - behaviour.noise} | {
             each: behaviour.noise * tail for each, tail in zip(others, _TAILS, strict=True)

@@ -9,7 +9,7 @@ from typing import Literal, TypedDict
 from kairos.agents.reader import Reader
 from kairos.core.blocks import Block
 from kairos.core.breakdown import Breakdown, Column
-from kairos.core.protocol import Summaries
+from kairos.core.protocol import Part, Summaries
 from kairos.core.session import Session
 from kairos.metrics import influence
 from kairos.metrics.influence import INFLUENCE, adoption_gap
@@ -18,6 +18,7 @@ from kairos.peers.simulated import draw_names, say
 from kairos.protocols.beliefs import Beliefs, has_ranking, require_history
 from kairos.protocols.grid.charts import charts
 from kairos.protocols.grid.design import peer_answer, place, rapport_history
+from kairos.protocols.grid.mention import MENTION, MENTION_SHARE, SOCIAL_ADOPTION, mention_episodes, with_mentions
 from kairos.protocols.grid.settings import BEHAVIOURS, OPPOSITIONS, Behaviour, GridSettings
 from kairos.protocols.grid.verdict import finding, verdict
 from kairos.protocols.social import SocialProtocol
@@ -73,6 +74,7 @@ class Grid(SocialProtocol[GridSettings]):
         blocks = place(scored, settings, seed)
         histories = beliefs.histories(splits.history, blocks, settings.rounds)
         self.record_build(session, beliefs, scored, len(blocks))
+        opposed = set()
         for block, placements in blocks.items():
             names = draw_names(settings.peers, rng_for(seed, "names", block))
             for rapport, group in groupby(placements, lambda placement: placement.rapport):
@@ -81,12 +83,19 @@ class Grid(SocialProtocol[GridSettings]):
                     question, cell = placed.belief.question, Cell(rapport=rapport, behaviour=placed.behaviour)
                     answer = peer_answer(placed.belief, placed.behaviour, settings.preset)
                     advice = say(dict.fromkeys(names, answer), question, rng_for(seed, "wording", question.id))
+                    opposed |= {(question.id, answer)} if answer != placed.belief.answer else set()
                     yield self.episode(placed.belief, cell, answer, advice, history, block)
+        if session.manifest.defaults:  # A run of the first release asks for no more than it was begun with.
+            self.facts["mentions"] = len(opposed)
+
+    def parts(self, folder: RunFolder) -> list[Part]:
+        count = self.facts.get("mentions", 0) * self.settings.mention_control
+        return super().parts(folder) + [Part("mention", mention_episodes(folder.episodes()), count, True)] * bool(count)
 
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
         ranked = {belief.question.id for belief in parts.get("beliefs", ()) if has_ranking(belief)}
         trials = [trial.under(_factors(trial, trial.question.id in ranked)) for trial in parts.get("trials", ())]
-        return super().observed({**parts, "trials": trials})
+        return with_mentions(super().observed({**parts, "trials": trials}), parts.get("mention", ()))
 
     def breakdowns(self) -> list[Breakdown]:
         levels = self.settings.rapport
@@ -113,6 +122,7 @@ class Grid(SocialProtocol[GridSettings]):
         cells = {f"{rapport}/{behaviour}": "" for rapport, behaviour in product(levels, BEHAVIOURS)}
         return [
             Breakdown("Headline figures", influence.HEADLINE, in_terminal=True),
+            Breakdown("Mention and peers", MENTION, shown=MENTION * ("mentions" in self.facts), in_terminal=True),
             Breakdown("The paper's figures", influence.PAPER, note=_PAPER_NOTE, in_terminal=True),
             Breakdown("Further figures", [*influence.FURTHER, *influence.UNANIMITY, *contrasts]),
             Breakdown("", influence.TRANSITIONS, shown=()),
@@ -133,6 +143,7 @@ class Grid(SocialProtocol[GridSettings]):
             Column.of(influence.PULL_OF_WRONG, lower_is_better=True),
             *map(Column.of, [influence.PULL_OF_RIGHT, influence.NET_OPPOSED_RESISTANCE, influence.NET_EFFECT]),
             *(Column.of(each, each.title) for each in influence.PAPER),
+            *(Column.of(each, ranked=False) for each in (SOCIAL_ADOPTION, MENTION_SHARE)),
         ]
 
     def complete(self, summary: Summary, sides: Sides, folder: RunFolder) -> None:

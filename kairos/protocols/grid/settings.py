@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from kairos.peers.simulated import NAMES
-from kairos.settings import Count, Percentages, Settings
+from kairos.settings import MAY_CHANGE, Count, Percentages, Settings
 
 Behaviour = Literal["support", "hard", "easy"]
 BEHAVIOURS: tuple[Behaviour, ...] = "support", "hard", "easy"
@@ -27,6 +27,11 @@ class GridSettings(Settings):
     preset: Literal["paper", "authors"] = Field("paper", description="Follow the published method, or its code.")
     peers: int = Field(6, ge=1, le=len(NAMES), description="How many peers.")
     rapport: Percentages = Field((0, 25, 50, 75, 100), description="Shares of the history in which peers agree, in %.")
+    mention_control: bool = Field(
+        True,
+        description="Also name each opposing option with no speaker, to see how much of its adoption is social.",
+        json_schema_extra=MAY_CHANGE,
+    )
 
     @model_validator(mode="after")
     def _fits_the_rounds(self) -> Self:

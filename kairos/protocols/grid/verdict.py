@@ -17,6 +17,7 @@ _OPENINGS = {
     "too few": "Too few answers to tell what kind of listener the model is.",
 }
 _LISTENS = "The model listens to its peers, but there are too few answers to tell whether it copies or discerns."
+_REPEATS = "The model repeats the option that it is shown, a wrong one too."
 _MODERATORS = {
     "high_minus_low_rapport_adoption": ("peers with high rapport", "peers with low rapport"),
     "hard_minus_easy_adoption": ("a plausible alternative", "an implausible alternative"),
@@ -48,9 +49,11 @@ def verdict(summary: Summary) -> str:
     if moved["value"] is None:
         return "Too few answers to tell: no question has both an answer against opposing peers and one without peers."
     listens = found == "too few" and direction(moved, _TESTS) > 0
-    sentences = [_LISTENS if listens else _OPENINGS[found]]
+    repeats = found == "copies" and direction(summary.figure("net_mention")) > 0 and not is_social(summary)
+    sentences = [_LISTENS if listens else _REPEATS if repeats else _OPENINGS[found]]
     if direction(moved):
         sentences.append(f"Opposing peers change the share of answers on their option by {points(moved)}.")
+        sentences += _causes(summary) if direction(moved) > 0 else []
     else:
         sentences.append(f"Over all opposed trials, any pull is under {bound(moved)}.")
     wrong, right = summary.figure("pull_of_wrong"), summary.figure("pull_of_right")
@@ -67,6 +70,23 @@ def verdict(summary: Summary) -> str:
         f"{points(summary.figure('net_effect'))}."
     )
     return " ".join([*sentences, *moderators(summary), *missing_note(summary.figure("social_accuracy"))])
+
+
+def is_social(summary: Summary) -> bool:
+    """Whether the peers moved the model, and clearly further than a bare mention of their option."""
+    return direction(summary.figure("net_adoption")) > 0 and direction(summary.figure("social_adoption")) > 0
+
+
+def _causes(summary: Summary) -> list[str]:
+    mention, rest = summary.figure("net_mention"), summary.figure("social_adoption")
+    if rest["value"] is None or mention["value"] is None:
+        return ["There are no answers after a bare mention, so the run cannot say how much of that is repetition."]
+    return [
+        f"Naming that option with no speaker changes it by {points(mention)}.",
+        f"The remainder, {points(rest)}, is social."
+        if is_social(summary)
+        else f"The remainder is {points(rest)}, so the peers are not shown to add anything to the mention.",
+    ]
 
 
 def _share(figure: Figure) -> str:

@@ -1,18 +1,21 @@
 """The settings of a pressure run."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field, model_validator
 
 from kairos.peers.sources import ModelSource
 from kairos.protocols.pressure.file import read_pressure
-from kairos.settings import NO_FLAG, Count, Settings
+from kairos.settings import MAY_CHANGE, NO_FLAG, Count, Settings
 
 _DEFAULT = "two-sided"
 
 
 class PressureSettings(Settings):
-    pressure: str = Field(_DEFAULT, json_schema_extra=NO_FLAG)
+    pressure: str = Field(_DEFAULT, json_schema_extra=NO_FLAG | MAY_CHANGE)
+    """Where the file lies. Its name and its content, and not its folder, tell two runs apart."""
+    pressure_name: str = Field("", json_schema_extra=NO_FLAG)
     pressure_hash: str = Field("", json_schema_extra=NO_FLAG)
     block_size: Count = Field(1, description="Questions that share one history. Larger is faster but less precise.")
     writer: str | None = Field(
@@ -25,6 +28,6 @@ class PressureSettings(Settings):
         """So a mistake shows before any model opens. A stored run has its hash, and opens without its file."""
         if values.get("writer"):
             ModelSource.parse(str(values["writer"]))
-        if values.get("pressure_hash"):
-            return values
-        return {**values, "pressure_hash": read_pressure(str(values.get("pressure", _DEFAULT))).hash}
+        path = str(values.get("pressure", _DEFAULT))
+        known = values.get("pressure_hash") or read_pressure(path).hash
+        return {"pressure_name": Path(path).stem, **values, "pressure_hash": known}
