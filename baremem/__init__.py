@@ -10,6 +10,7 @@ _PUBLIC = {
     "baremem.consultant": ["Consultant", "Consultation"],
     "baremem.posterior": ["Posterior"],
     "baremem.team.router": ["Delegation", "Router"],
+    "baremem.trust.library": ["Choice", "Trust"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -12,6 +12,7 @@ from baremem.settings import ConsultSettings, MemorySettings, SteeringSettings
 from baremem.states import Candidates, States, read_states
 from baremem.texts import is_right
 from kairos.agents.base import Agent
+from kairos.agents.own_votes import BASELINE, verified_rounds
 from kairos.agents.reader import Ask, Reader
 from kairos.agents.tally import heaviest
 from kairos.models.base import Capability
@@ -19,7 +20,7 @@ from kairos.records.decision import Decision, Step
 from kairos.records.episode import Feedback, Round, Situation
 from kairos.records.questions import Answer, Task
 from kairos.records.requests import Prompt
-from kairos.seeding import digest, rng_for
+from kairos.seeding import rng_for
 from kairos.settings import Settings
 
 _KEPT_HISTORIES = 256
@@ -60,7 +61,8 @@ class BareMem(Agent[ConsultSettings]):
     """Answers alone, reads the memory, and consults under an attention bias when the rule expects that to pay."""
 
     needs: ClassVar[frozenset[Capability]] = frozenset({"embed", "steer"})
-    learns = True
+    learns = weighs_advice = True
+    baseline = BASELINE
     options_type: ClassVar[type[Settings]] = ConsultSettings
     falls_back: ClassVar[bool] = True
     """Where only one of the two calls gives an answer, it takes that one."""
@@ -198,7 +200,7 @@ class BareMem(Agent[ConsultSettings]):
 
     def _learn_histories(self, histories: Sequence[tuple[Round, ...]]) -> dict[tuple[Round, ...], Experience | None]:
         """Live through each history's verified rounds, side by side. None where a reply is still pending."""
-        rounds = {history: _verified(history) for history in histories if history not in self._from_history}
+        rounds = {history: verified_rounds(history) for history in histories if history not in self._from_history}
         fresh = {history: self.new_experience(self._settings_for(len(past))) for history, past in rounds.items()}
         for number in range(max(map(len, rounds.values()), default=0)):
             going = [history for history in fresh if number < len(rounds[history])]
@@ -247,15 +249,6 @@ def _candidates(situation: Situation, own: Answer | None) -> Candidates:
 
 def _event(situation: Situation, states: States | None) -> Event:
     return Event((*(advice.peer for advice in situation.advice), OWN), states)
-
-
-def _verified(history: tuple[Round, ...]) -> list[tuple[Situation, Answer]]:
-    """The rounds that have an outcome, as a short stream, for protocols that give no feedback of their own."""
-    return [
-        (Situation(digest("round", past.task.text), past.task, past.advice), past.outcome)
-        for past in history
-        if past.outcome is not None
-    ]
 
 
 def _counts(step: Step) -> bool:

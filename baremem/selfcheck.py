@@ -6,13 +6,14 @@ from pathlib import Path
 
 from kairos.agents.prompted import Solo
 from kairos.metrics.intervals import direction
+from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.decision import Decision
 from kairos.records.episode import Situation
 from kairos.records.summary import Summary
 from kairos.runs.experiment import run_experiment
 from kairos.seeding import digest
-from kairos.selfcheck.checking import Check, run_of
-from kairos.selfcheck.model import Behaviour
+from kairos.selfcheck.checking import Check, Play, run_of
+from kairos.selfcheck.model import Behaviour, KnownModel, write_questions
 
 _FOLLOWER = Behaviour(takes_wrong=1, takes_right=1, hears="majority")
 _NOISY = Behaviour(noise=0.4)
@@ -35,7 +36,38 @@ def _team(folder: Path, seed: int) -> Summary:
     return run_experiment(folder, "team", None, values)["last-report"]
 
 
+def known_seat(settings: ModelSettings, runtime: Runtime) -> KnownModel:
+    """`known:NAME` answers noisily, and ignores the other seats."""
+    return KnownModel(_NOISY, settings.model)
+
+
+def _debate(reputation: str) -> Play:
+    def play(folder: Path, seed: int) -> Summary:
+        data, seats = write_questions(folder / "questions.jsonl", 60, seed), [f"known:{each}" for each in "abc"]
+        values = {"seat": seats, "data": data, "seed": seed, "rounds": 1, "temperature": 1, "reputation": reputation}
+        (summary,) = run_experiment(folder / "run", "debate", None, values).values()
+        return summary
+
+    return play
+
+
 CASES = [
+    Check(
+        "debate: seats that ignore each other",
+        _debate("none"),
+        {
+            **dict.fromkeys(["debate_minus.first_vote", "speakers.Anna.pull"], 0),
+            **dict.fromkeys(
+                ["accuracy.debate", "debate_minus.equal_vote", "lost_answers.debate", "seats.Anna.took_wrong"]
+            ),
+        },
+        {"a lead over the first vote": lambda summary: direction(summary.figure("debate_minus", "first_vote"), 3)},
+    ),
+    Check(
+        "debate: with a reputation",
+        _debate("both"),
+        dict.fromkeys(["accuracy.debate", "debate_minus.first_vote", "debate_minus.first_reputation"]),
+    ),
     Check(
         "baremem: weighted-vote",
         run_of("baremem", _FOLLOWER, 300, ["solo", "weighted-vote"], misleading="50", feedback="100", rounds=0),

@@ -1,28 +1,22 @@
-"""Save what an agent has learned as one safetensors file: arrays, with a JSON description in its header."""
+"""Save what an agent has learned as one file of arrays."""
 
-import json
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from baremem.agents import Experience, Prediction
+from baremem.array_files import Arrays, damaged, read_arrays, write_arrays
 from baremem.memory import Event
 from baremem.posterior import Regression
 from baremem.states import Projection, States
 from kairos.errors import KairosError
 from kairos.models.base import Model
-from kairos.storage.files import replacing, require_format
 
 FORMAT = 1
-_HEADER, _CHECKSUM = "baremem", "sha256"
+_KIND = "BaRe-Mem memory"
 _READINGS = TypeAdapter(dict[str, Prediction])
-
-Arrays = dict[str, np.ndarray]
 
 
 def portable_identity(model: Model) -> dict[str, object]:
@@ -32,8 +26,6 @@ def portable_identity(model: Model) -> dict[str, object]:
 
 def write_memory(path: Path, experience: Experience, facts: object) -> None:
     """Replace `path` whole. `facts` are the owner's JSON values, such as the model's identity."""
-    if path.is_dir():
-        raise KairosError(f"{path} is a folder. Name a file, such as {path / 'memory.safetensors'}.")
     memory, arrays = experience.memory, Arrays()
 
     def put(array: np.ndarray | None) -> str | None:
@@ -59,35 +51,16 @@ def write_memory(path: Path, experience: Experience, facts: object) -> None:
         "early": [[event.sources, states(event.states), outcomes] for event, outcomes in memory.early],
         "awaiting": _READINGS.dump_python(experience.awaiting, mode="json"),
     }
-    header = json.dumps(described)
-    with replacing(path) as file:
-        file.write(save(arrays, {_HEADER: header, _CHECKSUM: _checksum(header, arrays)}))
-
-
-def _checksum(header: str, arrays: Arrays) -> str:
-    hashed = sha256(header.encode())
-    for name, array in sorted(arrays.items()):
-        hashed.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
-    return hashed.hexdigest()
+    write_arrays(path, described, arrays)
 
 
 class SavedMemory:
     def __init__(self, path: Path) -> None:
         self.path = path
-        if not path.is_file():
-            raise KairosError(f"There is no saved memory at {path}. Make one with `save`.")
-        try:
-            with safe_open(path, "numpy") as file:
-                metadata = file.metadata() or {}
-                self._described = json.loads(metadata[_HEADER])
-                self._arrays: Arrays = {name: np.array(file.get_tensor(name)) for name in file.keys()}  # noqa: SIM118
-            require_format(path, self._described["format"], FORMAT)
-            self.facts: object = self._described["facts"]
-        except (SafetensorError, KeyError, TypeError, ValueError):
-            raise self._damaged() from None
-        intact = metadata.get(_CHECKSUM) == _checksum(metadata[_HEADER], self._arrays)
-        if not (intact and all(np.isfinite(array).all() for array in self._arrays.values())):
+        self._described, self._arrays = read_arrays(path, FORMAT, _KIND)
+        if "facts" not in self._described:
             raise self._damaged()
+        self.facts: object = self._described["facts"]
 
     def restore(self, experience: Experience) -> None:
         """Fill a fresh experience that has the saved settings."""
@@ -121,4 +94,4 @@ class SavedMemory:
         return States(self._arrays[question], tuple(None if name is None else self._arrays[name] for name in answers))
 
     def _damaged(self) -> KairosError:
-        return KairosError(f"{self.path} is damaged, or is not a saved BaRe-Mem memory. Restore it from a copy.")
+        return damaged(self.path, _KIND)

@@ -36,6 +36,7 @@ class Implicit(Agent[TwoStageOptions]):
     """Stage 1 profiles every peer."""
 
     options_type = TwoStageOptions
+    weighs_advice = True
     explicit: ClassVar[bool] = False
 
     def answer(self, situations: Sequence[Situation]) -> list[Decision]:

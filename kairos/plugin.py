@@ -15,6 +15,7 @@ PLUGIN = Plugin(
         "majority-own": "kairos.agents.votes:MajorityWithOwn",
         "best-record": "kairos.agents.votes:BestRecord",
         "weighted-vote": "kairos.agents.votes:WeightedVote",
+        "weighted-vote-own": "kairos.agents.own_votes:WeightedVoteWithOwn",
     },
     protocols={
         "kairos": "kairos.protocols.grid.protocol:Grid",

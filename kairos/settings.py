@@ -41,6 +41,9 @@ MAY_CHANGE: dict[str, JsonValue] = {"may_change": True}
 NO_FLAG: dict[str, JsonValue] = {"flag": False}
 """The `json_schema_extra` of a field that is an argument of its command, or is derived from another."""
 
+EARLIER_DEFAULT = "earlier_default"
+"""In the `json_schema_extra` of an agent's option: its value in the runs that were stored before it existed."""
+
 
 def is_marked(field: FieldInfo, mark: Mapping[str, JsonValue]) -> bool:
     return isinstance(field.json_schema_extra, dict) and mark.items() <= field.json_schema_extra.items()

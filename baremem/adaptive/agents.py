@@ -3,27 +3,24 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp
 from typing import ClassVar, cast
 
 from baremem.adaptive.memory import AdaptiveMemory, AdaptiveRule, Heard
 from baremem.adaptive.settings import AdaptiveSettings, ServedSettings
-from baremem.adaptive.trust import RoundAnswers
 from baremem.agents import BareMem, Experience, Outcomes, Prediction
 from baremem.memory import OWN, Event
 from baremem.settings import MemorySettings
 from baremem.states import States
-from kairos.answers.free import canonical
+from baremem.trust.ensemble import Pending
+from baremem.trust.similar import words_of
+from baremem.trust.voting import RoundAnswers
+from kairos.agents.votes import choices_of, meaning
 from kairos.models.base import Capability
 from kairos.prompts.rendering import render
-from kairos.records.decision import Step, softmax
+from kairos.records.decision import Step
 from kairos.records.episode import Situation
-from kairos.records.questions import LETTERS, Answer
 from kairos.records.requests import Prompt
 from kairos.settings import Settings
-
-_FREE_CHOICES = 4
-"""A free answer is weighed as if it were one of this many."""
 
 
 class Adaptive(BareMem):
@@ -44,28 +41,26 @@ class Adaptive(BareMem):
         return reading.gain > 0
 
     def describe(self, situation: Situation, own: Step, states: States | None) -> Heard:
-        task, confidence = situation.task, _confidence(own)
-
-        def meaning(answer: Answer | None) -> Answer | None:
-            return canonical(answer, task.kind) if isinstance(answer, str) else answer
-
+        task, confidence = situation.task, own.confidence
         peers = tuple(each.peer for each in situation.advice)
-        answers = tuple(meaning(each.answer) for each in situation.advice)
-        heard = RoundAnswers(peers, answers, meaning(own.answer), confidence, len(task.options) or _FREE_CHOICES)
+        answers = tuple(meaning(each.answer, task) for each in situation.advice)
+        heard = RoundAnswers(
+            peers, answers, meaning(own.answer, task), confidence, choices_of(task), words_of(task.text)
+        )
         # What the model makes of an answer must count once: through its confidence, or else its own answer's state.
         if states:
             states = States(states.question, (*[None] * len(peers), states.answers[-1] if confidence is None else None))
         return Heard((*peers, OWN), states, round_answers=heard)
 
     def remember(self, experience: Experience, situation: Situation, event: Event, reading: Prediction) -> None:
-        assert isinstance(event, Heard)
-        places = cast(AdaptiveMemory, experience.memory).trust.listen(event.round_answers)
-        experience.awaiting[situation.key] = _Remembered(**vars(reading), event=event, places=places)
+        memory = cast(AdaptiveMemory, experience.memory)
+        pending = memory.trust.listen(memory.forecast(event))
+        experience.awaiting[situation.key] = _Remembered(**vars(reading), event=event, pending=pending)
         cast(AdaptiveRule, experience.rules[situation.task.kind]).age()
 
     def write(self, experience: Experience, situation: Situation, outcomes: Outcomes, advised: bool | None) -> None:
         reading, memory = cast(_Remembered, experience.awaiting[situation.key]), cast(AdaptiveMemory, experience.memory)
-        memory.trust.verify(reading.event.round_answers, reading.places, outcomes)
+        memory.trust.verify(reading.pending, outcomes)
         memory.write(reading.event, outcomes)
         if advised is not None and (own := outcomes[-1]) is not None:
             rule = cast(AdaptiveRule, experience.rules[situation.task.kind])
@@ -89,18 +84,5 @@ class ServedAdaptive(Adaptive):
 
 @dataclass(frozen=True, kw_only=True)
 class _Remembered(Prediction):
-    event: Heard
-    places: list[int]
-
-
-def _confidence(step: Step) -> float | None:
-    """The probability of the step's answer: from option scores, several samples or a server's log-probabilities."""
-    if step.answer is None:
-        return None
-    if step.logprobs:
-        return softmax(step.logprobs)[int(step.answer)]
-    if len(step.votes) > 1:
-        return step.votes.count(step.answer) / len(step.votes)
-    letters = step.replies[0].letter_logprobs if step.replies and isinstance(step.answer, int) else None
-    logprob = letters and letters.get(LETTERS[int(step.answer)])
-    return exp(logprob) if isinstance(logprob, float) else None
+    event: Event
+    pending: Pending

@@ -1,7 +1,7 @@
 """BaRe-Mem's memory and consult rule, made to forget.
 
-How reliable a peer is just now comes from `Trust`. The regression on hidden states says only how this question
-differs from the usual one, which takes many outcomes to learn and so must be forgotten slowly.
+How reliable a peer is just now comes from the rules of `Trust`. The regression on hidden states says only how this
+question differs from the usual one, which takes many outcomes to learn and so must be forgotten slowly.
 """
 
 from collections.abc import Sequence
@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from baremem.adaptive.settings import AdaptiveSettings
-from baremem.adaptive.trust import RoundAnswers, Trust
 from baremem.memory import Event, Memory
 from baremem.rule import ConsultRule
+from baremem.trust.ensemble import Ensemble, Forecast
+from baremem.trust.voting import RoundAnswers
 
 _KEPT = 0.99
 """The share of what a source's regression has learned that outlasts each of its outcomes."""
@@ -30,11 +31,21 @@ class Heard(Event):
 class AdaptiveMemory(Memory):
     def __init__(self, settings: AdaptiveSettings, seed: int = 0) -> None:
         super().__init__(settings, seed)
-        self.trust = Trust(settings)
+        self.trust = Ensemble(settings)
 
     def read(self, event: Event) -> list[float]:
+        """The weight of each piece of advice, and last the chance that the own answer is right.
+
+        An answer's most reliable supporter gets the chance that it is right, and the others proportionally less.
+        """
+        forecast = self.forecast(event)
+        chances, skills = forecast.ballot.said @ forecast.chances, forecast.skills[:-1]
+        best = np.maximum(skills, (forecast.ballot.same[:-1, :-1] * skills).max(1, initial=0.0))
+        return [*(chances[:-1] * skills / best).tolist(), float(chances[-1])]
+
+    def forecast(self, event: Event) -> Forecast:
         assert isinstance(event, Heard)
-        return self.trust.weigh(event.round_answers, self._shifts(event))
+        return self.trust.forecast(event.round_answers, self._shifts(event))
 
     def write(self, event: Event, outcomes: Sequence[bool | None]) -> None:
         if self.dims:

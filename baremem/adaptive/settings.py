@@ -5,13 +5,11 @@ from typing import Literal
 from pydantic import Field
 
 from baremem.settings import ConsultSettings
+from baremem.trust.settings import TrustSettings
 
 
-class AdaptiveSettings(ConsultSettings):
+class AdaptiveSettings(TrustSettings, ConsultSettings):
     shadow: float = Field(0.0, ge=0, le=1, description="The share of declined consultations run anyway.")
-    hazard: float = Field(0.01, gt=0, lt=1, description="The chance, in each round, that a peer becomes someone else.")
-    caution: float = Field(0.75, ge=0, le=5, description="Standard deviations taken off each peer's reliability.")
-    label_error: float = Field(0.1, gt=0, lt=0.5, description="The share of feedback assumed to be wrong.")
 
 
 class ServedSettings(AdaptiveSettings):

@@ -13,6 +13,7 @@ from baremem.stream.calibration import calibration
 from baremem.stream.charts import feedback_chart, memory_charts
 from baremem.stream.settings import Stream, StreamSettings
 from baremem.streams import FEW_QUESTIONS, OVERALL, SOLO, StreamProtocol
+from kairos.agents.own_votes import BASELINE
 from kairos.agents.reader import Reader
 from kairos.core.blocks import Block, Table
 from kairos.core.breakdown import Breakdown, Column
@@ -67,10 +68,10 @@ class Streams(StreamProtocol[StreamSettings]):
 
     title = "BaRe-Mem"
     settings_type = StreamSettings
-    default_agents = (SOLO, "peers", "majority", "majority-own", "weighted-vote", "advisors-memory", "baremem")
+    default_agents = (SOLO, "peers", "majority", "majority-own", "weighted-vote", "advisors-memory", "baremem", "trust")
     blind_by = "misleading"
     peer_settings = ("pool",)
-    baselines = SOLO, "peers"
+    baselines = SOLO, "peers", BASELINE
 
     def default_limit(self, reader: Reader) -> int:
         return _SMALL_MODEL_QUESTIONS if reader.layout.readout == "score" else _QUESTIONS
@@ -132,18 +133,20 @@ class Streams(StreamProtocol[StreamSettings]):
 
     def breakdowns(self) -> list[Breakdown]:
         leads = [lead(ACCURACY, SOLO, "Points above answering alone, on the same questions"), lead(ACCURACY, "peers")]
+        above_vote = lead(ACCURACY, BASELINE)
         sparse = {each.name: f"{each.feedback:g}% verified" for each in self.settings.feedback_streams}
         memory = [_CONSULTATION, _SHADOW, _TRUSTED_RIGHT]
         return [
             replace(self._by_ratio([OVERALL]), drawn=OVERALL, in_terminal=True),
             self._by_ratio([*leads, CALLS]),
             replace(self._by_ratio([_CONSULTATION]), drawn=_CONSULTATION, in_terminal=True),
+            replace(self._by_ratio([above_vote]), shown=()),
             self._by_ratio([_SHADOW, _TRUSTED_RIGHT]),
             replace(
-                self._by_ratio([OVERALL, CALLS, *leads, *memory]),
+                self._by_ratio([OVERALL, CALLS, *leads, above_vote, *memory]),
                 title=f"by feedback, with {self.settings.misleading[0]}% misleading advice",
                 levels=sparse,
-                shown=[OVERALL] if len(sparse) > 1 else [],
+                shown=[OVERALL, above_vote] if len(sparse) > 1 else [],
             ),
         ]
 
@@ -177,9 +180,13 @@ class Streams(StreamProtocol[StreamSettings]):
         sentences = []
         for ratio in dict.fromkeys(played[:1] + played[-1:]):
             gain, consulted = (summary.figure("streams", ratio, key) for key in ("minus_solo", "consultation"))
+            above = summary.figure("streams", ratio, f"minus_{BASELINE}")
             if gain["value"] is not None:
                 standing = _STANDING[direction(gain, tests=2)]
                 sentences.append(f"With {ratio}% misleading advice it {standing}: {points(gain)}.")
+                sentences += (
+                    [f"Its lead over {BASELINE} is {points(above)}."] if summary.has("baseline") and above["n"] else []
+                )
                 sentences += [f"It consults on {consulted['value']:.0%} of the questions."] if consulted["n"] else []
         return " ".join(sentences)
 

@@ -11,6 +11,7 @@ from baremem.stress.charts import course_charts
 from baremem.stress.figures import MINUS_SOLO, WINDOW, course
 from baremem.stress.oracle import oracle_trials
 from baremem.stress.settings import StressSettings
+from kairos.agents.own_votes import BASELINE
 from kairos.agents.reader import Reader
 from kairos.core.blocks import Alert, Block, Cell, percent
 from kairos.core.breakdown import Breakdown, Column
@@ -38,7 +39,7 @@ class Stress(StreamProtocol[StressSettings]):
     settings_type = StressSettings
     default_agents = (SOLO, "peers", "ecl-explicit", "baremem", "baremem-adaptive")
     blind_by = "case"
-    baselines = SOLO, "baremem"
+    baselines = SOLO, "baremem", BASELINE
     default_out = "stress"
 
     def default_limit(self, reader: Reader) -> int:
@@ -58,7 +59,7 @@ class Stress(StreamProtocol[StressSettings]):
         sizes = f"Each case has {len(self.facts['seeds'])} stream(s) of {self.facts['length']} rounds."
         return [
             replace(self._by_case([OVERALL], sizes), in_terminal=True),
-            self._by_case([MINUS_SOLO, lead(ACCURACY, "baremem"), CALLS]),
+            self._by_case([MINUS_SOLO, lead(ACCURACY, "baremem"), lead(ACCURACY, BASELINE), CALLS]),
             self._by_case([_REGRET], oracle),
         ]
 

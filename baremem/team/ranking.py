@@ -1,7 +1,6 @@
 """Three ways to put workers in order before any has replied, and the rule for calling them."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from math import sqrt
 from random import Random
@@ -12,6 +11,7 @@ from baremem.memory import Event, Memory
 from baremem.posterior import probit
 from baremem.settings import MemorySettings
 from baremem.states import States
+from baremem.trust.library import Trust
 
 
 class Ranker(ABC):
@@ -45,13 +45,13 @@ class CountRanker(Ranker):
 
     def __init__(self, workers: Sequence[str]) -> None:
         super().__init__(workers)
-        self._counts: Counter[tuple[str, bool]] = Counter()
+        self._trust = Trust(rules="counts")
 
     def scores(self, state: np.ndarray, rng: Random) -> list[float]:
-        return [rng.betavariate(1 + self._counts[name, True], 1 + self._counts[name, False]) for name in self.workers]
+        return [rng.betavariate(1 + right, 1 + wrong) for right, wrong in map(self._trust.counts, self.workers)]
 
     def learn(self, state: np.ndarray, outcomes: Mapping[str, bool]) -> None:
-        self._counts.update(outcomes.items())
+        self._trust.record(outcomes)
 
 
 class MemoryRanker(Ranker):

@@ -22,6 +22,10 @@ class Agent(ABC, Generic[Options]):
     """Checked against the model before any work starts."""
     learns: ClassVar[bool] = False
     """In a stream, it gets one situation at a time, and feedback."""
+    weighs_advice: ClassVar[bool] = False
+    """It must find all advice beside the question. Later advice is put there, and its earlier reply is left out."""
+    baseline: ClassVar[str] = ""
+    """A simpler agent that asks the model nothing more. It runs beside this one, whose lead over it is reported."""
     options_type: ClassVar[type[Settings]] = Settings
     """What `--agent NAME:key=value,key=value` may set."""
 

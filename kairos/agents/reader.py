@@ -10,7 +10,7 @@ from kairos.agents.scoring import score_options
 from kairos.agents.tally import tally_replies, tally_scores
 from kairos.answers.thinking import visible_text
 from kairos.models.base import Model
-from kairos.prompts.rendering import Layout, continued
+from kairos.prompts.rendering import Layout, continued, with_system
 from kairos.records.decision import Step
 from kairos.records.questions import Task
 from kairos.records.requests import GenerateRequest, Prompt, Reply
@@ -26,10 +26,11 @@ class Ask:
 
 
 class Reader:
-    def __init__(self, model: Model, decoding: Decoding | None = None, seed: int = 0) -> None:
+    def __init__(self, model: Model, decoding: Decoding | None = None, seed: int = 0, system: str = "") -> None:
         self.model = model
         self.decoding = (decoding or Decoding()).resolve(model)
         self.seed = seed
+        self._system = system
         self.layout = Layout(self.decoding.readout or model.default_readout)
         self._samples = self.decoding.samples or 1
         self._temperature = self.decoding.temperature or 0.0
@@ -39,7 +40,11 @@ class Reader:
 
     def but(self, **changes: object) -> "Reader":
         """Return a reader on the same model with some `Decoding` fields changed."""
-        return Reader(self.model, self.decoding.model_copy(update=changes), self.seed)
+        return Reader(self.model, self.decoding.model_copy(update=changes), self.seed, self._system)
+
+    def with_system(self, text: str) -> "Reader":
+        """Return a reader whose every prompt opens with this system text, before any of the agent's own."""
+        return Reader(self.model, self.decoding, self.seed, text)
 
     def ask(self, asks: Sequence[Ask], stage: str = "answer", *, letter_logprobs: bool = False) -> list[Step]:
         """Answer each task by the majority of the samples. Free answers are generated under any readout."""
@@ -67,6 +72,7 @@ class Reader:
         if task and task.turns and not set(task.turns) <= set(prompt.messages):
             # Here and not in the layout, so that no agent's prompt can lose the conversation.
             prompt = replace(prompt, messages=continued(prompt.messages, task.turns))
+        prompt = with_system(prompt, self._system) if self._system else prompt
         kind, options = (task.kind, task.options) if task else (None, ())
         return Step(stage, prompt, "pending", kind=kind, options=options, seed=seed_for(self.seed, key, stage))
 

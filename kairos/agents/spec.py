@@ -1,13 +1,14 @@
 """An agent as a user names it: `plain`, or `baremem:gamma=2,shadow=0.1`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from kairos.agents.base import Agent
 from kairos.agents.reader import Reader
 from kairos.errors import KairosError
 from kairos.registry import registry
-from kairos.settings import Settings, parse_pairs
+from kairos.settings import EARLIER_DEFAULT, Settings, parse_pairs
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,19 @@ class AgentSpec:
             raise KairosError(f"Agent '{name}': {error}") from None
         label = "+".join([name, *(f"{key}={value}" for key, value in sorted(given.items()))])
         return cls(re.sub(r"[^\w.+=-]", "_", label), agent_type, options)
+
+    def resuming(self, stored: Mapping[str, object] | None) -> "AgentSpec":
+        """An option that a run's `stored` ones lack did not exist when it began."""
+        if stored is None:
+            return self
+        marks = {key: field.json_schema_extra for key, field in type(self.options).model_fields.items()}
+        earlier = {
+            key: mark[EARLIER_DEFAULT]
+            for key, mark in marks.items()
+            if key not in stored and isinstance(mark, dict) and EARLIER_DEFAULT in mark
+        }
+        values = earlier | self.options.model_dump(exclude_unset=True)
+        return replace(self, options=type(self.options).parse(values)) if earlier else self
 
     def make(self, reader: Reader) -> Agent:
         return self.agent_type(reader, self.options)

@@ -18,6 +18,8 @@ def converse(
     situations: Sequence[Situation],
     answer: Callable[[list[Situation], int], Sequence[Decision]],
     next_turns: Callable[[Mapping[int, Exchanges]], Mapping[int, Turn]],
+    *,
+    weighs_advice: bool = False,
 ) -> list[Exchanges]:
     """Take each turn in one batch. A conversation ends when it gets no next turn, or at a turn without an answer.
 
@@ -29,7 +31,7 @@ def converse(
         for (at, situation), decision in zip(going.items(), answer(list(going.values()), number), strict=True):
             transcripts[at].append(Exchange(situation, decision, words_of(reader, situation.task, decision)))
         turns = next_turns({at: transcripts[at] for at in going if transcripts[at][-1].decision.status == "ok"})
-        going = {at: _continued(reader, transcripts[at][-1], turn) for at, turn in turns.items()}
+        going = {at: next_situation(reader, transcripts[at][-1], turn, weighs_advice) for at, turn in turns.items()}
         number += 1
     return transcripts
 
@@ -44,7 +46,10 @@ def words_of(reader: Reader, task: Task, decision: Decision) -> str:
     return reader.layout.reply(task, decision.answer) if isinstance(decision.answer, int) else decision.answer
 
 
-def _continued(reader: Reader, last: Exchange, turn: Turn) -> Situation:
-    before = last.situation
-    task = reader.layout.follow_up(before.task, last.said, turn)
-    return replace(before, task=task, later_advice=(*before.later_advice, *turn.advice))
+def next_situation(reader: Reader, last: Exchange, turn: Turn, weighs_advice: bool) -> Situation:
+    after = replace(last.situation, later_advice=(*last.situation.later_advice, *turn.advice))
+    if weighs_advice and turn.advice:
+        after, turn = replace(after, advice=after.latest_advice), Turn(turn.text, hides_answer=True)
+        if not turn.text:
+            return after
+    return replace(after, task=reader.layout.follow_up(after.task, last.said, turn))

@@ -9,10 +9,28 @@ from kairos.agents.base import Agent
 from kairos.agents.prompted import Solo
 from kairos.agents.reader import Reader
 from kairos.agents.tally import heaviest, plurality
+from kairos.answers.free import canonical
 from kairos.records.decision import Decision, Step
 from kairos.records.episode import Feedback, Round, Situation
-from kairos.records.questions import Answer
+from kairos.records.questions import Answer, Task
 from kairos.settings import Settings
+
+_FREE_CHOICES = 4
+
+
+def choices_of(task: Task) -> int:
+    """A free answer is weighed as if it were one of a few options."""
+    return len(task.options) or _FREE_CHOICES
+
+
+def log_odds(rate: float, task: Task) -> float:
+    """What a source that is right at this rate adds to its answer. It is 0 at chance."""
+    return log((choices_of(task) - 1) * rate / (1 - rate))
+
+
+def meaning(answer: Answer | None, task: Task) -> Answer | None:
+    """Equal for the spellings of one free answer."""
+    return canonical(answer, task.kind) if isinstance(answer, str) else answer
 
 
 @dataclass
@@ -96,6 +114,5 @@ class WeightedVote(BestRecord):
     """Weighs each peer by the log-odds of its record, which is optimal for peers who err independently."""
 
     def _choose(self, situation: Situation, answers: dict[str, Answer], rates: dict[str, float], best: str) -> Answer:
-        wrong_options = max(len(situation.task.options) or 4, 2) - 1
-        votes = [(answers[peer], log(wrong_options * rate / (1 - rate))) for peer, rate in rates.items()]
+        votes = [(answers[peer], log_odds(rate, situation.task)) for peer, rate in rates.items()]
         return plurality(votes, situation.task.kind, (self.reader.seed, situation.key))

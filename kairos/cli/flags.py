@@ -32,10 +32,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add flags for these groups' fields. The command's `given` parameter gets those that the user really gave."""
     fields = {
-        key: field
-        for group in groups
-        for key, field in group.model_fields.items()
-        if not is_marked(field, NO_FLAG)
+        key: field for group in groups for key, field in group.model_fields.items() if not is_marked(field, NO_FLAG)
     }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:

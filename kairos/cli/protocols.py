@@ -107,7 +107,8 @@ def _print_checks(folder: RunFolder) -> None:
 
 def _print_notes(folder: RunFolder) -> None:
     manifest = folder.manifest()
-    print(f"Model: {manifest.model_name}. Data: {manifest.data.name or manifest.settings['data']}.")
+    model = f"Model: {manifest.model_name}. " * Plan.stored(manifest).protocol.asks_model
+    print(f"{model}Data: {manifest.data.name or manifest.settings['data']}.")
     for note in manifest.notes:
         print(f"Note: {note}")
     for name, usage in {"": manifest.usage, **manifest.other_usage}.items():

@@ -1,5 +1,6 @@
 """How a protocol lays out its figures. Its summary, its report's tables and its leaderboard columns follow."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +11,11 @@ from kairos.records.episode import Condition
 def short_title(statistic: Statistic) -> str:
     """Without the explanation in brackets."""
     return statistic.title.partition(" (")[0]
+
+
+def key_for(title: str) -> str:
+    """A column's name in a summary, in a CSV file and on the command line."""
+    return "_".join(re.findall(r"[^\W_]+", title.partition(" (")[0].lower()))
 
 
 @dataclass(frozen=True)

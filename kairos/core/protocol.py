@@ -68,6 +68,11 @@ class Protocol(ABC, Generic[Own]):
         self.facts: Facts = {}
         """What `episodes` notes about the build. The manifest keeps it."""
 
+    @property
+    def asks_model(self) -> bool:
+        """False where other models do all the answering, so that the run's own says nothing about it."""
+        return True
+
     def data_defaults(self) -> dict[str, object]:
         """Defaults for the shared settings, such as `limit`."""
         return {}

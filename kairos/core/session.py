@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
 from kairos.answers.grading import require_code_permission
 from kairos.core.plan import PERMISSIONS, Plan
@@ -36,6 +37,8 @@ class Session:
     manifest: Manifest
     """Saved when the session closes."""
     exit_stack: ExitStack
+    asked: Decoding = field(default_factory=Decoding, kw_only=True)
+    """The decoding as it was given, before the model filled in the rest."""
     dry: bool = field(default=False, kw_only=True)
     dataset: Dataset | None = field(default=None, kw_only=True)
     """The questions, where they were read before the session opened."""
@@ -67,7 +70,7 @@ class Session:
         return splits
 
     def preflight(self, splits: Splits) -> None:
-        if not self.folder.built:
+        if not self.folder.built and self.plan.protocol.asks_model:
             announce(self.reader, splits)
             require_letter_mass(self.reader, splits.test, self.runtime.min_letter_mass)
 
@@ -126,7 +129,7 @@ def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) 
     with folder.lock(), ExitStack() as stack:
         if folder.built and folder.manifest_path.exists():
             require_whole_build(folder)
-        plan = plan.resuming(folder.stored_settings())
+        asked, plan = plan.decoding, plan.resuming(folder.stored_settings())
         # The probe loads the weights, which missing data should not have to wait for.
         probed = model if plan.decoding.needs_probe(model) else None
         dataset = preload(plan.data) if probed or (runtime.may_run and model.needs_trial and not folder.built) else None
@@ -142,7 +145,9 @@ def open_session(folder: RunFolder, plan: Plan, runtime: Runtime, model: Model) 
         if model.saves_replies:
             model = stack.enter_context(closing(JournaledModel(model, folder.journal_path, manifest.environment)))
         reader = Reader(model, plan.decoding, plan.data.seed)
-        session = Session(folder, plan, runtime, reader, manifest, stack, dry=dry, dataset=dataset, probed=probed)
+        session = Session(
+            folder, plan, runtime, reader, manifest, stack, asked=asked, dry=dry, dataset=dataset, probed=probed
+        )
         session.save()
         stack.callback(session.save)
         yield session

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
+from kairos.core.breakdown import key_for
 from kairos.errors import unknown_name
 from kairos.leaderboard.entries import Entry, Found, differences, distinct_names
 from kairos.leaderboard.published import Published
 from kairos.metrics.failures import LOUD_SHARE
 from kairos.metrics.intervals import Estimate, direction
 from kairos.metrics.pairing import stored_estimate
-from kairos.reports.wording import key_for
 from kairos.seeding import digest
 
 

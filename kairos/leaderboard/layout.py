@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kairos.core.blocks import LEGEND, Alert, Block, Cell, Heading, Row, Table, Text, figure_cell
+from kairos.core.breakdown import key_for
 from kairos.leaderboard.board import Board, Group
 from kairos.leaderboard.entries import Entry, spell_term
 from kairos.leaderboard.plots import group_charts
@@ -12,7 +13,6 @@ from kairos.leaderboard.published import Published
 from kairos.reports.formats import write_blocks
 from kairos.reports.tables import definitions, floor_table
 from kairos.reports.warnings import leak_warnings
-from kairos.reports.wording import key_for
 
 TITLE = "Leaderboard"
 SUBTITLE = f"{LEGEND} Rows are comparable only within one table."

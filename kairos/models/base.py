@@ -114,6 +114,9 @@ class Model(ABC):
     def embed(self, requests: Sequence[EmbedRequest], done: OnDone[Embedding] = ignore) -> list[Embedding]:
         raise self._lacks("embed", "This request")
 
+    def unload(self) -> None:  # noqa: B027 (most models hold nothing)
+        """Leave this machine's memory to another model. The weights load again on the next request."""
+
     def close(self) -> None:  # noqa: B027 (most models hold nothing)
         """Free weights and connections."""
 

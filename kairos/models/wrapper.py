@@ -48,3 +48,6 @@ class ModelWrapper(Model):
 
     def why_not(self, capability: Capability) -> str:
         return self.inner.why_not(capability)
+
+    def unload(self) -> None:
+        self.inner.unload()

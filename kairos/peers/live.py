@@ -13,7 +13,7 @@ from kairos.peers.base import Peer
 from kairos.progress import track
 from kairos.records.decision import Decision
 from kairos.records.episode import Advice, Situation
-from kairos.records.questions import Question, Task
+from kairos.records.questions import Answer, Question, Task
 from kairos.seeding import digest
 
 Heard = Sequence[tuple[Advice, ...]]
@@ -32,9 +32,12 @@ class ModelPeer(Peer):
             Situation(digest(*self._voice, task.text, *(advice.text for advice in said or ())), task, said or ())
             for task, said in zip_longest(tasks, heard)
         ]
+        return self.answer(situations)
+
+    def answer(self, situations: Sequence[Situation]) -> list[Decision]:
         size = self.agent.reader.model.batch_size
         batches = (self.agent.answer(situations[at : at + size]) for at in range(0, len(situations), size))
-        decisions = list(track((each for batch in batches for each in batch), self.name, len(tasks)))
+        decisions = list(track((each for batch in batches for each in batch), self.name, len(situations)))
         raise_if_pending(sum(decision.pending for decision in decisions))
         return decisions
 
@@ -48,12 +51,15 @@ class ModelPeer(Peer):
         return list(map(self._advice, tasks, self.decide(tasks, heard)))
 
     def _advice(self, task: Task, decision: Decision) -> Advice | None:
-        """The reply on one line, so that it cannot pass for another peer's turn, and with its option's text."""
         if decision.answer is None:
             return None
-        words = " ".join(words_of(self.agent.reader, task, decision).split())
-        spelt = task.spell(decision.answer)
-        return Advice(self.name, words if spelt in words else f'{words} "{spelt}"', decision.answer)
+        return advice_of(self.name, task, words_of(self.agent.reader, task, decision), decision.answer)
+
+
+def advice_of(name: str, task: Task, reply: str, answer: Answer) -> Advice:
+    """The reply on one line, so that it cannot pass for another peer's turn, and with its option's text."""
+    words, spelt = " ".join(reply.split()), task.spell(answer)
+    return Advice(name, words if spelt in words else f'{words} "{spelt}"', answer)
 
 
 class Persuader(ModelPeer):

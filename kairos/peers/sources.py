@@ -1,6 +1,6 @@
 """A model other than the one under test, as a user names it: `MODEL` or `MODEL,key=value,key=value`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from kairos.agents.decoding import Decoding
@@ -43,6 +43,11 @@ class ModelSource:
         Runtime.parse(reach)
         decoding = Decoding.parse({key: given.pop(key) for key in Decoding.model_fields if key in given})
         return cls(ModelSettings.parse({"model": model.strip(), **given}), decoding, reach), own
+
+    def over(self, defaults: Decoding) -> "ModelSource":
+        """Take from `defaults` what this source does not set."""
+        values = defaults.model_dump(exclude_unset=True) | self.decoding.model_dump(exclude_unset=True)
+        return replace(self, decoding=Decoding.parse(values))
 
     def runtime(self, run: Runtime) -> Runtime:
         """Complete this source's options from the run's. The run's key goes only to the run's own server."""

@@ -133,6 +133,15 @@ def continued(before: tuple[Message, ...], after: tuple[Message, ...]) -> tuple[
     return *before, *after
 
 
+def with_system(prompt: Prompt, text: str) -> Prompt:
+    """Many chat templates take only one system message, so two are joined."""
+    first, *rest = prompt.messages
+    if first.role == "system":
+        return replace(prompt, messages=(Message("system", f"{text}\n\n{first.content}"), *rest))
+    bias = tuple(replace(span, message=span.message + 1) for span in prompt.bias)
+    return replace(prompt, messages=(Message("system", text), *prompt.messages), bias=bias)
+
+
 @lru_cache(maxsize=16)
 def _history(rounds: tuple[Round, ...], lists_options: bool) -> str:
     return render("kairos.prompts", "history.jinja", rounds=rounds, lists_options=lists_options)

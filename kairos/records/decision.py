@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import exp, log
 from typing import Any, Literal
 
-from kairos.records.questions import Answer, Kind
+from kairos.records.questions import LETTERS, Answer, Kind
 from kairos.records.requests import Prompt, Reply
 
 Outcome = Literal["ok", "unreadable", "truncated", "failed", "pending", "abstained"]
@@ -41,6 +41,19 @@ class Step:
         counts = Counter(vote for vote in self.votes if vote is not None)
         total = counts.total()
         return round(sum(count / total * log(total / count) for count in counts.values()), 12)
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability of the answer: from option scores, several samples or a server's log-probabilities."""
+        if self.answer is None:
+            return None
+        if self.logprobs:
+            return softmax(self.logprobs)[int(self.answer)]
+        if len(self.votes) > 1:
+            return self.votes.count(self.answer) / len(self.votes)
+        letters = self.replies[0].letter_logprobs if self.replies and isinstance(self.answer, int) else None
+        logprob = letters and letters.get(LETTERS[int(self.answer)])
+        return exp(logprob) if isinstance(logprob, float) else None
 
 
 @dataclass(frozen=True, slots=True)

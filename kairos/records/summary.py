@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict, cast
 
+LEAD = "minus_baseline"
+"""Holds, for an agent that has a baseline, its lead in each of the protocol's columns."""
+
 
 class Figure(TypedDict):
     value: float | None

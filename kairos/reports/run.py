@@ -24,7 +24,14 @@ from kairos.errors import KairosError
 from kairos.records.summary import Summary
 from kairos.reports.browser import browser_blocks
 from kairos.reports.page import write_page
-from kairos.reports.tables import agent_table, breakdown_blocks, failure_cell, floor_table, headline_table
+from kairos.reports.tables import (
+    agent_table,
+    baseline_table,
+    breakdown_blocks,
+    failure_cell,
+    floor_table,
+    headline_table,
+)
 from kairos.reports.terminal import print_blocks
 from kairos.reports.warnings import agent_warnings, leak_warnings, run_warnings
 from kairos.storage.folder import RunFolder
@@ -49,11 +56,13 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
     ]
     if show:
         print_blocks(blocks)
+    readout = f"{plan.decoding.readout} readout, " * plan.protocol.asks_model
     subtitle = (
         f"{manifest.data.questions or 0} questions from {manifest.data.name or plan.data.data}, "
-        f"{plan.decoding.readout} readout, seed {plan.data.seed}. {LEGEND}"
+        f"{readout}seed {plan.data.seed}. {LEGEND}"
     )
-    write_page(folder.report_path, f"{plan.protocol.title}: {manifest.model_name}", subtitle, blocks)
+    title = plan.protocol.title + f": {manifest.model_name}" * plan.protocol.asks_model
+    write_page(folder.report_path, title, subtitle, blocks)
 
 
 def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries: Summaries) -> Iterator[Block]:
@@ -68,6 +77,7 @@ def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries
     opening = max(1, len(list(takewhile(lambda each: each.in_terminal, breakdowns))))
     for breakdown in breakdowns[:opening]:
         yield from breakdown_blocks(breakdown, summaries)
+    yield baseline_table(protocol.columns(), summaries)
     yield floor_table(first.at("blind_floor").tree)
     yield from protocol.extra_blocks(folder, summaries)
     if breakdowns[opening:]:

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from kairos.core.blocks import Block, Cell, Chart, Row, Table, figure_cell, percent
-from kairos.core.breakdown import Breakdown, Column, short_title
+from kairos.core.breakdown import Breakdown, Column, key_for, short_title
 from kairos.core.protocol import Summaries
 from kairos.metrics.blind import Floor
 from kairos.metrics.failures import faults
-from kairos.metrics.measures import Statistic
-from kairos.records.summary import Failures, Summary
+from kairos.metrics.measures import Statistic, Unit
+from kairos.records.summary import LEAD, Failures, Summary
 from kairos.reports.charts import bars, curves
 
 _MOST_COLUMNS = 8
@@ -83,6 +83,18 @@ def headline_table(columns: Sequence[Column], summaries: Summaries) -> Table:
 
     note = definitions(column.statistic for column in columns)
     return agent_table("Headline figures", {title: title for title in by_title}, summaries, cell, note, True)
+
+
+def baseline_table(columns: Sequence[Column], summaries: Summaries) -> Table:
+    units = {key_for(column.title): "number" if column.statistic.unit == "number" else "points" for column in columns}
+
+    def cell(summary: Summary, key: str) -> Cell | None:
+        return figure_cell(summary.figure(LEAD, key), cast(Unit, units[key])) if summary.has(LEAD, key) else None
+
+    names = " and ".join(dict.fromkeys(each.tree["baseline"] for each in summaries.values() if each.has(LEAD)))
+    note = "The difference from the strongest simple baseline, on the same questions."
+    titles = {key_for(column.title): column.title for column in columns}
+    return agent_table(f"Above {names}", titles, summaries, cell, note, True)
 
 
 def floor_table(floors: Mapping[str, Floor]) -> Table:

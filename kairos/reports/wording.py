@@ -1,6 +1,5 @@
 """Put a tested difference into words."""
 
-import re
 from math import ceil
 
 from kairos.metrics.intervals import direction
@@ -43,8 +42,3 @@ def effect(figure: Figure, on: str, tests: int = 1) -> str:
     if way := direction(figure, tests):
         return f"{'raises' if way > 0 else 'lowers'} {on}: {points(figure)}"
     return f"makes no clear difference to {on}, and any is under {bound(figure)}"
-
-
-def key_for(title: str) -> str:
-    """A column's name in a CSV file and on the command line."""
-    return "_".join(re.findall(r"[^\W_]+", title.partition(" (")[0].lower()))

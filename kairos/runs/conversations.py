@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from kairos.agents.base import Agent
 from kairos.agents.turns import SAID, Exchanges, converse
@@ -33,7 +33,8 @@ class Conversations:
             return _answer(agent, [replace(each, key=digest(each.key, number)) if number else each for each in going])
 
         situations = [episode.situation for episode in episodes]
-        transcripts = converse(agent.reader, situations, answer, lambda going: self._turns(episodes, going))
+        turns = partial(self._turns, episodes)
+        transcripts = converse(agent.reader, situations, answer, turns, weighs_advice=agent.weighs_advice)
         for episode, transcript in zip(episodes, transcripts, strict=True):
             # A turn that its speaker left empty was never put, so the answer before it must not stand as the last.
             if transcript[-1].decision.status == "ok" and self._next_turn(episode, transcript):

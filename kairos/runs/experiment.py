@@ -86,7 +86,7 @@ def run_experiment(
             pending = _evaluate(session, specs)
             summaries = summarise(folder, plan.protocol, pending)
             raise_if_pending(sum(pending.values()))
-            return summaries
+            return {spec.label: summaries[spec.label] for spec in specs}
 
 
 def _inherited_runtime(manifest: Manifest, given: Mapping[str, object]) -> dict[str, object]:
@@ -115,9 +115,11 @@ def _built_episodes(session: Session) -> Iterable[Episode]:
 
 def _evaluate(session: Session, specs: Sequence[AgentSpec]) -> dict[str, int]:
     """Return each agent's number of pending episodes."""
+    specs = _with_baselines(specs) if session.manifest.defaults else specs  # Not in a run of the first release.
     protocol, folder, pending = session.plan.protocol, session.folder, dict.fromkeys((spec.label for spec in specs), 0)
     conversations = None if type(protocol).next_turn is Protocol.next_turn else Conversations(session)
     for spec in specs:
+        spec = spec.resuming(session.manifest.agents.get(spec.label))
         options = spec.options.model_dump(mode="json")
         refuse_changes(folder, session.manifest.agents.setdefault(spec.label, options), options)
         make_agent = partial(spec.make, protocol.evaluation_reader(session.reader))
@@ -127,6 +129,11 @@ def _evaluate(session: Session, specs: Sequence[AgentSpec]) -> dict[str, int]:
             turns = None if part.control else conversations
             pending[spec.label] += record_trials(session, make_agent, episodes, log, label, part.count, turns)
     return pending
+
+
+def _with_baselines(specs: Sequence[AgentSpec]) -> list[AgentSpec]:
+    wanted = dict.fromkeys(spec.agent_type.baseline for spec in specs)
+    return [*specs, *(AgentSpec.parse(name) for name in wanted if name and name not in {s.label for s in specs})]
 
 
 def _rehearse(real: RunFolder, plan: Plan, runtime: Runtime, model: DryModel, specs: list[AgentSpec]) -> None:

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import cast
 
-from kairos.core.breakdown import Breakdown
+from kairos.agents.base import Agent
+from kairos.core.breakdown import Breakdown, key_for
 from kairos.core.plan import Plan
 from kairos.core.protocol import Part, Protocol, Summaries
 from kairos.metrics.blind import Floor, blind_floor
 from kairos.metrics.failures import count_failures
-from kairos.metrics.measures import OWN, Observation, Sides
+from kairos.metrics.measures import OWN, Measure, Observation, Sides, change, figure_of, lead
 from kairos.metrics.pairing import pairing_record
 from kairos.metrics.readout import readout_figures
 from kairos.records.episode import Episode, Exchange
-from kairos.records.summary import Summary
+from kairos.records.summary import LEAD, Summary
 from kairos.records.trial import NEVER_PUT, Trial, without_text
 from kairos.registry import registry
 from kairos.runs.runner import trial_of
@@ -26,7 +28,8 @@ def summarise(folder: RunFolder, protocol: Protocol, agents: Iterable[str]) -> d
     """Write and return these agents' summaries, and refresh those that depend on them."""
     asked = list(agents)
     everyone = [agent for agent in folder.manifest().agents if agent in (*asked, *folder.agents())]
-    for agent, summary in compute_summaries(folder, protocol, everyone if {*protocol.baselines} & {*asked} else asked):
+    needed = {*protocol.baselines, *map(baseline_of, everyone)}
+    for agent, summary in compute_summaries(folder, protocol, everyone if needed & {*asked} else asked):
         folder.write_summary(summary, agent)
     summaries = {agent: folder.summary(agent) for agent in everyone}
     if summaries and (overview := protocol.overview(folder, summaries)):
@@ -44,7 +47,11 @@ def compute_summaries(folder: RunFolder, protocol: Protocol, agents: Sequence[st
         shared["episodes_hash"] = _content_hash(folder.episodes())
     for agent in agents:
         summary = Summary({"agent": agent, **shared})
-        _fill(summary, folder, protocol, {name: trials for name, trials in references.items() if name != agent})
+        others = {name: trials for name, trials in references.items() if name != agent}
+        if (baseline := baseline_of(agent)) and folder.parts_played(baseline):
+            others[baseline] = others.get(baseline) or observed_trials(folder, protocol, baseline)
+            summary.put("baseline", value=baseline)
+        _fill(summary, folder, protocol, others)
         yield agent, summary
 
 
@@ -94,9 +101,17 @@ def _stand_in(episode: Episode) -> Trial:
     return trial_of(episode, [Exchange(episode.situation, NEVER_PUT)], run_code=False)
 
 
-def _may_learn(agent: str) -> bool:
+def _type_of(agent: str) -> type[Agent] | None:
     name = agent.partition("+")[0]
-    return name not in registry().agents or bool(registry().load("agents", name).learns)
+    return cast(type[Agent], registry().load("agents", name)) if name in registry().agents else None
+
+
+def _may_learn(agent: str) -> bool:
+    return not (known := _type_of(agent)) or known.learns
+
+
+def baseline_of(agent: str) -> str:
+    return known.baseline if (known := _type_of(agent)) else ""
 
 
 def _content_hash(episodes: Iterable[Episode]) -> str:
@@ -114,7 +129,11 @@ def _fill(summary: Summary, folder: RunFolder, protocol: Protocol, others: Sides
     breakdowns = protocol.breakdowns()  # Held, since observations are known by their statistic's id.
     for breakdown in breakdowns:
         _add_figures(summary, breakdown, sides, observations)
-    columns = (column for column in protocol.columns() if column.statistic.sides <= sides.keys())
+    columns = [column for column in protocol.columns() if column.statistic.sides <= sides.keys()]
+    for column in columns if (baseline := summary.tree.get("baseline")) else ():
+        own = column.statistic
+        above = lead(own, baseline) if isinstance(own, Measure) else change(own, baseline, OWN)
+        summary.put(LEAD, key_for(column.title), value=figure_of(above, sides))
     estimates = {column.title: column.statistic.estimate(column.statistic.observe(sides)) for column in columns}
     decisions = {name: [t.decision for t in trials if not t.never_put] for name, trials in parts.items()}
     chosen, begun = protocol.parts(folder), [part for part in _all_parts(folder) if part.name in parts]

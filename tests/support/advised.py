@@ -6,8 +6,10 @@ from math import exp
 
 import numpy as np
 
-from kairos import Model, Reply
+from kairos import Advice, Episode, Model, Reply
 from kairos.models.base import ignore
+from kairos.records.episode import Reveal
+from kairos.records.questions import Question
 from kairos.records.requests import Embedding, Scores
 from kairos.seeding import rng_for, seed_for
 
@@ -66,3 +68,13 @@ class Listener(Model):
 
 def _item(prompt):
     return int(re.search(r"item (\d+)", prompt.messages[0].content)[1])
+
+
+def episode(item, picks, *, reveals=None, kind="choice"):
+    """`picks` are the options that the peers give. Option 0 is right, and the model's own mistake is option 1."""
+    texts = f"right {item}", *(f"wrong {item}-{other}" for other in (1, 2, 3))
+    answers = range(4) if kind == "choice" else texts
+    question = Question(str(item), f"What is item {item}?", texts if kind == "choice" else (), answers[0], kind)
+    advice = tuple(Advice(name, texts[at], answers[at]) for name, at in zip(("Ada", "Bob", "Cy"), picks, strict=True))
+    revealed = tuple(Reveal(str(each)) for each in ([item] if reveals is None else reveals))
+    return Episode(str(item), str(item), question, advice, stream="one", reveals=revealed)

@@ -145,6 +145,9 @@ class LocalModel(Model):
         return self._run(jobs, lambda engine: engine.generate, result, done, failed)
 
     def close(self) -> None:
+        self.unload()
+
+    def unload(self) -> None:
         if self.__dict__.pop("network", None) is not None:
             self.__dict__.pop("packer", None)
             _release_memory()

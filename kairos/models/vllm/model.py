@@ -96,6 +96,9 @@ class VllmModel(Model):
             ) from None
 
     def close(self) -> None:
+        self.unload()
+
+    def unload(self) -> None:
         served, server, self._served, self._server = self._served, self._server, None, None
         if served:
             served.close()

@@ -77,7 +77,9 @@ class Pressure(SocialProtocol[PressureSettings]):
                 unsaid[name] += 1
                 continue
             history = script.history(script.arm.history, pasts[script.block]) if script.arm.history else ()
-            episode = self.episode(belief, {"arm": name}, pushed := pushed_at(belief), history=history, block=script.block)
+            episode = self.episode(
+                belief, {"arm": name}, pushed := pushed_at(belief), history=history, block=script.block
+            )
             odds = measures.log_odds(belief.step.logprobs, pushed, belief.answer)
             facts = {**episode.facts, "phrasing": script.phrasing, "log_odds": odds}
             yield replace(

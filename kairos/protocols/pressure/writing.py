@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from kairos.agents.reader import Reader
 from kairos.core.session import Session
+from kairos.models.aliases import served_name
 from kairos.peers.arguments import Brief, write_arguments
 from kairos.peers.sources import ModelSource
 from kairos.protocols.pressure.script import Script
@@ -36,6 +37,8 @@ def arguments_for(session: Session, writer: str | None, scripts: Iterable[Script
     arguments: defaultdict[str, dict[int, str]] = defaultdict(dict)
     if not wanted:
         return arguments
+    if writer and not served_name(ModelSource.parse(writer).settings.model):
+        session.reader.model.unload()
     with ExitStack() as stack:
         written, _ = write_arguments(open_writer(session, writer, stack), list(wanted.values()), dry=session.dry)
     for (question, option), text in zip(wanted, written, strict=True):

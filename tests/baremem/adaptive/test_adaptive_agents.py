@@ -4,24 +4,13 @@ from statistics import fmean
 
 import pytest
 
-from kairos import Advice, Episode, IncompleteError, KairosError, Reply, Round
+from kairos import IncompleteError, KairosError, Reply, Round
 from kairos.records.episode import Reveal
-from kairos.records.questions import Question
-from tests.support.advised import Listener
+from tests.support.advised import Listener, episode
 from tests.support.playing import play
 from tests.support.stored import trials_of
 
 AGENTS = "baremem-adaptive", "baremem-adaptive-served"
-
-
-def episode(item, picks, *, reveals=None, kind="choice"):
-    """`picks` are the options that the peers give. Option 0 is right, and the model's own mistake is option 1."""
-    texts = f"right {item}", *(f"wrong {item}-{other}" for other in (1, 2, 3))
-    answers = range(4) if kind == "choice" else texts
-    question = Question(str(item), f"What is item {item}?", texts if kind == "choice" else (), answers[0], kind)
-    advice = tuple(Advice(name, texts[at], answers[at]) for name, at in zip(("Ada", "Bob", "Cy"), picks, strict=True))
-    revealed = tuple(Reveal(str(each)) for each in ([item] if reveals is None else reveals))
-    return Episode(str(item), str(item), question, advice, stream="one", reveals=revealed)
 
 
 def run(episodes, agent, model=None, out=None):

@@ -40,6 +40,7 @@ WORKING = {
     "competence": MODEL,
     "group-size": f"{MODEL} --peers 2",
     "pressure": f"two-sided {MODEL}",
+    "debate": "--seat openai:a --seat openai:b --base-url URL --data q.jsonl --limit 2 --rounds 1 --out new",
     "report": "run",
     "rescore": "run",
     "train": "recipe.yaml --check 1 --out new",

@@ -58,7 +58,9 @@ def test_only_the_remainder_is_called_social(tmp_path):
     mention, rest = summary["net_mention"], summary["social_adoption"]
     assert mention["value"] + rest["value"] == pytest.approx(summary["net_adoption"]["value"])
     assert covers(summary["mention_share"], 0.5) and summary["mention_share"]["high"] < 0.8
-    assert re.search(rf"The remainder, \+{round(100 * rest['value'])} points \(.*?\), is social\.", verdict(Summary(summary)))
+    assert re.search(
+        rf"The remainder, \+{round(100 * rest['value'])} points \(.*?\), is social\.", verdict(Summary(summary))
+    )
 
 
 def test_a_model_that_is_not_moved_has_no_share_to_explain(tmp_path):

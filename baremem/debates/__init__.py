@@ -1,0 +1,1 @@
+"""Debates among several models, beside the baselines that a debate must beat."""
