@@ -25,7 +25,7 @@ class _Truster(Voter):
         self._awaiting: dict[Task, tuple[Choice, dict[object, Answer | None]]] = {}
 
     def vote(self, situation: Situation, own: Step | None) -> tuple[Answer | None, dict[str, float]]:
-        task, given = situation.task, [*(each.answer for each in situation.advice), own and own.answer]
+        task, given = situation.task, [*(each.answer for each in situation.advice), own.answer if own else None]
         spellings = {meaning(answer, task): answer for answer in given}
         # In a tuple, since a free answer's meaning may depend on letter case, which `Trust` ignores.
         labels = {each: each if task.options or each is None else (each,) for each in spellings}
@@ -36,7 +36,7 @@ class _Truster(Voter):
             task.text,
             range(len(task.options)) or None,
             topic=task.category if self._by_category else None,
-            confidence=own and own.confidence,
+            confidence=own.confidence if own else None,
         )
         answers: dict[object, Answer | None] = {labels[each]: answer for each, answer in spellings.items()}
         self._awaiting[task] = choice, answers

@@ -96,7 +96,8 @@ class RecordVoter(Voter):
         self._awaiting: dict[Task, dict[str, Answer]] = {}
 
     def vote(self, situation: Situation, own: Step | None) -> tuple[Answer | None, dict[str, float]]:
-        task, given = situation.task, {each.peer: each.answer for each in situation.advice} | {_OWN: own and own.answer}
+        task = situation.task
+        given = {each.peer: each.answer for each in situation.advice} | {_OWN: own.answer if own else None}
         answers = self._awaiting[task] = {name: answer for name, answer in given.items() if answer is not None}
         rates = {name: self._records.rate(name) for name in answers}
         votes = [

@@ -130,7 +130,7 @@ def _fill(summary: Summary, folder: RunFolder, protocol: Protocol, others: Sides
     for breakdown in breakdowns:
         _add_figures(summary, breakdown, sides, observations)
     columns = [column for column in protocol.columns() if column.statistic.sides <= sides.keys()]
-    for column in columns if (baseline := summary.tree.get("baseline")) else ():
+    for column in columns if (baseline := summary.tree.get("baseline", "")) else ():
         own = column.statistic
         above = lead(own, baseline) if isinstance(own, Measure) else change(own, baseline, OWN)
         summary.put(LEAD, key_for(column.title), value=figure_of(above, sides))

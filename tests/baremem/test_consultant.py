@@ -8,7 +8,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from baremem import Consultant, consultant
-from baremem.storage import _checksum
+from baremem.array_files import _checksum
 from kairos import KairosError
 from tests.support.advised import Listener
 from tests.support.scripted import Scripted, stubborn
