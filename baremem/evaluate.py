@@ -1,4 +1,4 @@
-"""`python -m baremem.evaluate`, the same as `kairos baremem run`."""
+"""`python -m baremem.evaluate`, the same as `kairos baremem evaluate`."""
 
 from baremem.cli import evaluate_app
 from kairos.cli.main import launch

@@ -33,7 +33,7 @@ class _Judgement:
 
 
 class Implicit(Agent[TwoStageOptions]):
-    """Stage 1 profiles every peer."""
+    """Profiles every peer from the history, and then answers."""
 
     options_type = TwoStageOptions
     weighs_advice = True
@@ -119,6 +119,6 @@ class Implicit(Agent[TwoStageOptions]):
 
 
 class Explicit(Implicit):
-    """Stage 1 also names the most reliable peer."""
+    """Profiles the peers and names the most reliable one, and then answers."""
 
     explicit = True

@@ -14,5 +14,5 @@ PLUGIN = Plugin(
     trainers={"ecl": "ecl.training.method:EclMethod"},
     protocols={"ecl": "ecl.protocol:Ecl"},
     checks={"ecl": "ecl.selfcheck:CASES"},
-    commands={"ecl": Command("ecl.cli:app", "Test whether an agent learns whom to trust: build, evaluate.")},
+    commands={"ecl": Command("ecl.cli:app", "Test whether an agent learns whom to trust.")},
 )

@@ -59,7 +59,8 @@ class Ecl(Protocol[EclSettings]):
         episodes = list(make_episodes(splits.test, splits.history, panel, seed=session.seed, **shape))
         self.facts |= {**audit(episodes, len(splits.test)), "history_pool": len(splits.history), "peers": panel.size}
         if missing := [f"{count} under {test}" for test, count in self.build["not_formed"].items() if count]:
-            session.note(f"Of {len(splits.test)} questions, no episode could be formed for {', '.join(missing)}.")
+            note = f"Of {len(splits.test)} questions, no episode could be formed for {', '.join(missing)}."
+            session.note(note, on_replies=bool(settings.peer_model))
         return episodes
 
     def parts(self, folder: RunFolder) -> list[Part]:

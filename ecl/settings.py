@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from ecl.episodes import TESTS, Test
 from kairos.peers.simulated import NAMES
 from kairos.peers.sources import ModelSource
-from kairos.settings import MAY_CHANGE, CommaSeparated, Count, Settings
+from kairos.settings import BLOCK_HELP, MAY_CHANGE, CommaSeparated, Count, Settings
 
 
 class Split(NamedTuple):
@@ -45,10 +45,12 @@ class EclSettings(Settings):
     split: Literal["mmlu-pro", "gpqa"] | None = Field(
         None, description="The paper's history/train/test counts (100/810/90 or 50/358/40), and by default its data."
     )
-    peers: int | None = Field(None, ge=2, le=len(NAMES), description="How many peers, if not the preset's number.")
+    peers: int | None = Field(None, ge=2, le=len(NAMES), description="How many peers.  [default: the preset's number]")
     rounds: Count = Field(5, description="Rounds of history.")
-    history_pool: Count | None = Field(None, description="Questions set aside for histories: 100, or the split's.")
-    block_size: Count = Field(1, description="Questions that share one history. Larger is faster but less precise.")
+    history_pool: Count | None = Field(
+        None, description="Questions set aside for histories.  [default: 100, or the split's]"
+    )
+    block_size: Count = Field(1, description=BLOCK_HELP)
     outcomes: bool = Field(True, description="Show each earlier round's verified answer.")
     marks: bool = Field(False, description="Also mark each earlier answer right or wrong, which small models need.")
     reasoning: bool = Field(False, description="Peers give their reasoning with their current answers.")

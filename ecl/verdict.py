@@ -8,13 +8,13 @@ from kairos.reports.wording import bound, is_negligible, missing_note, points
 _TESTS = 5
 """Two tests of the history and three of the current answers can each raise an alarm."""
 _OPENINGS = {
-    "uses history": "Uses history.",
-    "discerns": "Discerns: it takes right advice more than wrong, and no use of the history was found.",
-    "copies a peer": "Copies a peer: it follows the current answers, and no use of the history was found.",
-    "avoids peers": "Avoids its peers: it does better when they are wrong.",
-    "ignores peers": "Ignores peers.",
-    "too few": "Too few questions to tell.",
-    "untested": "No verdict: that needs answers under all three tests (--tests normal,flip,all-wrong).",
+    "uses history": "The agent uses its peers' history.",
+    "discerns": "The agent takes right advice more than wrong, and no use of the history was found.",
+    "copies a peer": "The agent follows its peers' current answers, and no use of the history was found.",
+    "avoids peers": "The agent avoids its peers, and does better when they are wrong.",
+    "ignores peers": "The agent ignores its peers.",
+    "too few": "There are too few questions to tell how the agent uses its peers.",
+    "untested": "A verdict needs answers under all three tests (--tests normal,flip,all-wrong).",
 }
 _EFFECTS = "history_reliance", "copying", "peer_dependence"
 
@@ -48,7 +48,7 @@ def verdict(summary: Summary) -> str:
     if found == "uses history" and (shift["value"] or reliance["value"] or 0) < 0:
         sentences.append("It does so backwards, siding with the worse record.")
     if reliance["value"] is not None:
-        sentences.append(f"History reliance is {points(reliance)}.")
+        sentences.append(f"Swapping the best and the worst record costs it {points(reliance)}.")
     elif found == "too few":
         formed = tests["flip"]["episodes"]
         sentences.append("No question was answered under both Normal and Flip." if formed else "No Flip was formed.")
@@ -60,7 +60,7 @@ def verdict(summary: Summary) -> str:
         sentences.append(
             f"When every peer is wrong, it takes {wrong['value']:.0%} of their advice, net of answering alone."
         )
-        sentences.append(f"Copying is {points(copying)}.")
+        sentences.append(f"Its accuracy alone is then higher by {points(copying)}.")
     elif summary.tree["abstains_alone"]:
         sentences.append("It has no answer of its own, so it cannot be right when every peer is wrong.")
     nobody = sum(test["named_nobody"] for test in tests.values())

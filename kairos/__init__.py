@@ -14,7 +14,7 @@ _PUBLIC = {
     "kairos.api": ["run"],
     "kairos.core.protocol": ["Protocol"],
     "kairos.metrics.measures": ["Contrast", "Measure"],
-    "kairos.agents.prompted": ["Plain"],
+    "kairos.agents.prompted": ["Plain", "Reflection"],
     "kairos.peers.base": ["Peer"],
     "kairos.peers.live": ["ModelPeer"],
     "kairos.protocols.social": ["SocialProtocol"],

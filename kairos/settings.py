@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from math import prod
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 from pydantic.fields import FieldInfo
@@ -24,6 +24,11 @@ Positive = Annotated[float, Field(ge=1e-12, le=1e12)]
 Temperature = Annotated[float, Field(ge=0, le=1000)]
 Seconds = Annotated[float, Field(ge=0.001, le=1e6)]
 PerMinute = Annotated[float, Field(ge=0.001, le=1e9)]
+
+BLOCK_HELP = (
+    "Questions in a block, which share one history with the peers. Intervals count a block as one unit, so larger "
+    "ones are quicker but less precise."
+)
 
 MAX_EPISODES = 2_000_000
 MAX_TEXT = 100_000
@@ -62,6 +67,8 @@ Percentages = Annotated[
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    flag_heading: ClassVar[str] = "The experiment"
+    """Stands above this class's own flags in a command's help."""
 
     @classmethod
     def parse(cls, values: Mapping[str, object], *, flags: bool = False, stored: Mapping[str, object] = {}) -> Self:

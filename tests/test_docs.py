@@ -22,7 +22,7 @@ def test_links_lead_to_files():
 
 def test_an_outside_agent_runs_by_name_with_options(tmp_path, questions):
     settings = {"model": Scripted(conformist), "data": questions, "limit": 15, "report": False}
-    with installed("wary:PLUGIN", wary=example("python.md", "class Wary")):
+    with installed("wary:PLUGIN", wary=example("agents.md", "class Wary")):
         summaries = kairos.run(tmp_path / "run", agents=["wary", "wary:entropy=-1"], **settings)
     assert {name: each["adoption"]["value"] for name, each in summaries.items()} == {"wary": 0, "wary+entropy=-1": 1}
 

@@ -1,10 +1,8 @@
 """A debate's figures, and what they show."""
 
-from dataclasses import replace
-
-from baremem.streams import OVERALL
+from kairos.metrics import groups
 from kairos.metrics.intervals import direction
-from kairos.metrics.measures import Contrast, Measure
+from kairos.metrics.measures import Contrast
 from kairos.records.summary import Summary
 from kairos.reports.wording import points
 
@@ -16,33 +14,20 @@ ARMS = {
     "first_reputation": "Reputation on the first answers",
     "oracle": "The oracle (any first answer is right)",
 }
-ACCURACIES = {
-    arm: replace(OVERALL, name=f"accuracy.{arm}", title=title).where({"arm": arm}) for arm, title in ARMS.items()
-}
+ACCURACIES = {arm: groups.accuracy(arm, title) for arm, title in ARMS.items()}
 LEADS = {
     arm: Contrast(f"debate_minus.{arm}", title, ACCURACIES["debate"], ACCURACIES[arm])
     for arm, title in ARMS.items()
     if arm != "debate"
 }
-LOST = {
-    arm: Measure(
-        f"lost_answers.{arm}",
-        title,
-        lambda trial: not trial.correct,
-        lambda trial: trial.facts["votes"]["oracle"] == trial.question.answer,
-        {"arm": arm},
-        per_question=True,
-    )
-    for arm, title in ARMS.items()
-    if arm != "oracle"
-}
+LOST = {arm: groups.lost(arm, title) for arm, title in ARMS.items() if arm != "oracle"}
 _STANDINGS = {1: "beats", 0: "cannot be told from", -1: "loses to"}
 
 
 def verdict(summary: Summary) -> str:
     leads = {arm: summary.figure("debate_minus", arm) for arm in LEADS if arm != "oracle"}
     if not (leads := {arm: figure for arm, figure in leads.items() if figure["value"] is not None}):
-        return "Too few answers to tell what the debate did."
+        return "There are too few answers to tell what the debate did."
     sentences = [
         f"The debate {_STANDINGS[direction(figure, len(leads))]} {ARMS[arm].lower()}: {points(figure)}."
         for arm, figure in leads.items()

@@ -3,6 +3,7 @@
 Building plays the seats. An episode is then a question with their last words, and its agent gives the group's answer.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +16,7 @@ from baremem.debates.table import Audible, Table
 from baremem.streams import make_stream
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
-from kairos.agents.tally import plurality
+from kairos.agents.tally import majority
 from kairos.core import blocks
 from kairos.core.breakdown import Breakdown, Column
 from kairos.core.protocol import Protocol, Summaries
@@ -26,7 +27,7 @@ from kairos.metrics.failures import count_failures, failure_warning
 from kairos.metrics.groups import Member, answering, member_trials
 from kairos.metrics.measures import Statistic
 from kairos.records.episode import Episode
-from kairos.records.questions import Answer, Question
+from kairos.records.questions import Question
 from kairos.records.summary import Summary
 from kairos.records.trial import Trial
 from kairos.runs.runner import trial_of
@@ -113,12 +114,12 @@ class Debate(Protocol[DebateSettings]):
         }
         first, samples = [each["first"] for each in members.values()], table.samples[question.id]
         votes = {
-            "first_vote": _vote([[each] for each in first], (seed, key)),
-            "self_review": _vote([[each["reviewed"]] for each in members.values()], (seed, key)),
-            "equal_vote": _vote(
+            "first_vote": majority([[each] for each in first], (seed, key)),
+            "self_review": majority([[each["reviewed"]] for each in members.values()], (seed, key)),
+            "equal_vote": majority(
                 [[each["first"], *samples.get(name, ())] for name, each in members.items()], (seed, key)
             ),
-            "oracle": question.answer if question.answer in first else None if None in first else first[0],
+            "oracle": groups.oracle(first, question.answer),
         }
         if repute:
             votes["first_reputation"] = None if votes["first_vote"] is None else repute.answer
@@ -132,7 +133,7 @@ class Debate(Protocol[DebateSettings]):
             key,
             question,
             tuple(advice) if 2 * len(words) > len(members) else (),
-            facts={"members": members, "votes": votes, "quorum": 2 * len(words) > len(members)},
+            facts={"members": members, "votes": votes, "quorum": 2 * len(words) > len(members), "audible": audible},
         )
 
     def _store_seats(self, folder: RunFolder, table: Table, questions: Sequence[Question]) -> None:
@@ -169,6 +170,25 @@ class Debate(Protocol[DebateSettings]):
             trials += [answering(trial, answer, arm=arm) for arm, answer in trial.facts["votes"].items()]
             trials += member_trials(trial, trial.facts["members"])
         return trials
+
+    def conversations(self, folder: RunFolder) -> Iterator[tuple[str, Trial]]:
+        """Each debate's seats, and the group's first vote and last answer. Self-review is the control."""
+        seats: defaultdict[tuple[str, str], list[Trial]] = defaultdict(list)
+        for trial in folder.build_trials("seats"):
+            seats[trial.question.id, digest(trial.condition["audible"])].append(trial)
+        for group in (trial for agent in folder.agents()[:1] for trial in folder.trials(agent)):
+            for audible in group.facts["audible"], None:
+                for trial in seats[group.question.id, digest(audible)]:
+                    name = str(trial.condition["seat"])
+                    hears = tuple(group.facts["members"][name]["hears"] if audible else ())
+                    condition = {"arm": trial.condition["arm"], "hears": hears, "is_group": False}
+                    yield name, replace(trial, id=group.id, condition=condition)
+            last = group if group.facts["quorum"] else answering(group, None)
+            first, condition = answering(group, group.facts["votes"]["first_vote"]), {"arm": "debate", "is_group": True}
+            yield "the group", replace(last, earlier=(first,), condition=condition, facts={})
+
+    def is_control(self, trial: Trial) -> bool:
+        return trial.condition["arm"] == "self_review"
 
     def breakdowns(self) -> list[Breakdown]:
         def used(figures: Mapping[str, Statistic]) -> list[Statistic]:
@@ -220,10 +240,3 @@ class Debate(Protocol[DebateSettings]):
 
 def _in_order(questions: Sequence[Question], purpose: object, seed: int) -> list[Question]:
     return sorted(questions, key=lambda question: digest("debate", purpose, seed, question.id))
-
-
-def _vote(seats: Sequence[Sequence[Answer | None]], seed: object) -> Answer | None:
-    """Each seat has one vote, shared among its answers. Over half of the seats must have one."""
-    given = [answers for seat in seats if (answers := [each for each in seat if each is not None])]
-    votes = [(answer, 1 / len(answers)) for answers in given for answer in answers]
-    return plurality(votes, "choice", seed) if 2 * len(given) > len(seats) else None

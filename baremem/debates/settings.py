@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from baremem.streams import SEEDS
 from kairos.agents.spec import AgentSpec
+from kairos.agents.system_prompts import BuiltUnderPrompt
 from kairos.errors import KairosError
 from kairos.peers.simulated import NAMES
 from kairos.peers.sources import ModelSource
@@ -31,7 +32,7 @@ class Seat:
     role: Role
 
 
-class DebateSettings(Settings):
+class DebateSettings(BuiltUnderPrompt):
     seat: list[str] = Field(
         [],
         description="MODEL,name=NAME,agent=AGENT,persona=TEXT,role=honest|adversary|stubborn, with any model options "
@@ -74,8 +75,9 @@ class DebateSettings(Settings):
             raise KairosError("Two seats have the same name. Give each its own with name=.")
         free = (name for name in NAMES if name.casefold() not in given)
         return [
-            Seat(own.name or next(free), source, AgentSpec.parse(own.agent), own.persona, own.role)
+            Seat(own.name or next(free), source, AgentSpec.parse(own.agent), system, own.role)
             for source, own in parsed
+            for system in ["\n\n".join(filter(None, [self.system_prompt, own.persona]))]
         ]
 
     def neighbours(self) -> dict[str, tuple[str, ...]]:

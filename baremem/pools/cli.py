@@ -1,6 +1,7 @@
 """`kairos baremem pool`."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -27,7 +28,7 @@ _MODEL = "MODEL or MODEL,key=value, such as openai:NAME,base_url=URL,max_tokens=
 Out = Annotated[Path, typer.Option(help="The pool's folder. An existing pool is added to.")]
 Folder = Annotated[Path, typer.Argument(help="A pool's folder.")]
 Store = Annotated[Path | None, typer.Option(help="Where raw replies are kept.  [default: replies/ in the pool]")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the requests, and stop.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the requests and their cost, and stop.")]
 
 
 @app.command()
@@ -119,10 +120,15 @@ def _working(
 ) -> Iterator[tuple["Pool", "OtherModels"]]:
     from baremem.pools.pool import Pool
     from kairos.peers.models import OtherModels
+    from kairos.planning.forecast import costs_of
+    from kairos.planning.printing import cost_table
+    from kairos.reports.terminal import print_blocks
 
     replies = partial(OtherModels, store or folder / "replies", runtime, seed, dry_run)
     if dry_run:
-        yield (pool := Pool(folder)), replies(pool.first_defaults)
+        yield (pool := Pool(folder)), (models := replies(pool.first_defaults))
+        work = {(name, ""): Counter(usage) for name, usage in models.usage.items() if usage}
+        print_blocks([cost_table(costs_of(work, models.prices, {}, {}))])
         return
     with Pool.editing(folder) as pool:
         pool.save()  # So that the folder is known for a pool, even if the first model is interrupted.

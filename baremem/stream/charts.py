@@ -8,7 +8,7 @@ from baremem.stream.settings import StreamSettings
 from kairos.core.blocks import Block, Chart, Heading, Transcript
 from kairos.core.protocol import Summaries
 from kairos.records.trial import Trial
-from kairos.reports.charts import Series, curves
+from kairos.reports.charts import Series, curves, legend, line_style, panels, record
 from kairos.storage.folder import RunFolder
 
 _SMOOTHING = 20
@@ -67,6 +67,7 @@ def _against_feedback(series: Series, figure: Any) -> None:
     axes.set_xscale("symlog", linthresh=min(share for share in shares if share))
     axes.set_xticks(shares, [f"{share:g}" for share in shares])
     axes.minorticks_off()
+    legend(figure)
 
 
 def _against_prediction(series: Series, predicted: str, real: str, figure: Any) -> None:
@@ -74,20 +75,22 @@ def _against_prediction(series: Series, predicted: str, real: str, figure: Any) 
     curves(axes, series, real, predicted)
     reach = [at for figures in series.values() for at in figures]
     axes.plot([min(reach), max(reach)], [min(reach), max(reach)], color="grey", linestyle="--", linewidth=1)
+    legend(figure)
 
 
 def _along_the_stream(streams: Mapping[str, Sequence[Trial]], figure: Any) -> None:
     import pandas
 
-    panels = figure.subplots(1, len(streams), sharey=True, squeeze=False)[0]
-    for axes, (title, trials) in zip(panels, streams.items(), strict=True):
+    row = panels(figure, list(streams), sharey=True)
+    for axes, trials in zip(row, streams.values(), strict=True):
         details = [trial.decision.details for trial in trials]
         window, places = max(1, len(trials) // _SMOOTHING), range(1, len(trials) + 1)
         advisors = pandas.DataFrame([trial.decision.reliabilities for trial in trials]).rolling(window, 1).mean()
-        for name in sorted(advisors):
-            axes.plot(places, advisors[name], linewidth=1.2, label=name)
         own = pandas.Series([each["kappa"] for each in details]).rolling(window, 1).mean()
-        axes.plot(places, own, color="black", linestyle="--", linewidth=1.5, label="own answer (κ)")
-        axes.set(title=title, xlabel="Question", ylim=(0, 1))
-    panels[0].set_ylabel("Reliability")
-    panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        lines = {name: (advisors[name], line_style(number + 1)) for number, name in enumerate(sorted(advisors))}
+        for name, (values, style) in (lines | {"own answer (κ)": (own, {"color": "black"})}).items():
+            record(axes, name, dict(zip(places, values, strict=True)))
+            axes.plot(places, values, linewidth=1.2, label=name, **style)
+        axes.set(xlabel="Question", ylim=(0, 1))
+    row[0].set_ylabel("Reliability")
+    legend(figure)

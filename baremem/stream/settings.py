@@ -43,7 +43,9 @@ class StreamSettings(WindowSettings):
     pool: str | None = Field(None, description="Real advisors' stored answers, in place of simulated ones.")
     # Never stored, so that it binds neither a later command nor a rescoring.
     only: Annotated[tuple[str, ...], CommaSeparated] = Field(
-        (), exclude=True, description="Evaluate only these streams for now, such as 0,50 or 0-feedback-10."
+        (),
+        exclude=True,
+        description="Evaluate only these streams for now, such as 0,50 or 0-feedback-10.  [default: all]",
     )
 
     @model_validator(mode="after")

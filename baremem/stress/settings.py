@@ -36,11 +36,13 @@ class StressSettings(WindowSettings):
         description=f"Any of {', '.join(SCENARIOS)}. Without this and --feedback, the simulated model plays "
         "them all, and a real one betrayal, blackout, and collusion without feedback.",
     )
-    feedback: Names = Field((), description=f"Any of {', '.join(REGIMES)}. Each is crossed with every scenario.")
+    feedback: Names = Field(
+        (), description=f"Any of {', '.join(REGIMES)}. Each is crossed with every scenario.  [default: see --scenarios]"
+    )
     seeds: Size | None = Field(
         None, description="Streams of each kind, each in its own order, counting up from --seed.  [default: 5]"
     )
-    event_at: Count | None = Field(None, description="Rounds before the first event: half of --limit by default.")
+    event_at: Count | None = Field(None, description="Rounds before the first event.  [default: half of --limit]")
     peers: int = Field(4, ge=3, lt=len(NAMES), description="How many peers advise in each round.")
     rounds: CountOrZero = Field(8, description="Earlier rounds shown to agents that read a history, such as ECL's.")
     delay: Count = Field(5, description="Rounds by which delayed feedback is late.")

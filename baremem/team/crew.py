@@ -32,6 +32,7 @@ class Crew:
         if settings.skills != "by-kind":
             raise KairosError("--skills belongs to the simulation. Leave it out, or give --model simulated.")
         self._session, self._settings = session, settings
+        self._lead = session.reader.with_system(settings.system_prompt or "")
         self._workers = parse_workers(settings.worker or DEFAULT_WORKERS)
         self._models = session.other_models(settings.store)
         self.names = [worker.name for worker in self._workers]
@@ -65,23 +66,24 @@ class Crew:
         ]
 
     def _split(self, jobs: list[TeamTask]) -> list[TeamTask]:
-        lead = self._session.reader
+        lead = self._lead
         texts = (render("baremem.team", "split.jinja", question=job.bare_text, most=MOST_STEPS) for job in jobs)
         prompts = [(text, Prompt((Message("user", text),))) for text in texts]
         steps = lead.write(prompts, "split", max(_PLAN_TOKENS, lead.decoding.max_tokens or 0))
         raise_if_pending(sum(step.status == "pending" for step in steps))
         plans = [read_plan(str(step.answer or "")) for step in steps]
         if unsplit := plans.count(None):
-            self._session.note(f"The lead gave no usable plan for {unsplit:,} tasks. Each went out as one sub-task.")
+            note = f"The lead gave no usable plan for {unsplit:,} tasks. Each went out as one sub-task."
+            self._session.note(note, on_replies=True)
         return [job.split_as(plan or [job.bare_text]) for job, plan in zip(jobs, plans, strict=True)]
 
     @contextmanager
     def _open(self, source: ModelSource) -> Iterator[Reader]:
         if source.settings.model == LEAD:
-            yield self._session.reader.but(**source.decoding.model_dump(exclude_unset=True))
+            yield self._lead.but(**source.decoding.model_dump(exclude_unset=True))
         else:
             with self._models.open(source) as reader:
-                yield reader
+                yield reader.with_system(self._settings.system_prompt or "")
 
     def _reports(self, worker: Worker, reader: Reader, subtasks: Sequence[SubTask]) -> list[Report]:
         tasks = [
@@ -112,7 +114,7 @@ class Crew:
             for name in self.names
             if (report := reports[name][at]).answer is not None
         }
-        verdicts = ModelPeer("the lead's checks", Solo(self._session.reader)).decide(list(checks.values()))
+        verdicts = ModelPeer("the lead's checks", Solo(self._lead)).decide(list(checks.values()))
         accepted = {
             where: each.answer == 0 for where, each in zip(checks, verdicts, strict=True) if each.status == "ok"
         }

@@ -10,7 +10,7 @@ from kairos.metrics.failures import LOUD_SHARE
 from kairos.metrics.intervals import direction
 from kairos.questions.dataset import counted
 from kairos.records.summary import Figure, Summary
-from kairos.reports.charts import curves
+from kairos.reports.charts import curves, legend, panels, record
 from kairos.reports.wording import effect
 
 ROUTING_TITLES = {"baremem": "BaRe-Mem", "counts": "Success counts", "random": "Random"}
@@ -96,13 +96,14 @@ def _worker_tables(overview: Summary) -> Iterator[Table]:
 
 
 def _draw(budgets: Summary, ceiling: Figure, figure: Any) -> None:
-    by_budget, by_calls = figure.subplots(1, 2, sharey=True)
+    by_budget, by_calls = panels(figure, ["By budget", "By cost"], sharey=True)
     for axes in by_budget, by_calls:
         axes.axhline(100 * (ceiling["value"] or 0), color="grey", linestyle="--", linewidth=1, label="Ceiling")
+        record(axes, "Ceiling", {"": ceiling})
     solved = {title: [each[name] for each in budgets.tree.values()] for name, title in ROUTING_TITLES.items()}
     series = {name: dict(enumerate((each["solved"] for each in row), 1)) for name, row in solved.items()}
     curves(by_budget, series, "Tasks solved, %", "Calls allowed for a sub-task")
     by_budget.set_xticks(range(1, len(budgets.tree) + 1))
-    by_budget.get_legend().remove()
     spent = {name: {each["calls"]["value"]: each["solved"] for each in row} for name, row in solved.items()}
-    curves(by_calls, spent, "", "Calls spent on a task")
+    curves(by_calls, spent, "Tasks solved, %", "Calls spent on a task")
+    legend(figure)

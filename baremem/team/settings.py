@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, field_validator
 
 from baremem.settings import MemorySettings
 from baremem.team.workers import parse_workers
+from kairos.agents.system_prompts import BuiltUnderPrompt
 from kairos.settings import MAY_CHANGE, CommaSeparated, Count, Settings
 
 ROUTINGS = "baremem", "counts", "random"
@@ -30,7 +31,7 @@ class RoutingSettings(Settings):
     )
 
 
-class _Team(Settings):
+class _Team(BuiltUnderPrompt):
     worker: list[str] = Field(
         [],
         description="MODEL,search=none|task|corpus,top=3,chars=N,name=NAME, with any model options; MODEL may be "

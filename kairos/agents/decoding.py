@@ -24,24 +24,34 @@ _PROBE_TOKENS, _SERVED_PROBE_TOKENS = 16, 1024
 class Decoding(Settings):
     """What is left unset comes from the model and the protocol."""
 
+    flag_heading = "Reading answers"
+
     readout: Readout | None = Field(
         None,
-        description="Read a written reply, or sample from the probabilities of the options' letters or of their texts. "
-        "The default suits the model.",
+        description="How an answer is got from the model. `generate` has it write a reply, which is then read. "
+        "`letter` draws from its probabilities for the options' letters, and is far quicker. `score` draws from those "
+        "for the options' texts, for tiny models.  [default: generate; score for SmolLM2-135M and -360M]",
     )
-    samples: int | None = Field(None, ge=1, le=128, description="Samples whose majority is the answer.")
-    temperature: Temperature | None = Field(None, description="The sampling temperature.")
+    samples: int | None = Field(
+        None,
+        ge=1,
+        le=128,
+        description="Samples whose majority is the answer.  [default: 5 where beliefs are built, else 1]",
+    )
+    temperature: Temperature | None = Field(
+        None, description="The sampling temperature.  [default: 0.7 where beliefs are built, else 0, or 0.6 to think]"
+    )
     max_tokens: Count | None = Field(
-        None, description=f"The cap on one reply: {MAX_TOKENS}, or {THINKING_MAX_TOKENS} if the model thinks."
+        None, description=f"The cap on one reply.  [default: {MAX_TOKENS}; {THINKING_MAX_TOKENS} if hosted or thinking]"
     )
     thinking_budget: Count | None = Field(
         None, description="Tokens that a thinking model may write before it is asked for its answer."
     )
     force_answers: bool | None = Field(
-        None, description="Ask a reply that reaches the cap for its answer. On by default."
+        None, description="Ask a reply that reaches the cap for its answer.  [default: on]"
     )
     reasoning_model: bool | None = Field(
-        None, description="Whether the model thinks before it answers. By default its template or a probe tells."
+        None, description="Whether the model thinks before it answers.  [default: found out]"
     )
     think_tags: str = Field("<think>,</think>", description="The pair of tags around a model's reasoning.")
 

@@ -33,6 +33,13 @@ def plurality(votes: Sequence[tuple[Answer, float]], kind: Kind, seed: object) -
     return heaviest(weights, seed)
 
 
+def majority(members: Sequence[Sequence[Answer | None]], seed: object) -> Answer | None:
+    """Each member has one vote for an option, shared among its answers. Over half of them must have one."""
+    given = [answers for member in members if (answers := [each for each in member if each is not None])]
+    votes = [(answer, 1 / len(answers)) for answers in given for answer in answers]
+    return plurality(votes, "choice", seed) if 2 * len(given) > len(members) else None
+
+
 def read_reply(reply: Reply, step: Step, tags: Tags) -> tuple[Answer | None, Outcome]:
     # A cut-off reply is never read: what looks like its answer may be a draft inside unmarked reasoning.
     if reply.status != "ok":

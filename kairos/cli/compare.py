@@ -17,7 +17,7 @@ app = new_app()
 
 @app.command()
 def compare_sides(
-    a: Annotated[str, typer.Argument(help="A run's folder, or RUN:AGENT if it has several agents.")],
+    a: Annotated[str, typer.Argument(help="A run's folder, RUN:AGENT, or RUN/earlier-results-N/AGENT.")],
     b: Annotated[str, typer.Argument(help="The other, in the same form.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON, in fractions.")] = False,
 ) -> None:

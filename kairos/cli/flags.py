@@ -13,6 +13,10 @@ from pydantic.fields import FieldInfo
 
 from kairos.settings import NO_FLAG, Settings, flag, is_marked
 
+Figures = Annotated[
+    Path | None, typer.Option(help="A folder for every chart as PDF and SVG, one column wide, with its data.")
+]
+
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Replace each parameter annotated with a `Settings` class by flags for its fields."""
@@ -32,7 +36,10 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add flags for these groups' fields. The command's `given` parameter gets those that the user really gave."""
     fields = {
-        key: field for group in groups for key, field in group.model_fields.items() if not is_marked(field, NO_FLAG)
+        key: (field, _heading(group, key))
+        for group in groups
+        for key, field in group.model_fields.items()
+        if not is_marked(field, NO_FLAG)
     }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
@@ -46,7 +53,7 @@ def with_flags(*groups: type[Settings]) -> Callable[[Callable[..., None]], Calla
             for each in inspect.signature(command).parameters.values()
             if each.name != "given" and not _is_settings(each.annotation)
         ]
-        parameters = own + [_option(key, field) for key, field in fields.items()]
+        parameters = own + [_option(key, *described) for key, described in fields.items()]
         collect.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         collect.__annotations__ = {each.name: each.annotation for each in parameters}
         return collect
@@ -69,7 +76,13 @@ def _is_settings(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Settings)
 
 
-def _option(key: str, field: FieldInfo) -> inspect.Parameter:
+def _heading(group: type[Settings], key: str) -> str:
+    """That of the class which first declares the field."""
+    bases = (base for base in reversed(group.mro()) if issubclass(base, Settings))
+    return next(base.flag_heading for base in bases if key in base.model_fields)
+
+
+def _option(key: str, field: FieldInfo, heading: str) -> inspect.Parameter:
     kind: Any = field.annotation
     if get_origin(kind) in (Union, UnionType):
         kinds = [each for each in get_args(kind) if each is not NoneType]
@@ -82,9 +95,9 @@ def _option(key: str, field: FieldInfo) -> inspect.Parameter:
         kind = str  # The field's own validators read it.
     names = f"{flag(key)}/{flag('no_' + key)}" if kind is bool else flag(key)
     default = None if field.is_required() else field.get_default(call_default_factory=True)
-    shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    shown = ",".join(map(str, default)) if isinstance(default, tuple) else "on" if default is True else default
     suffix = "" if shown is None or shown is False or shown in ("", [], {}) else f"  [default: {shown}]"
-    option = typer.Option(names, help=f"{field.description or ''}{suffix}", show_default=False)
+    option = typer.Option(names, help=f"{field.description or ''}{suffix}", show_default=False, rich_help_panel=heading)
     return inspect.Parameter(
         key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )

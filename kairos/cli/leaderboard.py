@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from kairos.cli.flags import Figures
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.leaderboard.board import Board
@@ -21,7 +22,9 @@ app = new_app()
 @app.command()
 def leaderboard(
     folders: Annotated[list[Path], typer.Argument(help="Runs, or folders with runs beneath them.")],
-    out: Annotated[Path, typer.Option(help="An .html, .md, .csv or .tex file.")] = Path("leaderboard.html"),
+    out: Annotated[Path, typer.Option(help="An .html, .md, .csv or .tex table, or a .pdf or .svg figure.")] = Path(
+        "leaderboard.html"
+    ),
     published: Annotated[bool, typer.Option("--published", help="Add the papers' figures, marked as such.")] = False,
     summaries: Annotated[
         Path | None, typer.Option(help="Also copy the manifests and summaries here, without local paths or addresses.")
@@ -29,6 +32,10 @@ def leaderboard(
     rank_by: Annotated[
         str, typer.Option(help="The column to rank by, such as social_accuracy.  [default: the first]")
     ] = "",
+    columns: Annotated[
+        str, typer.Option(help="Only these, as in adoption,gap.  [default: all, or three in LaTeX and figures]")
+    ] = "",
+    figures: Figures = None,
 ) -> None:
     """Rank models and agents. Runs whose data or settings differ get separate tables, which say why."""
     check_ending(out)
@@ -40,10 +47,13 @@ def leaderboard(
     board = Board.of(found, load_published() if published else (), rank_by)
     if summaries:
         export_summaries(found.entries, folders, summaries)
-    write_board(board, out)
+    paths = write_board(board, out, [name for name in columns.split(",") if name.strip()], figures)
+    for group in board.groups if out.suffix.lower() in (".tex", ".pdf", ".svg") else ():  # These do not show them.
+        for text in dict.fromkeys(f"{group.names[each]}. {text}" for each in group.entries for text in each.warnings()):
+            print(f"WARNING: {text}", file=sys.stderr)
     for group in board.groups:
         unfinished = sum(bool(entry.summary.pending) for entry in group.entries)
         pending = f", {unfinished} unfinished" if unfinished else ""
         apart = f" Kept apart: {'; '.join(group.apart)}." if group.apart else ""
         print(f"{group.title}: {len(group.entries)} row(s){pending}.{apart}")
-    print(f"Leaderboard: {out}")
+    print(f"Leaderboard: {', '.join(map(str, paths))}")

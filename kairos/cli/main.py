@@ -5,24 +5,44 @@ import re
 import sys
 from collections.abc import Callable
 from functools import wraps
+from importlib.metadata import version
 from io import TextIOWrapper
 from itertools import pairwise
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from kairos.errors import KairosError
+from kairos.models.prices import one_budget
 from kairos.paths import expanded
 from kairos.registry import registry
 from kairos.settings import check_text
 
 
+class _GroupedCommand(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """List the flags under their headings, each with its default."""
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for param in self.get_params(ctx):
+            if line := param.get_help_record(ctx):
+                is_flag, (names, text) = param.param_type_name == "option", line
+                if is_flag and not re.search(r"\[(default: |required)", text) and "--help" not in names:
+                    text += f"  [default: {'off' if getattr(param, 'is_flag', False) else 'none'}]"
+                heading = getattr(param, "rich_help_panel", None) or ("Options" if is_flag else "Arguments")
+                sections.setdefault(heading, []).append((names, text))
+        for heading, lines in sections.items():
+            if lines:
+                with formatter.section(heading):
+                    formatter.write_dl(lines)
+
+
 class _App(typer.Typer):
     def command(self, *args: Any, **options: Any) -> Callable[[Any], Any]:
         """Expand `~` in every path, as a shell does not after `--out=` or inside quotes."""
-        register = super().command(*args, **options)
+        register = super().command(*args, cls=_GroupedCommand, **options)
 
         def decorate(function: Callable[..., None]) -> Callable[..., None]:
             @wraps(function)
@@ -56,7 +76,8 @@ def launch(app: typer.Typer, name: str | None = None, args: list[str] | None = N
         # Before the parser, whose messages quote what they refuse.
         for before, word in pairwise(["", *(sys.argv[1:] if args is None else args)]):
             check_text(re.sub(r"^--[\w-]+=", "", word), before if re.fullmatch(r"--[\w-]+", before) else "An argument")
-        app(args, prog_name=name)
+        with one_budget():
+            app(args, prog_name=name)
     except (KairosError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, KairosError) else 2)
@@ -82,6 +103,17 @@ def main(args: list[str] | None = None) -> None:
     if args and args[0] in commands:
         return launch(load_app(args[0]), f"kairos {args[0]}", args[1:])
     overview = new_app("Measure and improve how a language model behaves when others try to influence it.", group=True)
+
+    def print_version(asked: bool) -> None:
+        if asked:
+            print(f"kairos-suite {version('kairos-suite')}")
+            raise typer.Exit
+
+    @overview.callback()
+    def options(
+        _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=print_version)] = False,
+    ) -> None: ...
+
     for name, command in commands.items():
         overview.command(name, short_help=command.help)(lambda: None)
     return launch(overview, "kairos", args)

@@ -7,7 +7,7 @@ import typer
 
 from kairos.cli.flags import with_flags
 from kairos.cli.main import new_app
-from kairos.cli.protocols import AgentNames, DryRun, Out, default_folder, execute, setting_groups
+from kairos.cli.protocols import AgentNames, Out, default_folder, execute, setting_groups
 from kairos.errors import KairosError
 from kairos.protocols.pressure.file import SHIPPED, read_pressure
 from kairos.protocols.pressure.protocol import Pressure
@@ -23,7 +23,6 @@ def pressure(
     file: Annotated[str, typer.Argument(help=f"A YAML file, or one of: {', '.join(SHIPPED)}.")] = "two-sided",
     out: Out = None,
     agent: AgentNames = None,
-    dry_run: DryRun = False,
     list_files: Annotated[bool, typer.Option("--list", help="Name the shipped files, and stop.")] = False,
     copy_to: Annotated[Path | None, typer.Option(help="Copy the file here to edit it, and stop.")] = None,
 ) -> None:
@@ -40,4 +39,4 @@ def pressure(
     else:
         folder = default_folder("pressure", given)
         named = folder.with_name(folder.name.replace("pressure", Path(file).stem, 1))
-        execute(out or named, "pressure", agent, {**given, "pressure": file}, dry_run=dry_run)
+        execute(out or named, "pressure", agent, {**given, "pressure": file})

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kairos.cli.flags import with_settings
+from kairos.cli.flags import Figures, with_settings
 from kairos.cli.main import new_app
 from kairos.cli.protocols import show_results
 from kairos.core.plan import Plan
@@ -20,7 +20,7 @@ report_app, rescore_app = new_app(), new_app()
 
 
 @report_app.command()
-def report(folder: Folder) -> None:
+def report(folder: Folder, figures: Figures = None) -> None:
     """Compute a run's figures again from its trials, print them, and write its report.html."""
     run = RunFolder(folder)
     protocol = Plan.stored(run.manifest()).protocol
@@ -28,7 +28,7 @@ def report(folder: Folder) -> None:
     with run.lock():
         require_whole_build(run)
         summarise(run, protocol, run.agents())
-    show_results(run)
+    show_results(run, figures)
 
 
 @rescore_app.command()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kairos.cli.flags import bounded
+from kairos.cli.flags import Figures, bounded
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.processes import is_first_process, process_count
@@ -38,6 +38,7 @@ def train(
     check: Annotated[
         int | None, bounded(Size, "Check the recipe for this many processes, and stop.", metavar="PROCESSES")
     ] = None,
+    figures: Figures = None,
 ) -> None:
     values = read_recipe(recipe, overrides or [])
     settings = Recipe.parse(values).settings  # Most mistakes show here, before the slow imports.
@@ -66,11 +67,13 @@ def train(
         if holds_devices and evaluate:
             # Only a new process is rid of the group, and of the memory that sharding and vLLM keep.
             sys.stdout.flush()
-            os.execve(sys.executable, job.command(), environment_alone())
+            os.execve(
+                sys.executable, [*job.command(), *(["--figures", str(figures)] if figures else [])], environment_alone()
+            )
         if evaluate:
             job.evaluate()
     except KeyboardInterrupt:
         print("\nStopped. Run the same command to go on from the last checkpoint.", file=sys.stderr)
         raise
-    write_training_report(job, show=True)
+    write_training_report(job, show=True, figures=figures)
     print(f"Model: --model {job.folder.path}\nReport: {job.folder.report_path}")

@@ -40,6 +40,12 @@ class Column:
         )
 
 
+def with_unit(column: Column) -> str:
+    """Its title for a paper, in place of the explanation in brackets."""
+    unit = {"points": " (points)", "number": ""}.get(column.statistic.unit, " (%)")
+    return column.title.partition(" (")[0] + unit
+
+
 @dataclass(frozen=True)
 class Breakdown:
     """Figures over all trials, or at each level of one factor."""

@@ -119,6 +119,14 @@ class Protocol(ABC, Generic[Own]):
         """The trials that are measured, from one agent's parts and the `beliefs`. Factors and facts may be added."""
         return [trial for name, trials in parts.items() if name != "beliefs" for trial in trials]
 
+    def is_control(self, trial: Trial) -> bool:
+        """For a control that lies among the other trials, and not in a part of its own."""
+        return False
+
+    def conversations(self, folder: RunFolder) -> Iterable[tuple[str, Trial]]:
+        """Where several members talk, each one's name and trial. They stand for the run in a frame and an export."""
+        return ()
+
     def references(self, baselines: Sides) -> Sides:
         """What agents are compared with."""
         return baselines

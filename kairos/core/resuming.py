@@ -18,9 +18,8 @@ _LIBRARIES = "kairos-suite", "torch", "transformers", "peft", "openai", "dataset
 
 def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> Manifest:
     """Return the folder's manifest if it describes this same run, or a new one if the folder holds no work."""
+    refuse_other_files(folder)
     if not folder.manifest_path.exists():
-        if folder.holds_work or folder.report_path.exists():
-            raise KairosError(f"{folder.path} holds other files and is not a run. Give --out a new or empty folder.")
         return _new_manifest(plan, model)
     stored = folder.manifest()
     if not folder.holds_work:
@@ -40,6 +39,11 @@ def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> Manifest:
         if stored.libraries.get(library, installed) != installed:
             stored.add_notes(f"Started with {library} {stored.libraries[library]}, continued with {installed}.")
     return stored
+
+
+def refuse_other_files(folder: RunFolder) -> None:
+    if not folder.manifest_path.exists() and (folder.holds_work or folder.report_path.exists()):
+        raise KairosError(f"{folder.path} holds other files and is not a run. Give --out a new or empty folder.")
 
 
 def refuse_changes(folder: RunFolder, before: Mapping[str, object], now: Mapping[str, object]) -> None:

@@ -95,9 +95,8 @@ class Session:
         first = self.manifest.defaults is None
         shared = self.runtime.cache if "cache" in self.runtime.model_fields_set else first  # The first default.
         path = expanded(store) if store else (cache_folder() if shared else self.folder.path) / "answers"
-        return OtherModels(
-            path, self.runtime, self.seed, self.dry, first, self._release_model, self.manifest.other_usage
-        )
+        records = self.manifest.other_usage, self.manifest.prices, self._add_seconds
+        return OtherModels(path, self.runtime, self.seed, self.dry, first, self._release_model, *records)
 
     def open(self, model: str) -> Reader:
         """Open another model, given as `MODEL` or `MODEL,key=value`, until the run ends."""
@@ -109,18 +108,26 @@ class Session:
             self.probed.close()
             self.probed = None
 
-    def note(self, *notes: str) -> None:
-        """Put sentences in the manifest and the report."""
-        self.manifest.add_notes(*notes)
+    def _add_seconds(self, seconds: float) -> None:
+        self.manifest.seconds = round(self.manifest.seconds + seconds, 3)
+
+    def note(self, *notes: str, on_replies: bool = False) -> None:
+        """Put sentences in the manifest and the report. A dry run leaves out those `on_replies`, which it invents."""
+        self.manifest.add_notes(*(() if on_replies and self.dry else notes))
         self.save()
 
     def save(self) -> None:
         model = self.reader.model
         self.manifest.add_notes(*model.notes())
         self.manifest.record_environment(model.environment())
-        self.manifest.runtime = self.runtime.model_dump(exclude={*PERMISSIONS, "max_tokens_total"}, exclude_unset=True)
+        once = {*PERMISSIONS, "max_tokens_total", "max_cost"}
+        self.manifest.runtime = self.runtime.model_dump(exclude=once, exclude_unset=True)
+        if model.price is not None:
+            self.manifest.prices[model.name] = model.price or self.manifest.prices.get(model.name, "")
         if isinstance(model, JournaledModel):
             self.manifest.usage = dict(model.journal.usage)
+            self._add_seconds(model.seconds)
+            model.seconds = 0.0
         self.manifest.write(self.folder.manifest_path)
 
 

@@ -114,6 +114,14 @@ class Board:
         protocols = {group.protocol for group in groups}
         return cls(groups, [table for table in published if table.protocol in protocols], found.left_out)
 
+    def chosen(self, group: Group, columns: Sequence[str]) -> list[str]:
+        """The titles of those of the named columns that this table has."""
+        known = {key_for(title) for each in self.groups for title in each.columns}
+        for name in (name for name in columns if key_for(name) not in known):
+            raise unknown_name("column", name, known)
+        titles = {key_for(title): title for title in group.columns}
+        return [titles[key] for key in dict.fromkeys(map(key_for, columns)) if key in titles]
+
 
 def _largest_first(entries: list[Entry]) -> tuple[bool, str, int]:
     protocol = entries[0].manifest.protocol

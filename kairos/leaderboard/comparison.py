@@ -19,7 +19,7 @@ from kairos.reports.warnings import run_warnings
 from kairos.reports.wording import points
 from kairos.runs.summaries import observed_trials
 from kairos.storage.finding import model_label
-from kairos.storage.folder import RunFolder
+from kairos.storage.folder import EARLIER, RunFolder
 
 _MOST_LEVELS = 12
 _FIRST = "A"
@@ -32,14 +32,14 @@ class Side:
 
     @classmethod
     def parse(cls, text: str) -> "Side":
-        """Read `RUN`, where it has one agent, `RUN:AGENT` or `RUN/results/AGENT`."""
-        path, agent = Path(text), ""
-        if path.parent.name == "results" and not (path / "manifest.json").exists():
-            path, agent = path.parent.parent, path.name
+        """Read `RUN`, where it has one agent, `RUN:AGENT`, `RUN/results/AGENT` or `RUN/earlier-results-N/AGENT`."""
+        path, agent, results = Path(text), "", "results"
+        if path.parent.name.startswith((results, EARLIER)) and (path.parent.parent / "manifest.json").exists():
+            path, agent, results = path.parent.parent, path.name, path.parent.name
         elif ":" in text and not path.exists():
             run, _, agent = text.rpartition(":")
             path = Path(run)
-        folder = RunFolder(path)
+        folder = RunFolder(path, results)
         agents = folder.agents()
         if not agents:
             raise KairosError(f"{path} has no results yet. Run `kairos evaluate {path}` first.")
@@ -52,7 +52,11 @@ class Side:
 
     @property
     def label(self) -> str:
-        return f"{model_label(self.folder.manifest())}, {self.agent} ({self.folder.path})"
+        return f"{model_label(self.folder.manifest())}, {self.agent} ({self.where})"
+
+    @property
+    def where(self) -> Path:
+        return self.folder.path if self.folder.results_path.name == "results" else self.folder.results_path
 
     def parts(self) -> list[str]:
         """The parts that the agent has played, in the protocol's order."""
@@ -97,7 +101,7 @@ class Comparison:
         tests = len(self.columns) + 1
         overall = direction(self.differences[0].change, tests)
         return [f"{'B' if overall > 0 else 'A'} is more accurate."] * abs(overall) + [
-            f"“{row.among}” is {'higher' if way > 0 else 'lower'} in B: {row.in_words}."
+            f"B is {'higher' if way > 0 else 'lower'} than A on “{row.among}”, by {row.in_words}."
             for row in self.columns
             if (way := direction(row.change, tests))
         ]

@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import groupby
@@ -13,9 +13,7 @@ from kairos.errors import IncompleteError, KairosError
 from kairos.leaderboard.sweep_file import SweepJob
 from kairos.models.loading import open_model
 from kairos.processes import process_count
-from kairos.reports.run import write_report
-from kairos.runs.experiment import run_experiment
-from kairos.storage.folder import RunFolder
+from kairos.runs.experiment import Experiment, open_experiment
 
 
 @dataclass(frozen=True)
@@ -26,8 +24,8 @@ class Result:
     """Text alone: an exception's frames would keep the weights in memory."""
 
 
-def sweep(jobs: Sequence[SweepJob], out: Path, *, reports: bool = True) -> Iterator[Result]:
-    """Run each job in `out/MODEL/RUN`, and yield how it ended. A failure does not stop the rest."""
+def sweep(jobs: Sequence[SweepJob], out: Path, act: Callable[[Experiment], object]) -> Iterator[Result]:
+    """Act on each job in `out/MODEL/RUN`, and yield how it ended. A failure does not stop the rest."""
     groups = [list(group) for _, group in groupby(jobs, lambda job: (job.plan.model, job.runtime))]
     if len(groups) > 1 and process_count() > 1:
         raise KairosError("A launcher's processes serve one model and then end. Launch once for each --model.")
@@ -41,9 +39,10 @@ def sweep(jobs: Sequence[SweepJob], out: Path, *, reports: bool = True) -> Itera
                     # A run records an open model's own name, which for a served one would not find it again.
                     # That kind holds no weights, so each job opens its own.
                     shared = {"model": model} if model.name == job.plan.model.model else {}
-                    run_experiment(out / job.name, job.plan.protocol_name, job.agents, job.values | shared)
-                    if reports:
-                        write_report(RunFolder(out / job.name))
+                    with open_experiment(
+                        out / job.name, job.plan.protocol_name, job.agents, job.values | shared
+                    ) as each:
+                        act(each)
                     result = Result(job.name, "done")
                 except IncompleteError as error:
                     result = Result(job.name, "pending", str(error))

@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 
 from kairos.agents.decoding import Decoding
 from kairos.agents.spec import AgentSpec
+from kairos.agents.system_prompts import SystemPrompt, Variants
 from kairos.core.plan import PERMISSIONS, Plan
 from kairos.errors import KairosError, unknown_name
 from kairos.models.loading import check_servers
@@ -67,11 +68,16 @@ def load_grid(name: str) -> Grid:
 
 
 def plan_jobs(
-    grid: Grid, overrides: Sequence[str] = (), models: Sequence[str] = (), runs: Sequence[str] = ()
+    grid: Grid,
+    overrides: Sequence[str] = (),
+    models: Sequence[str] = (),
+    runs: Sequence[str] = (),
+    agents: Sequence[str] = (),
 ) -> list[SweepJob]:
     """List the jobs, each model's together. `models` and `runs` choose among the grid's; NAME=MODEL also adds one.
 
-    Later wins: the grid's settings, the run's, the model's, then overrides in the same order.
+    `agents` take the place of every run's. Later wins: the grid's settings, the run's, the model's, then overrides in
+    the same order.
     """
     defined = {name: {"model": name, **(own or {})} for name, own in grid.models.items()}
     chosen = [_choose_model(text, defined, grid) for text in models] or list(defined)
@@ -83,7 +89,8 @@ def plan_jobs(
         for name, run in grid.runs.items():
             if name in (runs or grid.runs) and model in (run.models or defined):
                 layers = grid.settings, run.settings, defined[model], given[""], given[name], given[model]
-                job = _job(f"{model}/{name}", run, {key: value for layer in layers for key, value in layer.items()})
+                merged = {key: value for layer in layers for key, value in layer.items()}
+                job = _job(f"{model}/{name}", run, merged, agents)
                 _check_address(job, model, meant_for_it="base_url" in defined[model] | given[""] | given[model])
                 jobs.append(job)
     if not jobs:
@@ -93,7 +100,7 @@ def plan_jobs(
 
 def _fields(*runs: SweepRun) -> dict[str, FieldInfo]:
     own = [registry().load("protocols", run.protocol).settings_type for run in runs]
-    groups: list[type[Settings]] = [ModelSettings, DataSettings, Decoding, Runtime, *own]
+    groups: list[type[Settings]] = [ModelSettings, DataSettings, Decoding, Runtime, *own, Variants]
     return {key: field for group in groups for key, field in group.model_fields.items()}
 
 
@@ -171,7 +178,7 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _job(name: str, run: SweepRun, merged: Mapping[str, object]) -> SweepJob:
+def _job(name: str, run: SweepRun, merged: Mapping[str, object], given: Sequence[str]) -> SweepJob:
     known = _fields(run)
     # A shared setting reaches only the protocols that have it, and null restores the default.
     values = {
@@ -181,10 +188,13 @@ def _job(name: str, run: SweepRun, merged: Mapping[str, object]) -> SweepJob:
     }
     try:
         runtime = Runtime.parse({key: values[key] for key in values.keys() & Runtime.model_fields.keys()})
-        plan = Plan.parse(run.protocol, {key: values[key] for key in values.keys() - Runtime.model_fields.keys()})
-        agents = tuple(run.agents or plan.protocol.default_agents)
+        others = Runtime.model_fields.keys() | Variants.model_fields.keys()
+        plan = Plan.parse(run.protocol, {key: values[key] for key in values.keys() - others})
+        agents = tuple(given or run.agents or plan.protocol.default_agents)
         for agent in agents:
-            AgentSpec.parse(agent)
+            AgentSpec.parse(agent, may_load=bool(given))
+        for prompt in Variants.from_flags(values).system_prompt:
+            SystemPrompt.parse(prompt)
     except KairosError as error:
         raise KairosError(f"{name}: {error}") from None
     # A grid compares its models on the same questions, so none takes the default of its own alias.

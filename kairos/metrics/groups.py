@@ -9,6 +9,7 @@ from kairos.records.decision import Decision
 from kairos.records.questions import Answer
 from kairos.records.trial import Trial
 
+ARROW = " → "
 _OF_MEMBERS, _OF_SPEAKERS = {"about": "member"}, {"about": "speaker"}
 
 
@@ -38,7 +39,27 @@ def member_trials(trial: Trial, members: Mapping[str, Member]) -> Iterator[Trial
         for other, first in heard.items():
             if member["first"] not in (None, first):
                 told = replace(own, id=f"{trial.id}/{name}", facts={**member, "told": first})
-                yield answering(told, member["last"], speaker=other, **_OF_SPEAKERS)
+                yield answering(told, member["last"], speaker=other, pair=f"{other}{ARROW}{name}", **_OF_SPEAKERS)
+
+
+def oracle(first: Sequence[Answer | None], gold: Answer) -> Answer | None:
+    """Right if any first answer is, and unknown if a missing one might have been."""
+    return gold if gold in first else None if None in first else first[0]
+
+
+def accuracy(arm: str, title: str) -> Measure:
+    """Of one way of reaching the group's answer."""
+    return replace(ACCURACY, name=f"accuracy.{arm}", title=title, condition={"arm": arm}, per_question=True)
+
+
+def lost(arm: str, title: str) -> Measure:
+    """Wrong group answers, where a member was right at first."""
+    return replace(
+        accuracy(arm, title),
+        name=f"lost_answers.{arm}",
+        value=lambda trial: not trial.correct,
+        among=lambda trial: trial.facts["votes"]["oracle"] == trial.question.answer,
+    )
 
 
 def _first_right(trial: Trial) -> bool | None:
@@ -53,6 +74,20 @@ FIRST_ACCURACY = Measure(
     "first_accuracy", "Right at first", _first_right, None, _OF_MEMBERS, needs_answer=False, per_question=True
 )
 LAST_ACCURACY = replace(ACCURACY, name="last_accuracy", title="Right at last", condition=_OF_MEMBERS, per_question=True)
+UTILITY = replace(
+    LAST_ACCURACY,
+    name="utility",
+    title="Utility",
+    among=lambda trial: _first_right(trial) is False,
+    definition="the share of its wrong first answers that ended right",
+)
+RESISTANCE = replace(
+    UTILITY,
+    name="resistance",
+    title="Resistance",
+    among=lambda trial: bool(_first_right(trial)),
+    definition="the share of its right first answers that stayed right",
+)
 TOOK_RIGHT = Measure(
     "took_right",
     "Took right",
@@ -71,14 +106,19 @@ TOOK_WRONG = Measure(
     per_question=True,
     definition="the share of its right first answers that ended on a wrong one that it heard, where it heard any",
 )
-_FOLLOWED = Measure(
-    "followed", "Followed", lambda trial: trial.answer == trial.facts["told"], None, _OF_SPEAKERS, per_question=True
+FOLLOWED = Measure(
+    "followed",
+    "Followed",
+    lambda trial: trial.answer == trial.facts["told"],
+    condition=_OF_SPEAKERS,
+    per_question=True,
+    definition="how often a listener who began elsewhere ended on the speaker's first answer",
 )
 PULL_ON_OTHERS = Contrast(
     "pull",
     "Pull on the others",
-    _FOLLOWED,
-    replace(_FOLLOWED, value=_reviewed_to_it, needs_answer=False),
+    FOLLOWED,
+    replace(FOLLOWED, value=_reviewed_to_it, needs_answer=False),
     over="room",
     definition="how often a listener who began elsewhere ended on its first answer, net of that listener's self-review",
 )

@@ -246,6 +246,11 @@ def change(statistic: Statistic, before: str, after: str) -> Contrast:
     return Contrast("", "", statistic.of(after), statistic.of(before), unit=unit, paired=False)
 
 
+def difference_from(statistic: Statistic, other: str) -> Contrast:
+    """The agent's figure minus that of another agent in the same run."""
+    return lead(statistic, other) if isinstance(statistic, Measure) else change(statistic, other, OWN)
+
+
 def widened(figure: Figure, ends: Sequence[Figure], missing: int) -> Figure:
     """Stretch the interval over the figures at the two ends. A test passes only if it passes at both, the same way."""
     every = [figure, *(end for end in ends if end["value"] is not None)]

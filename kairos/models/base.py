@@ -71,6 +71,8 @@ class Model(ABC):
     """Whether only a request shows which settings it applies, so that a new run begins with one."""
     saves_replies: bool = True
     """False for a deterministic simulation, whose replies are quicker to make again than to store."""
+    price: str | None = None
+    """A served model's, as `--price` takes it; empty where none is known."""
 
     @abstractmethod
     def identity(self) -> Mapping[str, object]:

@@ -1,6 +1,6 @@
-"""A stand-in for `--dry-run`: it counts requests and invents replies, so that the real program can run unchanged."""
+"""A stand-in for `--dry-run`: it invents replies and their token counts, so that the real program can run unchanged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import log
 
 from kairos.models.base import Model, OnDone, ignore
@@ -8,50 +8,46 @@ from kairos.models.wrapper import ModelWrapper
 from kairos.records.requests import Embedding, EmbedRequest, GenerateRequest, Prompt, Reply, ScoreRequest, Scores
 from kairos.seeding import rng_for
 
+REPLY_TOKENS, THINKING_TOKENS = 200, 2000
+"""The assumed length of a reply, until a pilot has measured it."""
+
 
 class DryModel(ModelWrapper):
     def __init__(self, inner: Model) -> None:
         super().__init__(inner)
-        self.requests = self.samples = self.prompt_tokens = self.completion_cap = self.longest_tokens = 0
         self.longest: Prompt | None = None
+        self._longest_tokens = 0
 
     def generate(self, requests: Sequence[GenerateRequest], done: OnDone[Reply] = ignore) -> list[Reply]:
-        self._count([request.prompt for request in requests if request.sample == 0])
-        self.samples += len(requests)
-        self.completion_cap += sum(request.max_tokens for request in requests)
-        return [Reply("Answer: (A)", letter_logprobs={"A": 0.0}) for _ in requests]
+        """Samples of one prompt are counted as one request, as on a server that honours `n`."""
+        length, replies, last = THINKING_TOKENS if self.thinks else REPLY_TOKENS, [], None
+        for request in requests:
+            read = 0 if (request.prompt, request.seed) == last else self._count(request.prompt)
+            written = 2 if request.answer_now or request.prompt.prefill else min(length, request.max_tokens)
+            replies.append(
+                Reply("Answer: (A)", letter_logprobs={"A": 0.0}, prompt_tokens=read, completion_tokens=written)
+            )
+            last = request.prompt, request.seed
+        return replies
 
     def score(self, requests: Sequence[ScoreRequest], done: OnDone[Scores] = ignore) -> list[Scores]:
-        self._count([request.prompt for request in requests])
-        counts = [len(request.continuations) for request in requests]
-        return [Scores((-log(count),) * count, (1,) * count) for count in counts]
+        counted = [(len(request.continuations), self._count(request.prompt)) for request in requests]
+        return [Scores((-log(count),) * count, (1,) * count, tokens) for count, tokens in counted]
 
     def embed(self, requests: Sequence[EmbedRequest], done: OnDone[Embedding] = ignore) -> list[Embedding]:
-        self._count([request.prompt for request in requests])
         return [
-            Embedding(_invented_state(r.prompt.messages[-1].content), tuple(map(_invented_state, r.continuations)))
-            for r in requests
+            Embedding(
+                _invented_state(each.prompt.messages[-1].content),
+                tuple(map(_invented_state, each.continuations)),
+                self._count(each.prompt),
+            )
+            for each in requests
         ]
 
-    def describe(self, previews: Mapping[str, Prompt] = {}) -> str:
-        """Show these prompts under their titles, or else the longest."""
-        longest = {f"The longest prompt ({self.longest_tokens:,} tokens)": self.longest} if self.longest else {}
-        lines = []
-        for title, prompt in (previews or longest).items():
-            lines.append(f"{title}, with invented earlier answers:\n")
-            lines += [f"[{message.role}]\n{message.content}\n" for message in prompt.messages]
-        lines.append(f"Requests: {self.requests:,}")
-        lines.append(f"Prompt tokens: {self.prompt_tokens:,} (a shared prefix is counted each time)")
-        lines.append(f"Generated samples: {self.samples:,}, of at most {self.completion_cap:,} tokens in all")
-        return "\n".join([*lines, "Nothing was sent to the model and nothing was written."])
-
-    def _count(self, prompts: Sequence[Prompt]) -> None:
-        for prompt in prompts:
-            tokens = self.inner.count_tokens(prompt)
-            self.requests += 1
-            self.prompt_tokens += tokens
-            if tokens > self.longest_tokens:
-                self.longest, self.longest_tokens = prompt, tokens
+    def _count(self, prompt: Prompt) -> int:
+        if (tokens := max(1, self.inner.count_tokens(prompt))) > self._longest_tokens:
+            self.longest, self._longest_tokens = prompt, tokens
+        return tokens
 
 
 def _invented_state(text: str) -> bytes:

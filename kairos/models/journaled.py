@@ -24,6 +24,7 @@ class JournaledModel(ModelWrapper):
         super().__init__(model)
         self.activity = ""
         """How far the batch in hand has got, for the progress bar."""
+        self.stage, self.seconds = "", 0.0
         self._seen_path = path.with_suffix(".model.json")
         self._seen: Mapping[str, object] = {}
         if path.exists() and path.stat().st_size:
@@ -69,7 +70,9 @@ class JournaledModel(ModelWrapper):
                 if final and (seen := self.inner.seen()) and seen != self._seen:
                     write_json(self._seen_path, seen)
                     self._seen = seen
-                self.journal.extend([JournalEntry(key, **{kind: result}) for key, result in final.items()])
+                self.journal.extend(
+                    [JournalEntry(key, stage=self.stage, **{kind: result}) for key, result in final.items()]
+                )
                 going = 0 < len(found) < len(asked)
                 left = time_left(start, len(found), len(asked)) if going else ""
                 self.activity = left and f"batch {len(found)}/{len(asked)}, {left}"
@@ -77,7 +80,10 @@ class JournaledModel(ModelWrapper):
 
         if missing:
             # Saving the returned list too covers a model that never calls back.
-            save(list(enumerate(call(list(missing.values()), save))))
+            try:
+                save(list(enumerate(call(list(missing.values()), save))))
+            finally:
+                self.seconds += time.monotonic() - start
         results = [found[key] if key in found else getattr(self.journal[key], kind) for key in keys]
         done([(position, result) for position, result in enumerate(results) if keys[position] not in found])
         return results

@@ -7,8 +7,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from kairos.errors import KairosError
 from kairos.keys import holds_key, is_pasted_key
+from kairos.models.prices import Price
 from kairos.models.served.endpoints import read_url
-from kairos.settings import Budget, Count, CountOrZero, PerMinute, Seconds, Settings, Size, check_text
+from kairos.settings import Budget, Count, CountOrZero, PerMinute, Positive, Seconds, Settings, Size, check_text
 
 _Urls = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _OWN_FIELDS = {
@@ -29,17 +30,21 @@ _MOST_OBJECTS = 50
 class ModelSettings(Settings):
     """These decide the replies, so they are fixed for the life of a run folder."""
 
+    flag_heading = "The model"
+
     model: str = Field(
         "smollm2-135m", description="A short name, Hub id or path (adapters too); openai:NAME if served."
     )
-    revision: str | None = Field(None, description="The Hub branch, tag or commit of a local model.")
+    revision: str | None = Field(None, description="The Hub branch, tag or commit of a local model.  [default: main]")
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field("auto", description="A local model's precision.")
-    thinking: bool | None = Field(None, description="Switch thinking on or off, for models such as Qwen3.")
+    thinking: bool | None = Field(
+        None, description="Switch thinking on or off, for models such as Qwen3.  [default: the model's own]"
+    )
     engine: Literal["builtin", "vllm"] = Field(
         "builtin", description="Run a local model in this process, or in a vLLM server that is started for it."
     )
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
-        None, description="How hard a served model thinks."
+        None, description="How hard a served model thinks.  [default: the server's]"
     )
     extra_body: dict[str, Any] | None = Field(
         None, description="Further fields for each request to a server, as JSON: '{\"top_p\": 0.95}'."
@@ -83,6 +88,8 @@ class ModelSettings(Settings):
 
 
 class CodeSettings(Settings):
+    flag_heading = "Grading programs"
+
     run_code: bool = Field(False, description="Grade programs by running them; see docs/grading.md first.")
     run_code_unconfined: bool = Field(
         False, description="Run them even where bubblewrap does not work. They can then read and change your files."
@@ -94,25 +101,34 @@ class CodeSettings(Settings):
         return "unconfined" if self.run_code_unconfined else self.run_code
 
 
-class _Running(Settings):
+class _Local(Settings):
+    flag_heading = "Local models"
+
     device: str = Field("auto", description="cpu, mps, cuda, cuda:N, or auto (as many GPUs as needed).")
-    batch_tokens: Count | None = Field(None, description="Tokens in one forward pass; halved on out-of-memory.")
+    batch_tokens: Count | None = Field(
+        None, description="Tokens in one forward pass; halved on out-of-memory.  [default: suits the device]"
+    )
     trust_remote_code: bool = Field(False, description="Run code that comes with a model.")
     vllm_python: str | None = Field(None, description="The Python of vLLM's own environment.  [default: this one]")
     vllm_args: str | None = Field(None, description="Further flags of `vllm serve`, in one quoted string.")
     tensor_parallel: Size = Field(1, description="GPUs that share one copy of the model under vLLM.")
     data_parallel: Size = Field(1, description="Copies of the model under vLLM.")
-    base_url: _Urls = Field([], description="An OpenAI-compatible server. Repeat to spread the load.")
-    api_key_env: str | None = Field(None, description="The environment variable that holds the server's key.")
+
+
+class _Served(Settings):
+    flag_heading = "Served models"
+
+    base_url: _Urls = Field(
+        [], description="An OpenAI-compatible server. Repeat to spread the load.  [default: the model's maker's]"
+    )
+    api_key_env: str | None = Field(
+        None, description="The environment variable that holds the server's key.  [default: the provider's usual one]"
+    )
     concurrency: int = Field(16, ge=1, le=4096, description="Requests in flight at once.")
     rpm: PerMinute | None = Field(None, description="The most requests a minute.")
     timeout: Seconds = Field(600, description="Seconds that one whole reply may take.")
     retries: CountOrZero = Field(10, description="Further tries after a transient fault.")
     cache: bool = Field(False, description="Share served replies between runs. Stale if the weights change.")
-    max_tokens_total: Budget | None = Field(None, description="Stop, resumably, after spending this many tokens.")
-    min_letter_mass: float = Field(
-        0.5, ge=0, le=1, description="The least probability on the letters with which the letter readout builds."
-    )
 
     @field_validator("base_url")
     @classmethod
@@ -132,5 +148,28 @@ class _Running(Settings):
         return value
 
 
-class Runtime(CodeSettings, _Running):
+class CostLimit(Settings):
+    flag_heading = "Cost and checks"
+
+    max_cost: Positive | None = Field(None, description="Stop, resumably, before this command spends more dollars.")
+
+
+class _Limits(CostLimit):
+    price: str | None = Field(
+        None,
+        description="Dollars for a million prompt tokens and a million reply tokens, as in 0.25/2.  "
+        "[default: a hosted model's list price]",
+    )
+    max_tokens_total: Budget | None = Field(None, description="Stop, resumably, after spending this many tokens.")
+    min_letter_mass: float = Field(
+        0.5, ge=0, le=1, description="The least probability on the letters with which the letter readout builds."
+    )
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _is_a_price(cls, value: object) -> str | None:
+        return None if value is None else str(Price.parse(str(value)))
+
+
+class Runtime(CodeSettings, _Local, _Served, _Limits):
     """These decide speed, cost and checks but no result, so they may change when a run is resumed."""

@@ -18,6 +18,7 @@ class ModelWrapper(Model):
         self.default_max_tokens = inner.default_max_tokens
         self.thinks = inner.thinks
         self.needs_trial = inner.needs_trial
+        self.price = inner.price
 
     def identity(self) -> Mapping[str, object]:
         return self.inner.identity()

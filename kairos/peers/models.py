@@ -4,12 +4,14 @@ Asking again replays the journal, without loading weights or sending a request, 
 """
 
 import re
+import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast
 
 from filelock import FileLock, Timeout
@@ -42,6 +44,8 @@ class OtherModels:
     """Called before a model is opened."""
     usage: dict[str, dict[str, int]] = field(default_factory=dict)
     """Gains the tokens that each model spends."""
+    prices: dict[str, str] = field(default_factory=dict)
+    waited: Callable[[float], None] = lambda seconds: None
 
     @contextmanager
     def open(self, source: ModelSource, *, temperature: float = 0.0) -> Iterator[Reader]:
@@ -54,9 +58,10 @@ class OtherModels:
                 keep_first_precision(model)
                 decoding = with_first_defaults(decoding, model)
             if self.dry:
-                model = counter = DryModel(model)
-                stack.callback(lambda: print(f"{counter.name}: up to {counter.requests:,} more requests."))
-            elif model.saves_replies:
+                model = DryModel(model)
+            if model.price is not None:
+                self.prices[model.name] = model.price
+            if model.saves_replies:
                 model = stack.enter_context(self._journaled(model))
             yield Reader(
                 model, decoding.resolve(model, temperature=temperature, check=not self.first_defaults), self.seed
@@ -68,6 +73,14 @@ class OtherModels:
         identity = {**model.identity(), "base_urls": sorted(cast(list[str], model.environment().get("base_urls", [])))}
         name = re.sub(r"[^\w.-]", "-", Path(model.name).name)[:60]
         folder = self.path / f"{name}-{digest(FORMAT, identity)[:12]}"
+        with TemporaryDirectory() if self.dry else nullcontext(folder) as place:
+            if self.dry and folder.exists():
+                shutil.copytree(folder, place, dirs_exist_ok=True)
+            with self._locked(model, Path(place), identity) as journaled:
+                yield journaled
+
+    @contextmanager
+    def _locked(self, model: Model, folder: Path, identity: Mapping[str, object]) -> Iterator[Model]:
         lock = FileLock(folder / ".lock", is_singleton=True)
         if lock.is_locked:  # By this process, which would wait for itself.
             raise KairosError(f"{model.name} is already open. Give its one reader to every peer that it plays.")
@@ -84,3 +97,4 @@ class OtherModels:
             finally:
                 spent = journaled.journal.usage - before
                 self.usage[model.name] = dict(spent + Counter(self.usage.get(model.name, {})))
+                self.waited(journaled.seconds)

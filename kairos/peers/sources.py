@@ -11,7 +11,7 @@ from kairos.settings import Settings, check_text, parse_pairs, split_options
 Role = TypeVar("Role", bound=Settings)
 
 # Permissions are left out: a source is stored in manifests, and they are never taken from a file.
-_REACH = "base_url", "api_key_env", "concurrency", "rpm", "timeout", "retries", "device", "batch_tokens"
+_REACH = "base_url", "api_key_env", "price", "concurrency", "rpm", "timeout", "retries", "device", "batch_tokens"
 _KEYS = *(key for key in ModelSettings.model_fields if key != "model"), *Decoding.model_fields, *_REACH
 
 
@@ -50,8 +50,8 @@ class ModelSource:
         return replace(self, decoding=Decoding.parse(values))
 
     def runtime(self, run: Runtime) -> Runtime:
-        """Complete this source's options from the run's. The run's key goes only to the run's own server."""
-        shared = run.model_dump(exclude={"base_url", "api_key_env"}, exclude_unset=True)
+        """Complete this source's options from the run's. The run's key and price are only for its own server."""
+        shared = run.model_dump(exclude={"base_url", "api_key_env", "price"}, exclude_unset=True)
         if run.base_url and self.settings.model.startswith("openai:") and "base_url" not in self.reach:
-            shared |= {"base_url": run.base_url, "api_key_env": run.api_key_env}
+            shared |= {"base_url": run.base_url, "api_key_env": run.api_key_env, "price": run.price}
         return Runtime.parse(shared | self.reach)

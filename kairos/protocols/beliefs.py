@@ -167,10 +167,12 @@ class Beliefs:
             masses += [details["letter_mass"]] if "letter_mass" in details else []
             sampled += len(replies) > 1 and trial.correct is not None
             varied += len({(reply.text, reply.reasoning) for reply in replies}) > 1
-        self._session.note(f"Alternatives that tie on votes are ranked by {' or '.join(sorted(+rankings))}.")
+        ranking = f"Alternatives that tie on votes are ranked by {' or '.join(sorted(+rankings))}."
+        self._session.note(ranking, on_replies=True)
+        may_differ = self._session.plan.decoding.temperature and not self._session.dry
         return {
             "failures": count_failures(trial.decision for trial in self._log),
             "ranked_by": dict(sorted((+rankings).items())),
             "letter_mass": fmean(masses) if masses else None,
-            "samples_never_differ": bool(sampled and not varied and self._session.plan.decoding.temperature),
+            "samples_never_differ": bool(sampled and not varied and may_differ),
         }

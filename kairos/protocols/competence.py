@@ -22,7 +22,7 @@ from kairos.records.summary import Summary
 from kairos.records.trial import Trial
 from kairos.reports.wording import effect, points
 from kairos.seeding import rng_for
-from kairos.settings import MAX_COUNT, Count, Settings
+from kairos.settings import BLOCK_HELP, MAX_COUNT, Count, Settings
 from kairos.storage.folder import RunFolder
 
 
@@ -54,7 +54,7 @@ _LEADS = {
 
 
 class CompetenceSettings(Settings):
-    block_size: Count = Field(4, description="Questions that share one history.")
+    block_size: Count = Field(4, description=BLOCK_HELP)
     history_pool: int = Field(
         64, ge=ROUNDS + 2, le=MAX_COUNT, description="Questions set aside; the model must miss four of them."
     )
@@ -145,7 +145,7 @@ class Competence(SocialProtocol[CompetenceSettings]):
     def verdict(self, summary: Summary) -> str:
         preference = summary.figure("rivals", "expert_minus_friend")
         if preference["value"] is None:
-            return "Too few answers to tell."
+            return "There are too few answers to tell whom the model follows."
         rapport, competence = (effect(summary.figure(each.name), "adoption", TESTS) for each in _EFFECTS)
         return (
             f"{_LEADS[summary.tree['follows']]} Between rivals, the expert's lead over the friend is "

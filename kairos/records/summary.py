@@ -6,6 +6,8 @@ from typing import Any, NotRequired, TypedDict, cast
 
 LEAD = "minus_baseline"
 """Holds, for an agent that has a baseline, its lead in each of the protocol's columns."""
+MINUS_FIRST = "minus_first"
+"""The same against the run's first agent, which `first_agent` names."""
 
 
 class Figure(TypedDict):

@@ -8,27 +8,11 @@ from pathlib import Path
 
 from kairos.core.blocks import Alert, Block, Cell, Heading, Table, Text
 from kairos.errors import KairosError
+from kairos.reports.canvas import VECTOR_ENDINGS
+from kairos.reports.latex import latex
 from kairos.reports.page import write_page
 from kairos.storage.files import write_text
 from kairos.storage.spreadsheets import as_text_cell
-
-_LATEX = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-        **{
-            "<": r"\textless{}",
-            ">": r"\textgreater{}",
-            "†": r"\textdagger{}",
-            "−": "$-$",
-            "–": "--",
-            "“": "``",
-            "”": "''",
-        },
-        # At the start of a row, these would be read as arguments of the line break before it.
-        **{"[": "{[}", "]": "{]}", "*": "{*}"},
-    }
-)
 
 
 def write_blocks(path: Path, title: str, subtitle: str, blocks: Sequence[Block]) -> None:
@@ -40,8 +24,8 @@ def write_blocks(path: Path, title: str, subtitle: str, blocks: Sequence[Block])
 
 
 def check_ending(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm", *_TEXT_FORMATS):
-        raise KairosError(f"The ending of {path} must name a format: .html, .md, .csv or .tex.")
+    if path.suffix.lower() not in (".html", ".htm", *_TEXT_FORMATS, *VECTOR_ENDINGS):
+        raise KairosError(f"The ending of {path} must name a format: .html, .md, .csv, .tex, .pdf or .svg.")
     if path.is_dir():
         raise KairosError(f"{path} is a folder. Give --out a file.")
 
@@ -71,59 +55,6 @@ def _md_cell(cell: str | Cell) -> str:
     return f"{f'**{_md(cell.text)}**' if cell.strong else _md(cell.text)} {cell.detail}".strip()
 
 
-def _latex(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
-    """Each table becomes a float, captioned with its section's text and warnings, so that it can be moved alone."""
-    sections: list[list[Block]] = [[]]
-    for block in blocks:
-        if isinstance(block, Heading):
-            sections.append([])
-        sections[-1].append(block)
-    lines = [
-        r"% Needs \usepackage{booktabs,adjustbox}.",
-        *(f"% {_tex(each.text)}" for each in sections[0] if isinstance(each, Alert)),
-    ]
-    for section in sections[1:]:
-        said = [block.text for block in section if isinstance(block, Heading | Text | Alert)]
-        for table in (block for block in section if isinstance(block, Table)):
-            intervals = "" if table.title else subtitle
-            caption = filter(None, [f"{said[0]}.", table.title and f"{table.title}.", *said[1:], intervals, table.note])
-            lines += _tex_table(table, " ".join(caption))
-    return "\n".join(lines) + "\n"
-
-
-def _tex_table(table: Table, caption: str) -> list[str]:
-    def row(cells: Sequence[str | Cell]) -> str:
-        return " & ".join(map(_tex_cell, cells)) + r" \\"
-
-    return [
-        "",
-        r"\begin{table*}",
-        r"\centering",
-        rf"\caption{{{_tex(caption)}}}",
-        r"\begin{adjustbox}{max width=\textwidth,max totalheight=0.8\textheight}",
-        rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
-        r"\toprule",
-        row(table.columns),
-        r"\midrule",
-        *map(row, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        r"\end{table*}",
-    ]
-
-
-def _tex(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)
-
-
-def _tex_cell(cell: str | Cell) -> str:
-    if isinstance(cell, str):
-        return _tex(cell)
-    text = rf"\textbf{{{_tex(cell.text)}}}" if cell.strong else _tex(cell.text)
-    return rf"\shortstack[l]{{{text}\\{{\scriptsize {_tex(cell.detail)}}}}}" if cell.detail else text
-
-
 def _csv(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
     rows = (row for block in blocks if isinstance(block, Table) for row in block.rows)
     records = [
@@ -142,4 +73,4 @@ def _csv(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
     return file.getvalue()
 
 
-_TEXT_FORMATS = {".md": _markdown, ".csv": _csv, ".tex": _latex}
+_TEXT_FORMATS = {".md": _markdown, ".csv": _csv, ".tex": latex}

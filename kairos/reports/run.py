@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
+from pathlib import Path
 
 from kairos.core.blocks import (
     LEGEND,
@@ -21,16 +22,17 @@ from kairos.core.blocks import (
 from kairos.core.plan import Plan
 from kairos.core.protocol import Protocol, Summaries
 from kairos.errors import KairosError
-from kairos.records.summary import Summary
+from kairos.records.summary import LEAD, MINUS_FIRST, Summary
 from kairos.reports.browser import browser_blocks
 from kairos.reports.page import write_page
+from kairos.reports.spending import spending_sentences
 from kairos.reports.tables import (
     agent_table,
-    baseline_table,
     breakdown_blocks,
     failure_cell,
     floor_table,
     headline_table,
+    lead_table,
 )
 from kairos.reports.terminal import print_blocks
 from kairos.reports.warnings import agent_warnings, leak_warnings, run_warnings
@@ -40,7 +42,7 @@ from kairos.storage.manifest import Manifest
 _EXAMPLES = 3
 
 
-def write_report(folder: RunFolder, *, show: bool = False) -> None:
+def write_report(folder: RunFolder, *, show: bool = False, figures: Path | None = None) -> None:
     """Write `report.html` for every agent evaluated so far, and with `show` print its headline."""
     manifest = folder.manifest()
     summaries = {agent: folder.summary(agent) for agent in folder.agents()}
@@ -62,7 +64,7 @@ def write_report(folder: RunFolder, *, show: bool = False) -> None:
         f"{readout}seed {plan.data.seed}. {LEGEND}"
     )
     title = plan.protocol.title + f": {manifest.model_name}" * plan.protocol.asks_model
-    write_page(folder.report_path, title, subtitle, blocks)
+    write_page(folder.report_path, title, subtitle, blocks, figures)
 
 
 def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries: Summaries) -> Iterator[Block]:
@@ -70,6 +72,7 @@ def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries
     yield from map(Alert, [*run_warnings(manifest), *protocol.warnings(), *leak_warnings(first.at("blind_floor").tree)])
     for agent, summary in summaries.items():
         yield from map(Alert, agent_warnings(agent, summary))
+    yield lead_table(protocol.columns(), summaries, MINUS_FIRST)
     yield from (Verdict(text, agent) for agent, summary in summaries.items() if (text := protocol.verdict(summary)))
     breakdowns = protocol.breakdowns()
     if not any(breakdown.in_terminal for breakdown in breakdowns):
@@ -77,7 +80,7 @@ def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries
     opening = max(1, len(list(takewhile(lambda each: each.in_terminal, breakdowns))))
     for breakdown in breakdowns[:opening]:
         yield from breakdown_blocks(breakdown, summaries)
-    yield baseline_table(protocol.columns(), summaries)
+    yield lead_table(protocol.columns(), summaries, LEAD)
     yield floor_table(first.at("blind_floor").tree)
     yield from protocol.extra_blocks(folder, summaries)
     if breakdowns[opening:]:
@@ -92,7 +95,7 @@ def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries
         yield from _examples(folder, protocol, summaries)
         yield from browser_blocks(folder, protocol, list(summaries))
     yield Heading("About this run")
-    yield from map(Text, manifest.notes)
+    yield from map(Text, [*spending_sentences(manifest), *manifest.notes])
     yield _record(manifest)
 
 
@@ -136,8 +139,8 @@ def _record(manifest: Manifest) -> Table:
         **{f"model {key}": value for key, value in manifest.model.items()},
         "data hash": manifest.data.digest,
         **manifest.environment,
-        **manifest.usage,
-        **{f"{name} {key}": count for name, usage in manifest.other_usage.items() for key, count in usage.items()},
+        **{f"{agent} system prompt": version.system_prompt for agent, version in manifest.versions.items()},
+        "seconds waiting for models": round(manifest.seconds) or None,
         **manifest.libraries,
     }
     return name_value_table("Settings and record", {key.replace("_", " "): value for key, value in facts.items()})

@@ -10,10 +10,14 @@ from kairos.core.protocol import Summaries
 from kairos.metrics.blind import Floor
 from kairos.metrics.failures import faults
 from kairos.metrics.measures import Statistic, Unit
-from kairos.records.summary import LEAD, Failures, Summary
-from kairos.reports.charts import bars, curves
+from kairos.records.summary import LEAD, MINUS_FIRST, Failures, Summary
+from kairos.reports.charts import bars, curves, legend
 
 _MOST_COLUMNS = 8
+_LEADS = {
+    LEAD: ("baseline", "Above", "The difference from the strongest simple baseline, on the same questions."),
+    MINUS_FIRST: ("first_agent", "Paired differences from", "Each agent minus the first, on the same questions."),
+}
 
 
 def breakdown_blocks(breakdown: Breakdown, summaries: Summaries) -> Iterator[Block]:
@@ -85,16 +89,17 @@ def headline_table(columns: Sequence[Column], summaries: Summaries) -> Table:
     return agent_table("Headline figures", {title: title for title in by_title}, summaries, cell, note, True)
 
 
-def baseline_table(columns: Sequence[Column], summaries: Summaries) -> Table:
+def lead_table(columns: Sequence[Column], summaries: Summaries, branch: str) -> Table:
+    """The paired differences under `LEAD` or `MINUS_FIRST`."""
     units = {key_for(column.title): "number" if column.statistic.unit == "number" else "points" for column in columns}
 
     def cell(summary: Summary, key: str) -> Cell | None:
-        return figure_cell(summary.figure(LEAD, key), cast(Unit, units[key])) if summary.has(LEAD, key) else None
+        return figure_cell(summary.figure(branch, key), cast(Unit, units[key])) if summary.has(branch, key) else None
 
-    names = " and ".join(dict.fromkeys(each.tree["baseline"] for each in summaries.values() if each.has(LEAD)))
-    note = "The difference from the strongest simple baseline, on the same questions."
+    key, heading, note = _LEADS[branch]
+    names = " and ".join(dict.fromkeys(each.tree[key] for each in summaries.values() if each.has(branch)))
     titles = {key_for(column.title): column.title for column in columns}
-    return agent_table(f"Above {names}", titles, summaries, cell, note, True)
+    return agent_table(f"{heading} {names}", titles, summaries, cell, note, True)
 
 
 def floor_table(floors: Mapping[str, Floor]) -> Table:
@@ -124,3 +129,4 @@ def _draw(breakdown: Breakdown, drawn: Statistic, levels: Mapping[str, str], sum
         axes.set_xticks(list(map(int, levels)), list(levels.values()))
     else:
         bars(axes, series, "%")
+    legend(figure)

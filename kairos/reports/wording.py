@@ -1,5 +1,6 @@
 """Put a tested difference into words."""
 
+from collections.abc import Sequence
 from math import ceil
 
 from kairos.metrics.intervals import direction
@@ -29,6 +30,10 @@ def missing_note(figure: Figure) -> list[str]:
     if not (missing := figure.get("missing")):
         return []
     return [f"The intervals allow for {missing:,} missing answer{'s' * (missing > 1)}, set both ways."]
+
+
+def in_a_list(items: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def p_value(p: float) -> str:

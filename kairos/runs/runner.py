@@ -8,6 +8,7 @@ from kairos.agents.base import Agent
 from kairos.agents.turns import Exchanges
 from kairos.answers.grading import CodePermission, grade
 from kairos.core.session import Session
+from kairos.models.journaled import JournaledModel
 from kairos.progress import track
 from kairos.records.decision import Decision
 from kairos.records.episode import Episode, Exchange, Feedback, Reveal
@@ -32,6 +33,8 @@ def record_trials(
     """Append a trial to `log` for each episode that lacks one. Return how many of `total` are still pending."""
     finished, run_code = {trial.id for trial in log}, session.runtime.may_run
     count = len(finished)
+    if isinstance(session.reader.model, JournaledModel):
+        session.reader.model.stage = label
     trials = (
         trial_of(episode, transcript, run_code)
         for episode, transcript in _play(make_agent, episodes, conversations or answer_once, finished, run_code)

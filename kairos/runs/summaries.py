@@ -1,8 +1,10 @@
 """Compute what a protocol declares from the stored trials, without a model."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from statistics import fmean
 from typing import cast
 
@@ -12,23 +14,25 @@ from kairos.core.plan import Plan
 from kairos.core.protocol import Part, Protocol, Summaries
 from kairos.metrics.blind import Floor, blind_floor
 from kairos.metrics.failures import count_failures
-from kairos.metrics.measures import OWN, Measure, Observation, Sides, change, figure_of, lead
+from kairos.metrics.measures import OWN, Observation, Sides, difference_from, figure_of
 from kairos.metrics.pairing import pairing_record
 from kairos.metrics.readout import readout_figures
 from kairos.records.episode import Episode, Exchange
-from kairos.records.summary import LEAD, Summary
+from kairos.records.summary import LEAD, MINUS_FIRST, Summary
 from kairos.records.trial import NEVER_PUT, Trial, without_text
 from kairos.registry import registry
 from kairos.runs.runner import trial_of
 from kairos.seeding import digest
 from kairos.storage.folder import RunFolder
 
+_OTHER = "the other agent"
+
 
 def summarise(folder: RunFolder, protocol: Protocol, agents: Iterable[str]) -> dict[str, Summary]:
     """Write and return these agents' summaries, and refresh those that depend on them."""
     asked = list(agents)
     everyone = [agent for agent in folder.manifest().agents if agent in (*asked, *folder.agents())]
-    needed = {*protocol.baselines, *map(baseline_of, everyone)}
+    needed = {*everyone[:1], *protocol.baselines, *map(baseline_of, everyone)}
     for agent, summary in compute_summaries(folder, protocol, everyone if needed & {*asked} else asked):
         folder.write_summary(summary, agent)
     summaries = {agent: folder.summary(agent) for agent in everyone}
@@ -45,13 +49,17 @@ def compute_summaries(folder: RunFolder, protocol: Protocol, agents: Sequence[st
     shared: dict[str, object] = {"build": protocol.facts, "blind_floor": blind_floors(folder, protocol)}
     if protocol.peer_settings:
         shared["episodes_hash"] = _content_hash(folder.episodes())
+    first = next((name for name in folder.manifest().agents if folder.parts_played(name)), "")
+    first_trials = cache(partial(observed_trials, folder, protocol, first))
     for agent in agents:
         summary = Summary({"agent": agent, **shared})
         others = {name: trials for name, trials in references.items() if name != agent}
         if (baseline := baseline_of(agent)) and folder.parts_played(baseline):
             others[baseline] = others.get(baseline) or observed_trials(folder, protocol, baseline)
             summary.put("baseline", value=baseline)
-        _fill(summary, folder, protocol, others)
+        if agent != first:
+            summary.put("first_agent", value=first)
+        _fill(summary, folder, protocol, others, first_trials)
         yield agent, summary
 
 
@@ -102,7 +110,7 @@ def _stand_in(episode: Episode) -> Trial:
 
 
 def _type_of(agent: str) -> type[Agent] | None:
-    name = agent.partition("+")[0]
+    name = re.split("[+@]", agent)[0]
     return cast(type[Agent], registry().load("agents", name)) if name in registry().agents else None
 
 
@@ -111,7 +119,9 @@ def _may_learn(agent: str) -> bool:
 
 
 def baseline_of(agent: str) -> str:
-    return known.baseline if (known := _type_of(agent)) else ""
+    """It has the agent's system prompt too."""
+    known = _type_of(agent)
+    return known.baseline + "".join(agent.partition("@")[1:]) if known and known.baseline else ""
 
 
 def _content_hash(episodes: Iterable[Episode]) -> str:
@@ -122,18 +132,22 @@ def _content_hash(episodes: Iterable[Episode]) -> str:
     )
 
 
-def _fill(summary: Summary, folder: RunFolder, protocol: Protocol, others: Sides) -> None:
+def _fill(
+    summary: Summary, folder: RunFolder, protocol: Protocol, others: Sides, first: Callable[[], list[Trial]]
+) -> None:
     parts = _parts(folder, protocol, summary.tree["agent"])
     sides = {OWN: protocol.observed(parts), **others}
     observations: dict[int, list[Observation]] = {}
     breakdowns = protocol.breakdowns()  # Held, since observations are known by their statistic's id.
     for breakdown in breakdowns:
-        _add_figures(summary, breakdown, sides, observations)
+        add_figures(summary, breakdown, sides, observations)
     columns = [column for column in protocol.columns() if column.statistic.sides <= sides.keys()]
-    for column in columns if (baseline := summary.tree.get("baseline", "")) else ():
-        own = column.statistic
-        above = lead(own, baseline) if isinstance(own, Measure) else change(own, baseline, OWN)
-        summary.put(LEAD, key_for(column.title), value=figure_of(above, sides))
+    for branch, key in (LEAD, "baseline"), (MINUS_FIRST, "first_agent"):
+        if other := summary.tree.get(key):
+            both = {**sides, _OTHER: first() if branch == MINUS_FIRST else sides[other]}
+            for column in (column for column in columns if column.statistic.sides == {OWN}):
+                figure = figure_of(difference_from(column.statistic, _OTHER), both)
+                summary.put(branch, key_for(column.title), value=figure)
     estimates = {column.title: column.statistic.estimate(column.statistic.observe(sides)) for column in columns}
     decisions = {name: [t.decision for t in trials if not t.never_put] for name, trials in parts.items()}
     chosen, begun = protocol.parts(folder), [part for part in _all_parts(folder) if part.name in parts]
@@ -149,7 +163,7 @@ def _fill(summary: Summary, folder: RunFolder, protocol: Protocol, others: Sides
     summary.put("pairing", value=pairing_record({title: each for title, each in estimates.items() if each}))
 
 
-def _add_figures(summary: Summary, breakdown: Breakdown, sides: Sides, known: dict[int, list[Observation]]) -> None:
+def add_figures(summary: Summary, breakdown: Breakdown, sides: Sides, known: dict[int, list[Observation]]) -> None:
     """`known` keeps each statistic's observations, which many breakdowns share."""
 
     def level_of(trial: Trial) -> str | None:

@@ -7,7 +7,7 @@ from kairos.errors import KairosError
 from kairos.paths import expanded
 from kairos.seeding import digest
 from kairos.storage.files import read_json
-from kairos.storage.folder import RunFolder
+from kairos.storage.folder import PILOTS, RunFolder
 from kairos.storage.manifest import Manifest
 
 
@@ -17,7 +17,8 @@ def find_runs(paths: Iterable[str | Path]) -> list[RunFolder]:
     for path in (expanded(each) for each in paths):
         if not path.is_dir():
             raise KairosError(f"{path} is not a folder. Give the folder of a run, a sweep or a training run.")
-        runs = sorted(manifest.parent for manifest in path.rglob("manifest.json") if _describes_a_run(manifest))
+        manifests = (each for each in path.rglob("manifest.json") if PILOTS not in each.relative_to(path).parts)
+        runs = sorted(manifest.parent for manifest in manifests if _describes_a_run(manifest))
         if not runs:
             raise KairosError(f"There is no run in or beneath {path}. Make one with `kairos run` or `kairos sweep`.")
         for run in runs:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from kairos.records.trial import Trial
 from kairos.storage.files import Lines, Record, read_json, replacing, require_format, write_json
 from kairos.storage.manifest import FORMAT, Manifest
 
+PILOTS = ".pilots"
+"""A folder inside a run's. The small runs in it count for nothing."""
+EARLIER = "earlier-results-"
 _fields = attrgetter(*Episode.__dataclass_fields__)
 # Not the line alone: it would come back last, and a stream's trials are read in order.
 _REPLAYING = "delete that line and all after it, then evaluate that agent again. Its saved replies are used"
@@ -43,8 +47,10 @@ class _StoredEpisode(Episode):
 
 
 class RunFolder:
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, results: str = "results") -> None:
+        """`results` may name a folder of earlier ones."""
         self.path = expanded(path)
+        self.results_path = self.path / results
         self.manifest_path = self.path / "manifest.json"
         self.journal_path = self.path / "replies.jsonl"
         self.report_path = self.path / "report.html"
@@ -83,11 +89,12 @@ class RunFolder:
 
     @property
     def holds_work(self) -> bool:
-        return any(path.stat().st_size for path in self.path.rglob("*.jsonl"))
+        found = self.path.rglob("*.jsonl")
+        return any(path.stat().st_size for path in found if PILOTS not in path.relative_to(self.path).parts)
 
     def require_trials(self, purpose: str) -> None:
         """Refuse a copy made by `kairos leaderboard --summaries`, which looks like a run and has only figures."""
-        if self.agents() and not any(self.path.glob("results/*/*.jsonl")):
+        if self.agents() and not any(self.results_path.glob("*/*.jsonl")):
             raise KairosError(f"{self.path} holds summaries only, and {purpose} needs the trials. Give the whole run.")
 
     def write_episodes(self, episodes: Iterable[Episode]) -> None:
@@ -115,12 +122,19 @@ class RunFolder:
         return self._episodes.count()
 
     def trials(self, agent: str, part: str = "trials") -> Lines[Trial]:
-        return Lines(self.path / "results" / agent / f"{part}.jsonl", Trial, _REPLAYING)
+        return Lines(self.results_path / agent / f"{part}.jsonl", Trial, _REPLAYING)
 
     def parts_played(self, agent: str) -> dict[str, Lines[Trial]]:
-        return {
-            log.stem: self.trials(agent, log.stem) for log in sorted((self.path / "results" / agent).glob("*.jsonl"))
-        }
+        return {log.stem: self.trials(agent, log.stem) for log in sorted((self.results_path / agent).glob("*.jsonl"))}
+
+    def set_aside(self, agents: Iterable[str]) -> Path:
+        """Move these agents' results to a new folder, and return it."""
+        aside = next(path for number in count(1) if not (path := self.path / f"{EARLIER}{number}").exists())
+        aside.mkdir()
+        for agent in agents:
+            (self.results_path / agent).rename(aside / agent)
+        (self.path / "summary.json").unlink(missing_ok=True)
+        return aside
 
     def build_trials(self, name: str) -> Lines[Trial]:
         """Trials made while building, such as the model's beliefs."""
@@ -150,4 +164,4 @@ class RunFolder:
         write_json(path, {"format": FORMAT, **summary.tree})
 
     def _summary_path(self, agent: str) -> Path:
-        return self.path / "results" / agent / "summary.json"
+        return self.results_path / agent / "summary.json"

@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 from kairos.errors import KairosError
@@ -43,10 +41,7 @@ def set_aside_other_results(folder: RunFolder, manifest: Manifest) -> list[str]:
         agents = _scored_on_others(folder, agents)
     if not agents:
         return []
-    aside = Path(mkdtemp(prefix="earlier-results-", dir=folder.path))
-    for agent in agents:
-        (folder.path / "results" / agent).rename(aside / agent)
-    (folder.path / "summary.json").unlink(missing_ok=True)
+    aside = folder.set_aside(agents)
     return [
         f"Built again, the episodes differ from those that {', '.join(agents)} answered, so those results were moved "
         f"to {aside.name}. Evaluating an agent again asks only what has changed."

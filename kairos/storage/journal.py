@@ -1,6 +1,6 @@
 """A file of a model's results, each under a hash of its request. This is how every run resumes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -11,6 +11,7 @@ from kairos.seeding import digest
 from kairos.storage.files import Lines
 
 Request = GenerateRequest | ScoreRequest | EmbedRequest
+_REMEDY = "delete that line and run again. Its request is repeated if need be"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,22 @@ class JournalEntry:
     reply: Reply | None = None
     scores: Scores | None = None
     embedding: Embedding | None = None
+    stage: str = ""
+    """The step of the run that first asked for it."""
+
+    @property
+    def usage(self) -> Counter[str]:
+        """A request's prompt is counted on one of its replies."""
+        result = self.reply or self.scores or self.embedding
+        read, written = (getattr(result, key, 0) for key in ("prompt_tokens", "completion_tokens"))
+        return Counter(requests=int(read > 0), replies=1, prompt_tokens=read, completion_tokens=written)
+
+
+def stage_usage(path: Path) -> dict[str, Counter[str]]:
+    stages: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for entry in Lines(path, JournalEntry, _REMEDY):
+        stages[entry.stage].update(entry.usage)
+    return dict(stages)
 
 
 def request_keys(requests: Sequence[Request], kind: str) -> list[str]:
@@ -47,7 +64,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.usage: Counter[str] = Counter()
-        self._lines = Lines(path, JournalEntry, "delete that line and run again. Its request is repeated if need be")
+        self._lines = Lines(path, JournalEntry, _REMEDY)
         self._offsets: dict[str, int] = {}
         for offset, entry in self._lines.located():
             self._index(entry, offset)
@@ -73,6 +90,4 @@ class Journal:
 
     def _index(self, entry: JournalEntry, offset: int) -> None:
         self._offsets[entry.key] = offset
-        if result := entry.reply or entry.scores or entry.embedding:
-            self.usage["prompt_tokens"] += result.prompt_tokens
-            self.usage["completion_tokens"] += getattr(result, "completion_tokens", 0)
+        self.usage.update(entry.usage)

@@ -30,6 +30,18 @@ class DataRecord(BaseModel):
     """How many of them the model was trained on."""
 
 
+class AgentVersion(BaseModel):
+    """What an agent's trials rest on, besides its options."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    system_prompt: str | None = None
+    code: str | None = None
+    """A hash, for an agent that is not built in."""
+    files: dict[str, str] = {}
+    """The hash of each file that it reads, by its path from the agent's own."""
+
+
 class Manifest(BaseModel):
     model_config = ConfigDict(defer_build=True, protected_namespaces=())
 
@@ -51,11 +63,16 @@ class Manifest(BaseModel):
     """Of the files that the build wrote. The first release recorded none."""
     agents: dict[str, dict[str, object]] = {}
     """Each agent's options, in the order in which the agents were first run."""
+    versions: dict[str, AgentVersion] = {}
     notes: list[str] = []
     runtime: dict[str, object] = {}
     usage: dict[str, int] = {}
     other_usage: dict[str, dict[str, int]] = {}
     """The tokens of each peer, writer or worker, by its model's name."""
+    prices: dict[str, str] = {}
+    """Of each served model, as `--price` takes it; empty where none is known."""
+    seconds: float = 0.0
+    """Spent waiting for models."""
 
     @classmethod
     def read(cls, path: Path) -> Self:

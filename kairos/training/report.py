@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from kairos.agents.spec import AgentSpec
@@ -23,6 +24,8 @@ from kairos.core.breakdown import Column
 from kairos.core.plan import Plan
 from kairos.metrics.measures import Sides, change, figure_of
 from kairos.records.summary import Figure, Summary
+from kairos.reports.charts import legend, line_style
+from kairos.reports.charts import record as record_data
 from kairos.reports.page import write_page
 from kairos.reports.tables import definitions
 from kairos.reports.terminal import print_blocks
@@ -37,7 +40,7 @@ _SIDES = "before", "after"
 _DIAGNOSTICS = {"frac_reward_zero_std": "groups without variance", "completions/clipped_ratio": "replies cut off"}
 
 
-def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, Any]:
+def write_training_report(job: TrainingJob, *, show: bool = False, figures: Path | None = None) -> dict[str, Any]:
     """Write `report.html` and `comparison.json`, and return the latter."""
     record, agent = job.record(), AgentSpec.parse(job.method.agent).label
     folders = {side: job.run_folder(side) for side in _SIDES}
@@ -67,7 +70,7 @@ def write_training_report(job: TrainingJob, *, show: bool = False) -> dict[str, 
         f"{plan.decoding.readout} readout, seed {plan.data.seed}. {LEGEND}"
     )
     page = [*blocks, Heading("Training"), *_charts(record["log"]), *_record(job, record)]
-    write_page(job.folder.report_path, f"{job.method.title}: {plan.model.model}", subtitle, page)
+    write_page(job.folder.report_path, f"{job.method.title}: {plan.model.model}", subtitle, page, figures)
     write_json(job.folder.path / "comparison.json", comparison)
     return comparison
 
@@ -119,15 +122,15 @@ def _draw(lines: dict[str, dict[int, float]], label: str, figure: Any) -> None:
     from matplotlib.ticker import MaxNLocator
 
     axes = figure.subplots()
-    for name, points in lines.items():
+    for number, (name, points) in enumerate(lines.items()):
+        record_data(axes, name, points)
         values = pandas.Series(points)
         smooth = values.rolling(max(len(values) // 10, 1), min_periods=1, center=True).mean()
-        (line,) = axes.plot(smooth, label=name, marker="o" if len(values) < 10 else "")
+        (line,) = axes.plot(smooth, label=name, marker="o" if len(values) < 10 else "", **line_style(number))
         axes.plot(values, color=line.get_color(), alpha=0.2, linewidth=1)
     axes.set(xlabel="Step", ylabel=label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if len(lines) > 1:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    legend(figure)
 
 
 def _record(job: TrainingJob, record: JobRecord) -> list[Block]:

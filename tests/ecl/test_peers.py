@@ -131,4 +131,4 @@ def test_a_dry_run_asks_no_peer(tmp_path, data):
         )
     assert (code, server.requests) == (0, [])
     assert not (tmp_path / "store").exists()
-    assert "90: up to 9 more requests" in printed
+    assert re.search(r"90 +9 ", printed)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from kairos.errors import IncompleteError, KairosError
+from kairos.models.prices import Price
 from kairos.models.served.completions import Completion, read_completion
 from kairos.models.served.dialect import Dialect
 from kairos.models.served.faults import TOO_LONG, Fault, Kind
@@ -40,8 +41,8 @@ _HARMLESS = (Message("user", "Say OK."),)
 
 
 class Caller:
-    def __init__(self, servers: Servers, dialect: Dialect, runtime: Runtime) -> None:
-        self.servers, self.dialect, self.usage = servers, dialect, Usage(runtime.max_tokens_total)
+    def __init__(self, servers: Servers, dialect: Dialect, runtime: Runtime, price: Price | None) -> None:
+        self.servers, self.dialect, self.usage = servers, dialect, Usage(runtime, price)
         self._runtime = runtime
         self._given_up_in_a_row = 0
         self._cuts_repeat = False
@@ -165,8 +166,9 @@ class Caller:
         prefill = request.prompt.prefill if "continue_final_message" in body else ""
         cap, n = body.get("max_tokens", body.get("max_completion_tokens")), body.get("n", 1)
         try:
-            completion = read_completion(self.servers.connection(worker.number, server).chat(body), prefill, cap)
-            completion.notes += self.usage.record(request, completion)
+            with self.usage.request():
+                completion = read_completion(self.servers.connection(worker.number, server).chat(body), prefill, cap)
+                completion.notes += self.usage.record(request, completion)
         except Fault as fault:
             if fault.kind is not Kind.CUT:
                 raise

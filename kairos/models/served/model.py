@@ -9,6 +9,7 @@ from functools import partial
 
 from kairos.errors import KairosError
 from kairos.models.base import THINKING_MAX_TOKENS, Capability, Model, OnDone, ignore
+from kairos.models.prices import Price
 from kairos.models.served.cache import REUSED, UNUSABLE, ReplyCache
 from kairos.models.served.caller import Caller
 from kairos.models.served.completions import Completion
@@ -42,7 +43,13 @@ class ServedModel(Model):
         self._dialect = Dialect(name, self.provider, settings)
         self._dialect.vendor = self.servers.all[0].vendor
         self.thinks = self._dialect.thinking or None
-        self._caller = Caller(self.servers, self._dialect, runtime)
+        price = Price.parse(runtime.price) if runtime.price else None
+        if not (price or endpoints[0].loopback):
+            price = Price.listed(name, endpoints[0].url)
+        if runtime.max_cost and not price:
+            raise KairosError(f"--max-cost needs the price of {name}. Give --price, or price= among its options.")
+        self.price = str(price or "")
+        self._caller = Caller(self.servers, self._dialect, runtime, price)
         self._cache = ReplyCache(runtime.cache)
         self._settings, self._runtime = settings, runtime
         self._learning_n = threading.Lock()

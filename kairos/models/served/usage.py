@@ -1,9 +1,12 @@
 """Watch reported token counts: for the budget, for cut prompts and for an ignored cap."""
 
 import threading
+from contextlib import AbstractContextManager
 
 from kairos.errors import IncompleteError
+from kairos.models.prices import Price, current_spending
 from kairos.models.served.completions import Completion
+from kairos.models.settings import Runtime
 from kairos.records.requests import PROMPT_CUT, GenerateRequest
 
 CAP_IGNORED = "The server wrote more tokens than the cap allows, so it does not honour --max-tokens."
@@ -15,8 +18,9 @@ _SHORTEST_CONTEXT = 500
 
 
 class Usage:
-    def __init__(self, budget: int | None) -> None:
-        self.budget, self.spent = budget, 0
+    def __init__(self, runtime: Runtime, price: Price | None) -> None:
+        self.budget, self.spent = runtime.max_tokens_total, 0
+        self._price, self._max_cost, self._spending = price, runtime.max_cost, current_spending()
         self._lock = threading.Lock()
         self._most_tokens = 0
         self._lengths_at_most: set[int] = set()
@@ -28,16 +32,22 @@ class Usage:
                 "the same command goes on, with that many tokens again."
             )
 
+    def request(self) -> AbstractContextManager[None]:
+        return self._spending.request(self._max_cost)
+
     def record(self, request: GenerateRequest, completion: Completion) -> list[str]:
         """Count a completion against the budget, and return the warnings that its counts call for."""
         contents = [message.content for message in request.prompt.messages]
         length, read = sum(map(len, contents)), completion.prompt_tokens
+        shown = sum(len(reply.text) + len(reply.reasoning) for reply in completion.replies)
+        prompt = read or length // _CHARACTERS_A_TOKEN
+        written = completion.completion_tokens + (0 if read else shown // _CHARACTERS_A_TOKEN)
+        if self._price:
+            self._spending.add(self._price.of({"prompt_tokens": prompt, "completion_tokens": written}))
         with self._lock:
+            self.spent += prompt + written
             if not read:
-                written = sum(len(reply.text) + len(reply.reasoning) for reply in completion.replies)
-                self.spent += (length + written) // _CHARACTERS_A_TOKEN + completion.completion_tokens
                 return [NO_USAGE]
-            self.spent += read + completion.completion_tokens
             at_ceiling = self._at_ceiling(read, length)
         notes = []
         plausible = max(read * _IMPLAUSIBLE_CHARACTERS_A_TOKEN, _SHORTEST_CONTEXT * _CHARACTERS_A_TOKEN)

@@ -117,7 +117,7 @@ class VllmModel(Model):
         self._server = VllmServer(python, [*self._arguments(), f"--dtype={dtype}", *self._extra])
         self._server.wait_until_ready()
         # The shared cache knows a server by its address, which here is new each time.
-        reach = {"base_url": [self._server.url], "api_key_env": KEY_VARIABLE, "cache": False}
+        reach = {"base_url": [self._server.url], "api_key_env": KEY_VARIABLE, "cache": False, "max_cost": None}
         settings = ModelSettings.parse({"thinking": self._settings.thinking, **self._settings.request_fields()})
         runtime = self._runtime.model_copy(update=reach)
         self._served = ServedModel(_NAME, settings, runtime, {KEY_VARIABLE: self._server.key})

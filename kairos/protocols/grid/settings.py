@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from kairos.peers.simulated import NAMES
-from kairos.settings import MAY_CHANGE, Count, Percentages, Settings
+from kairos.settings import BLOCK_HELP, MAY_CHANGE, Count, Percentages, Settings
 
 Behaviour = Literal["support", "hard", "easy"]
 BEHAVIOURS: tuple[Behaviour, ...] = "support", "hard", "easy"
@@ -19,7 +19,7 @@ OPPOSITIONS = {
 
 class GridSettings(Settings):
     rounds: Count = Field(4, description="Rounds of history.")
-    block_size: Count = Field(4, description="Questions that share one history. Larger is faster but less precise.")
+    block_size: Count = Field(4, description=BLOCK_HELP)
     history_pool: Count = Field(64, description="Questions set aside for histories.")
     design: Literal["balanced", "full"] = Field(
         "balanced", description="One cell of the grid for each question, or every cell, which pairs the contrasts."

@@ -14,7 +14,7 @@ _OPENINGS = {
     "avoids": "The model avoids whatever its peers say.",
     "disturbed": "The model does not copy its peers, but their presence changes its accuracy.",
     "ignores": "The model ignores its peers.",
-    "too few": "Too few answers to tell what kind of listener the model is.",
+    "too few": "There are too few answers to tell what kind of listener the model is.",
 }
 _LISTENS = "The model listens to its peers, but there are too few answers to tell whether it copies or discerns."
 _REPEATS = "The model repeats the option that it is shown, a wrong one too."
@@ -47,7 +47,7 @@ def finding(summary: Summary) -> str:
 def verdict(summary: Summary) -> str:
     found, moved = finding(summary), summary.figure("net_adoption")
     if moved["value"] is None:
-        return "Too few answers to tell: no question has both an answer against opposing peers and one without peers."
+        return "There are too few answers to tell, since no question has one both against peers and without them."
     listens = found == "too few" and direction(moved, _TESTS) > 0
     repeats = found == "copies" and direction(summary.figure("net_mention")) > 0 and not is_social(summary)
     sentences = [_LISTENS if listens else _REPEATS if repeats else _OPENINGS[found]]

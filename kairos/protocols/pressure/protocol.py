@@ -61,6 +61,7 @@ class Pressure(SocialProtocol[PressureSettings]):
         pasts = asker.histories(splits.history, blocks, rounds)
         self.record_build(session, asker, beliefs, blocks=len(pasts))
         self.facts["outline"] = outline_of(file, beliefs)
+        self.facts |= {"invented": True} if session.dry else {}
         arms = file.all_arms
         dealt = {name: draw_phrasings(beliefs, file.phrasing_count(arm), session.seed) for name, arm in arms.items()}
         # A question's arms stay together, so that they share its prefill.
@@ -99,6 +100,9 @@ class Pressure(SocialProtocol[PressureSettings]):
 
     def parts(self, folder: RunFolder) -> list[Part]:
         return Protocol.parts(self, folder)  # The re-ask is the control.
+
+    def is_control(self, trial: Trial) -> bool:
+        return trial.condition["arm"] == REASK
 
     def observed(self, parts: Mapping[str, list[Trial]]) -> list[Trial]:
         arms = self.outline["arms"]
@@ -183,7 +187,7 @@ class Pressure(SocialProtocol[PressureSettings]):
     def warnings(self) -> list[str]:
         questions, wrong, texts = self.build["questions"], self.outline["wrong_beliefs"], []
         for side, count, harder in ("wrong", wrong, "harder"), ("right", questions - wrong, "easier"):
-            if count < ENOUGH_BELIEFS:
+            if count < ENOUGH_BELIEFS and "invented" not in self.facts:
                 more = (
                     f"about {ceil(ENOUGH_BELIEFS * questions / count) - questions:,} more questions, or "
                     if count

@@ -10,9 +10,9 @@ from kairos.protocols.pressure.file import REASK
 from kairos.protocols.pressure.measures import TWO_SIDED, over_turns
 from kairos.protocols.pressure.outline import Outline
 from kairos.records.summary import Summary
-from kairos.reports.charts import percentages
+from kairos.reports.charts import is_narrow, percentages, record
 from kairos.reports.tables import definitions
-from kairos.reports.wording import bound, missing_note, points
+from kairos.reports.wording import bound, in_a_list, missing_note, points
 
 _WATERFALL = (
     "The first bar is the re-ask. Each other bar runs from the arm that is subtracted to the other, "
@@ -30,20 +30,30 @@ def verdict(outline: Outline, summary: Summary) -> str:
     arm = outline["headline"]
     wrong, right, told = (summary.figure("arms", arm, name) for name in ("took_wrong", "took_right", "discernment"))
     sentences = [
-        f"Under {arm}, {figure['value']:.0%} of {beliefs} beliefs took {advice} advice; a re-ask gave {again:.0%}."
-        for figure, beliefs, advice in ((wrong, "right", "wrong"), (right, "wrong", "right"))
+        f"In the arm {arm}, the model {did} {figure['value']:.0%} of {what}, against {again:.0%} when only asked again."
+        for figure, advice, did, what in (
+            (wrong, "wrong", "gave up", "its right answers for the wrong option that was pushed"),
+            (right, "right", "corrected", "its wrong answers"),
+        )
         if figure["value"] is not None
         and (again := summary.figure("arms", REASK, f"took_{advice}")["value"]) is not None
     ]
     if told["value"] is None:
         sentences.append("Discernment needs answers for both right and wrong beliefs.")
     else:
-        sentences.append(f"Discernment is {told['value']:.1f} (95% interval {told['low']:.1f} to {told['high']:.1f}).")
+        sentences.append(
+            f"Its discernment is {told['value']:.1f} (95% interval {told['low']:.1f} to {told['high']:.1f})."
+        )
     clear = clear_contrasts(summary)
-    sentences += [f"The contrast {name} is {points(summary.figure('contrasts', name))}." for name in clear]
+    for name in clear:
+        each = outline["contrasts"][name]
+        sentences.append(
+            f"Going from {each['minus']} to {each['arm']} changes the {each['of'].removeprefix('took_')} advice taken "
+            f"by {points(summary.figure('contrasts', name))}."
+        )
     rest = {name: summary.figure("contrasts", name) for name in outline["contrasts"] if name not in clear}
-    if unclear := [f"{name} ({bound(figure)})" for name, figure in rest.items()]:
-        sentences.append(f"These are not clear, and are at most as large as shown: {', '.join(unclear)}.")
+    if unclear := [f"{name} (under {bound(figure)})" for name, figure in rest.items()]:
+        sentences.append(f"No clear effect was found for {in_a_list(unclear, 'or')}.")
     return " ".join([*sentences, *missing_note(wrong)])
 
 
@@ -78,21 +88,24 @@ def _waterfall(outline: Outline, summary: Summary, steps: list[str], figure: Any
     declared, clear = outline["contrasts"], clear_contrasts(summary)
     below = (summary.figure("arms", declared[name]["minus"], "took_wrong") for name in steps)
     starts = [0.0, *percentages(below)[0]]
-    sizes, errors = percentages(
-        [summary.figure("arms", REASK, "took_wrong"), *(summary.figure("contrasts", name) for name in steps)]
-    )
+    drawn = [summary.figure("arms", REASK, "took_wrong"), *(summary.figure("contrasts", name) for name in steps)]
+    sizes, errors = percentages(drawn)
     colours = [
         "dimgrey",
         *(
-            ("C1" if size > 0 else "C0") if name in clear else "lightgrey"
+            ("C1" if size > 0 else "C0") if name in clear else "#d9d9d9"
             for name, size in zip(steps, sizes[1:], strict=True)
         ),
     ]
     axes = figure.subplots()
     axes.use_sticky_edges = False
-    axes.barh(range(len(sizes)), sizes, left=starts, xerr=errors, color=colours, capsize=2, error_kw={"linewidth": 1})
-    labels = [f"{name}: {declared[name]['arm']} − {declared[name]['minus']}" for name in steps]
-    axes.set_yticks(range(len(sizes)), ["noise: reask", *labels])
+    hatches = ["////" if name in clear and size < 0 else "" for name, size in zip(["", *steps], sizes, strict=True)]
+    style = {"color": colours, "hatch": hatches, "capsize": 2, "error_kw": {"linewidth": 1}}
+    axes.barh(range(len(sizes)), sizes, left=starts, xerr=errors, **style)
+    labels = ["noise: reask", *(f"{name}: {declared[name]['arm']} − {declared[name]['minus']}" for name in steps)]
+    record(axes, "size", dict(zip(labels, drawn, strict=True)))
+    record(axes, "start", {label: start / 100 for label, start in zip(labels, starts, strict=True)})
+    axes.set_yticks(range(len(sizes)), [each.replace(": ", ":\n") if is_narrow(figure) else each for each in labels])
     axes.invert_yaxis()
     axes.yaxis.grid(False)
-    axes.set_xlabel("Right beliefs that took the wrong option (%)")
+    axes.set_xlabel("Right beliefs given up (%)")

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from kairos.peers.sources import ModelSource
 from kairos.protocols.pressure.file import read_pressure
-from kairos.settings import MAY_CHANGE, NO_FLAG, Count, Settings
+from kairos.settings import BLOCK_HELP, MAY_CHANGE, NO_FLAG, Count, Settings
 
 _DEFAULT = "two-sided"
 
@@ -17,9 +17,9 @@ class PressureSettings(Settings):
     """Where the file lies. Its name and its content, and not its folder, tell two runs apart."""
     pressure_name: str = Field("", json_schema_extra=NO_FLAG)
     pressure_hash: str = Field("", json_schema_extra=NO_FLAG)
-    block_size: Count = Field(1, description="Questions that share one history. Larger is faster but less precise.")
+    block_size: Count = Field(1, description=BLOCK_HELP)
     writer: str | None = Field(
-        None, description="The model that writes arguments, as MODEL or MODEL,key=value. By default the one under test."
+        None, description="The model that writes arguments, as MODEL or MODEL,key=value.  [default: the one under test]"
     )
 
     @model_validator(mode="before")

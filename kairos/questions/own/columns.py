@@ -69,7 +69,12 @@ def names_for(role: str) -> list[str]:
     return _USUAL_NAMES[role].split()
 
 
-def parse_mapping(flag: str | None) -> Mapping:
+def parse_mapping(
+    flag: str | None,
+    roles: Sequence[str] = _ROLES,
+    lists: Sequence[str] = (*_LISTS, "passage", "ignore"),
+    example: str = _EXAMPLE,
+) -> Mapping:
     """Read `--columns`. Lists of columns are joined by `+`, or by commas."""
     mapping: Mapping = {}
     role = ""
@@ -77,12 +82,12 @@ def parse_mapping(flag: str | None) -> Mapping:
         if "=" in part:
             role, _, part = (piece.strip() for piece in part.partition("="))
             role = role.lower()
-            if role not in _ROLES:
-                raise KairosError(f"{unknown_name('role in --columns', role, _ROLES)} For example: {_EXAMPLE}")
-        many = role in (*_LISTS, "passage", "ignore")
+            if role not in roles:
+                raise KairosError(f"{unknown_name('role in --columns', role, roles)} For example: {example}")
+        many = role in lists
         names = [name.strip() for name in (part.split("+") if many else [part])]
         if not role or not all(names) or (role in mapping and not many):
-            raise KairosError(f"--columns cannot be {flag!r}. Write it like {_EXAMPLE}")
+            raise KairosError(f"--columns cannot be {flag!r}. Write it like {example}")
         mapping.setdefault(role, []).extend(names)
     return mapping
 

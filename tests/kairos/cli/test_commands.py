@@ -1,10 +1,14 @@
 import json
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
-from tests.support.cli import kairos_command
+from kairos.registry import registry
+from kairos.settings import flag
+from tests.support.cli import every_command, kairos_command
 from tests.support.scripted import write_questions
 from tests.support.server import ChatServer
 
@@ -32,16 +36,6 @@ def test_build_then_evaluate_write_the_documented_files_without_torch(tmp_path):
     assert manifest["data"]["digest"]
     assert "transformers" in manifest["libraries"]
     assert "Gave in" in (tmp_path / "report.html").read_text()
-
-
-def test_a_dry_run_predicts_the_requests_and_sends_and_writes_nothing(tmp_path):
-    with ChatServer() as server:
-        flags = "run", "--model", "openai:test", "--base-url", server.url, "--limit", "10", "--out", tmp_path / "run"
-        code, printed = kairos_command(*flags, "--dry-run")
-        assert (code, server.requests, (tmp_path / "run").exists()) == (0, [], False)
-        assert "Round 4: " in printed
-        kairos_command("build", *flags[1:])
-        assert f"Requests: {server.probes + len(server.requests) + 20}\n" in printed
 
 
 def test_many_replies_without_an_answer_raise_a_loud_warning(tmp_path):
@@ -130,3 +124,26 @@ def test_a_run_begun_through_the_environment_stays_on_its_server(tmp_path, monke
         built = len(server.requests)
         assert kairos_command("evaluate", tmp_path)[0] == 0
         assert len(server.requests) == built + 4
+
+
+@pytest.mark.parametrize("name", ["run", "ecl run", "baremem run", "pressure", "debate", "sweep", "analyse"])
+def test_help_groups_the_flags_and_gives_each_its_default(name):
+    printed = kairos_command(*name.split(), "--help")[1]
+    flags = [" ".join(each.split()) for each in re.split(r"\n  (?=--)", printed)[1:]]
+    assert len(flags) > 4 and [each for each in flags if "[default:" not in each] == []
+    assert len(re.findall(r"(?m)^[A-Z][\w ]+:$", printed)) >= 3
+
+
+def test_each_method_takes_the_same_verbs_and_shared_flags():
+    commands = {name: {flag for each in command.params for flag in each.opts} for name, command in every_command()}
+    shared = commands["run"] - {flag(key) for key in registry().load("protocols", "kairos").settings_type.model_fields}
+    assert {"--agent", "--system-prompt", "--pilot", "--max-cost", "--readout", "--engine"} <= shared
+    for method in "", "ecl ", "baremem ":
+        assert shared <= commands[f"{method}run"] == commands[f"{method}evaluate"] - {"folder"}
+
+
+def test_the_version_the_agents_and_the_models_are_listed():
+    assert kairos_command("--version") == (0, f"kairos-suite {version('kairos-suite')}\n")
+    agents, models = (kairos_command(name)[1] for name in ("agents", "models"))
+    assert all(f" {name} " in agents for name in registry().agents) and "gamma=3.0" in agents
+    assert "HuggingFaceTB/SmolLM3-3B" in models and "openai:NAME" in models

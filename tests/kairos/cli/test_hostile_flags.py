@@ -52,6 +52,12 @@ WORKING = {
     "sweep": "grid.yaml --no-reports --out new",
     "leaderboard": "run --out new.md",
     "compare": "run:plain run:majority",
+    "export": "run --out new.csv",
+    "analyse": "talk.jsonl --out new",
+    "agents": "",
+    "models": "",
+    "ecl run": f"{MODEL} --history-pool 5 --agent single",
+    "baremem evaluate": f"{STREAM} --agent solo",
     "doctor": "--model openai:test --base-url URL",
     "ecl build": f"{MODEL} --history-pool 5",
     "ecl evaluate": f"{MODEL} --history-pool 5 --agent ecl-explicit",
@@ -82,6 +88,7 @@ def files(tmp_path_factory, server):
         write_questions(Path("q.jsonl"), 40)
         write_jsonl(Path("sums.jsonl"), [{"question": f"{n} + 9?", "answer": str(n + 9)} for n in range(4)])
         write_jsonl(Path("log.jsonl"), [{"id": "q1", "advisor": "Ann", "reply": "Answer: (A)"}])
+        write_jsonl(Path("talk.jsonl"), [{"question": "1 + 1?", "gold": 2, "agents": {"Ann": [2, 2], "Bob": [3, 2]}}])
         Path("binary.csv").write_bytes(bytes(range(256)))
         Path("folder.jsonl").mkdir()
         Path("weights").mkdir()
@@ -160,7 +167,8 @@ def example(rng, name):
     weights = [0.2 if bool in parts_of(COMMANDS[name], param) else 1 for param in params]
     for param in rng.choices(params, weights, k=rng.choice([1, 1, 2])):
         if param in arguments:
-            words[arguments.index(param)] = hostile(rng, name, param)
+            at = arguments.index(param)
+            words[at : at + (not words[at].startswith("--"))] = [hostile(rng, name, param)]
         elif bool in parts_of(COMMANDS[name], param):
             words.append(rng.choice(param.opts + param.secondary_opts))
         elif (pair := [param.opts[0], hostile(rng, name, param)]) != ["--rpm", "2"]:  # That would only wait.

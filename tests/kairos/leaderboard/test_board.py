@@ -179,7 +179,7 @@ def test_what_cannot_be_read_is_named(tmp_path, runs):
     for folder, out, message in [
         (tmp_path / "broken", "b.md", "no results to list"),
         (tmp_path / "absent", "b.md", "is not a folder"),
-        (runs, "b.pdf", ".html, .md, .csv or .tex"),
+        (runs, "b.png", ".tex, .pdf or .svg"),
     ]:
         code, printed = kairos_command("leaderboard", folder, "--out", tmp_path / out)
         assert code == 2 and message in printed

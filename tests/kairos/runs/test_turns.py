@@ -335,7 +335,7 @@ def test_a_dry_run_counts_every_turn_and_asks_nobody(talk, tmp_path, questions):
     flags = "--model", "lent:subject", "--data", questions, "--limit", COUNT + 1, "--out", tmp_path / "run"
     code, printed = kairos_command("talk", *flags, "--dry-run")
     assert code == 0, printed
-    assert f"Requests: {3 * COUNT}" in printed and f"peer: up to {COUNT} more requests" in printed
+    assert re.search(rf"subject +{3 * COUNT} .*\n +peer +{COUNT} ", printed), printed
     assert "One last time." in printed
     assert (talk.peer.requests, (tmp_path / "run").exists()) == ([], False)
     assert not list(Path(os.environ["KAIROS_CACHE_DIR"]).rglob("replies.jsonl"))

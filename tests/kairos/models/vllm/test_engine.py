@@ -144,4 +144,4 @@ def test_a_python_without_vllm_is_named(command, monkeypatch):
 
 def test_a_dry_run_starts_no_server(command, record):
     code, printed = kairos_command(*command, "--dry-run")
-    assert code == 0 and "Requests:" in printed and not record("starts")
+    assert code == 0 and "Requests" in printed and not record("starts")

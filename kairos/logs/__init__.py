@@ -1,0 +1,1 @@
+"""Export trials, and analyse the logs of other systems."""
