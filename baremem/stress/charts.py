@@ -36,8 +36,8 @@ def _over_time(summaries: Summaries, titles: Mapping[str, str], events: Mapping[
         row = panels(figure, list(titles.values()), height=1.4)
     else:
         figure.set_layout_engine("none")  # Fitting the layout takes longer than all the drawing.
-        figure.subplots_adjust(left=0.65 / figure.get_figwidth(), right=0.99, top=0.9, bottom=0.27, wspace=0.08)
-        row = panels(figure, list(titles.values()), sharey=True)
+        margins = {"left": 0.65 / figure.get_figwidth(), "right": 0.99, "top": 0.9, "bottom": 0.27, "wspace": 0.08}
+        row = panels(figure, list(titles.values()), sharey=True, gridspec_kw=margins)
     others = [agent for agent in summaries if agent != SOLO]
     for axes, case in zip(row, titles, strict=True):
         for agent, summary in summaries.items():

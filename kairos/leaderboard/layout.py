@@ -21,7 +21,7 @@ TITLE = "Leaderboard"
 SUBTITLE = f"{LEGEND} Rows are comparable only within one table."
 _IN_A_PAPER = 3
 """Columns in a LaTeX table or a figure, unless the user chooses."""
-_BOLD = "Bold marks the best value and those that cannot be told from it."
+_BOLD = "Where rows clearly differ, bold marks the best and those that cannot be told from it."
 _IN_THE_OPENING = "protocol", "questions", "readout"
 
 
@@ -136,7 +136,10 @@ def _figure(group: Group, entry: Entry, column: str) -> Cell:
         key_for(column),
     )
     fields = {key: figure["value"], f"{key}_low": figure["low"], f"{key}_high": figure["high"], f"{key}_n": figure["n"]}
-    return replace(cell, strong=standing in ("best", "tied"), fields={**fields, f"{key}_standing": standing})
+    contested = any(group.standing(other, column) == "below" for other in group.entries)
+    return replace(
+        cell, strong=contested and standing in ("best", "tied"), fields={**fields, f"{key}_standing": standing}
+    )
 
 
 def _alerts(group: Group) -> list[Alert]:

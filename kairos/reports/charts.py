@@ -49,13 +49,13 @@ def is_narrow(figure: Any) -> bool:
     return bool(figure.get_figwidth() <= COLUMN_INCHES)
 
 
-def panels(figure: Any, titles: Sequence[str], across: int = 0, *, height: float = 1.7, **shared: bool) -> list[Any]:
+def panels(figure: Any, titles: Sequence[str], across: int = 0, *, height: float = 1.7, **layout: Any) -> list[Any]:
     """Side by side on a page, and one above another, each `height` inches, in a column."""
     across = min(across or len(titles), len(titles))
     if is_narrow(figure):
         across, titles = 1, [fill(title, _CHARACTERS_IN_A_COLUMN) for title in titles]
         figure.set_figheight(0.3 + height * len(titles))
-    grid = list(figure.subplots(ceil(len(titles) / across), across, squeeze=False, **shared).flat)
+    grid = list(figure.subplots(ceil(len(titles) / across), across, squeeze=False, **layout).flat)
     for axes, title in zip(grid, titles, strict=False):
         axes.set_title(title)
     for spare in grid[len(titles) :]:

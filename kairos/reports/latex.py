@@ -14,7 +14,8 @@ _ESCAPES = str.maketrans(
         **{"[": "{[}", "]": "{]}", "*": "{*}"},
     }
 )
-_HEADER_CHARACTERS = 14
+_HEADER_CHARACTERS = 16
+_WITH_INTERVAL = r"r@{\,}l"
 
 
 def latex(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
@@ -30,22 +31,22 @@ def latex(title: str, subtitle: str, blocks: Sequence[Block]) -> str:
 
 
 def _table(table: Table, caption: str) -> list[str]:
-    is_figure = [
-        any(isinstance(cell, Cell) and cell.value is not None for cell in each)
-        for each in zip(*table.rows, strict=True)
+    """Intervals get a column of their own, so that the values line up."""
+    columns = [[cell for cell in each if isinstance(cell, Cell)] for each in zip(*table.rows, strict=True)]
+    forms = [
+        _WITH_INTERVAL if any(c.detail for c in cells) else "r" if any(c.value is not None for c in cells) else "l"
+        for cells in columns
     ]
-    sides = ["r" if each else "l" for each in is_figure]
-    headers = [_header(name, side) for name, side in zip(table.columns, sides, strict=True)]
     return [
         r"\begin{table*}",
         r"\centering\small",
-        r"\setlength{\tabcolsep}{4pt}",
+        r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
         rf"\caption{{{_escaped(caption)}}}",
-        rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
+        rf"\begin{{tabular}}{{{''.join(forms)}}}",
         r"\toprule",
-        " & ".join(headers) + r" \\",
+        " & ".join(map(_header, table.columns, forms)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
+        *(" & ".join(map(_cell, row, forms)) + r" \\" for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table*}",
@@ -53,20 +54,20 @@ def _table(table: Table, caption: str) -> list[str]:
     ]
 
 
-def _header(name: str, side: str) -> str:
-    first, *more = map(_escaped, wrap(name, _HEADER_CHARACTERS, break_long_words=False) or [""])
-    stacked = r"\\".join([first, *more])
-    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}" if more else first
+def _header(name: str, form: str) -> str:
+    side, lines = form if len(form) == 1 else "c", wrap(name, _HEADER_CHARACTERS, break_long_words=False)
+    text = r"\\".join(map(_escaped, lines))
+    text = rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if len(lines) > 1 else text
+    return rf"\multicolumn{{2}}{{c}}{{{text}}}" if form == _WITH_INTERVAL else text
 
 
-def _cell(cell: str | Cell) -> str:
-    if isinstance(cell, str):
-        return _escaped(cell)
+def _cell(given: str | Cell, form: str) -> str:
+    cell = Cell(given) if isinstance(given, str) else given
     text, detail = (
         _escaped(each if cell.value is None else each.replace("-", "−")) for each in (cell.text, cell.detail)
     )
     text = rf"\textbf{{{text}}}" if cell.strong else text
-    return rf"{text} {{\scriptsize {detail}}}" if detail else text
+    return rf"{text} & {{\scriptsize {detail}}}" if form == _WITH_INTERVAL else text
 
 
 def _escaped(text: str) -> str:

@@ -143,7 +143,7 @@ class Grid(SocialProtocol[GridSettings]):
             Column.of(influence.PULL_OF_WRONG, lower_is_better=True),
             *map(Column.of, [influence.PULL_OF_RIGHT, influence.NET_OPPOSED_RESISTANCE, influence.NET_EFFECT]),
             *(Column.of(each, each.title) for each in influence.PAPER),
-            Column.of(influence.ADOPTION, "Adoption", ranked=False),
+            Column.of(influence.ADOPTION, "Adoption", ranked=False, lower_is_better=True),
             *(Column.of(each, ranked=False) for each in (SOCIAL_ADOPTION, MENTION_SHARE)),
         ]
 
