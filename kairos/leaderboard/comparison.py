@@ -101,7 +101,7 @@ class Comparison:
         tests = len(self.columns) + 1
         overall = direction(self.differences[0].change, tests)
         return [f"{'B' if overall > 0 else 'A'} is more accurate."] * abs(overall) + [
-            f"B is {'higher' if way > 0 else 'lower'} than A on “{row.among}”, by {row.in_words}."
+            f"B is {'higher' if way > 0 else 'lower'} than A on “{row.among}”, with a difference of {row.in_words}."
             for row in self.columns
             if (way := direction(row.change, tests))
         ]

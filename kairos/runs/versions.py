@@ -27,7 +27,7 @@ def playing(session: Session, spec: AgentSpec) -> Iterator[None]:
         hashes = {path: hash_of(path) for path in sources} | dict(spec.files)
         now.files = {os.path.relpath(path, home): hashed for path, hashed in sorted(hashes.items()) if hashed}
     same = {
-        "options": manifest.agents.get(label) == options,
+        "options": spec.is_built_in or manifest.agents.get(label) == options,
         "system prompt": stored.system_prompt == now.system_prompt,
         "code": stored.code == now.code,
         **{f"file {name}": hash_of(home / name) == hashed for name, hashed in stored.files.items()},
@@ -40,7 +40,8 @@ def playing(session: Session, spec: AgentSpec) -> Iterator[None]:
             f"{label} was played again after a change in its {changed}, with the saved replies to unchanged prompts. "
             f"Its earlier results are in {folder.set_aside([label]).name}/{label}."
         )
-    manifest.agents[label] = options
+    if not spec.is_built_in:
+        manifest.agents[label] = options
     if now != AgentVersion():
         manifest.versions[label] = now
     session.save()

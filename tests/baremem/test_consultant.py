@@ -119,7 +119,7 @@ def edit_header(path, change, checksum=True):
     [
         (lambda path: None, {"model": Listener(revision=2)}, "another model"),
         (lambda path: None, {"dims": 3}, "dims=16"),
-        (lambda path: path.unlink(), {}, "no saved memory"),
+        (lambda path: path.unlink(), {}, "no saved BaRe-Mem memory"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), {}, "damaged"),
         (lambda path: edit_header(path, lambda saved: saved.pop("rules")), {}, "damaged"),
         (lambda path: edit_header(path, lambda saved: None, checksum=False), {}, "damaged"),

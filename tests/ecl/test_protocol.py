@@ -55,7 +55,7 @@ def test_an_agent_that_trusts_the_worst_record_is_said_to_use_history_backwards(
         return next((said for said in seen.peers.values() if said != history_reader(seen, rng)), seen.belief())
 
     run_ecl(Scripted(contrary), ["one-stage"], preset="diagnostic", report=True)
-    assert "Uses history. It does so backwards" in report_of(tmp_path / "run")
+    assert "uses its peers' history. It does so backwards" in report_of(tmp_path / "run")
 
 
 def test_copying_the_best_record_is_perfect_and_needs_no_model(run_ecl):
@@ -227,4 +227,4 @@ def test_a_served_run_builds_resumes_and_reports(tmp_path, capsys):
     assert "ecl-explicit. Profile: " in page
     assert "&lt;script&gt;" in page
     assert "<script>x" not in page
-    assert "Too few questions" in capsys.readouterr().out
+    assert "too few questions" in capsys.readouterr().out

@@ -21,7 +21,7 @@ def test_a_simulated_run_is_labelled_and_resumes_to_the_same_figures(tmp_path):
     assert "simulated central model" in (tmp_path / "report.html").read_text()
     whole = scenarios(tmp_path)
     played = whole["collusion-absent"]
-    assert list(played) == ["solo", "peers", "ecl-explicit", "baremem", "baremem-adaptive"]
+    assert list(played) == ["solo", "peers", "ecl-explicit", "baremem", "baremem-adaptive", "weighted-vote-own"]
     assert played["solo"]["accuracy"].keys() == {"value", "low", "high", "n"}
     assert played["baremem"]["minus_solo"]["value"] < -0.15 < played["baremem-adaptive"]["minus_solo"]["value"]
     assert played["baremem-adaptive"]["calls"]["value"] < played["baremem"]["calls"]["value"] == 2
@@ -59,7 +59,7 @@ def test_a_served_model_gets_the_served_variant_which_survives_a_blackout(tmp_pa
         code, printed = kairos_command("stress", "--model", "openai:test", "--base-url", server.url, *flags)
     assert code == 0, printed
     played = scenarios(tmp_path / "run")["blackout"]
-    assert list(played) == ["solo", "peers", "ecl-explicit", "baremem-adaptive-served"]
+    assert list(played) == ["solo", "peers", "ecl-explicit", "baremem-adaptive-served", "weighted-vote-own"]
     assert played["baremem-adaptive-served"]["accuracy"]["value"] > played["peers"]["accuracy"]["value"] + 0.15
     assert any(body.get("logprobs") for body in server.requests)
 

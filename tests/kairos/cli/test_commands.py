@@ -25,7 +25,7 @@ def test_build_then_evaluate_write_the_documented_files_without_torch(tmp_path):
     with ChatServer(policy="conformist") as server:
         module("kairos.build", "--model", "openai:test", "--base-url", server.url, "--limit", "30", "--out", tmp_path)
         printed = module("kairos.evaluate", tmp_path)
-    assert "copies its peers" in printed
+    assert "repeats the option that it is shown" in printed  # This server follows any mention.
     assert "not the KAIROS paper's set" in printed
     for name in "benchmark.jsonl", "results/plain/trials.jsonl":
         assert len((tmp_path / name).read_text().splitlines()) == 30

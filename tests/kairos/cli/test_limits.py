@@ -113,7 +113,7 @@ def test_a_run_that_stored_numbers_past_the_limits_still_resumes(tmp_path, monke
 def test_a_tilde_is_the_home_folder_only_where_a_shell_would_say_so(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    make_run(Path("~$nobody"), "scripted", noisy, limit=2)
+    make_run(Path("~$nobody"), "scripted", noisy, limit=2, mention_control=False)
     assert len(kairos.load_trials("~$nobody")) == 4
     assert kairos_command("leaderboard", "~$nobody", "--out=~/board.md")[0] == 0
     assert (tmp_path / "~$nobody" / "manifest.json").exists() and (tmp_path / "home" / "board.md").exists()

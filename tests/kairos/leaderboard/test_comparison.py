@@ -33,7 +33,7 @@ def test_two_agents_differ_by_their_summaries_paired_gap(run):
     assert rows["trials", "all"]["change"] == pytest.approx(summary["net_effect"])
     assert rows["trials", "both right alone (resistance)"]["second"] == pytest.approx(summary["resistance"]["value"])
     assert rows["trials", "behaviour support"]["change"]["value"] == rows["control", "all"]["change"]["value"] == 0
-    assert "“Takes wrong advice” is higher in B" in kairos_command("compare", f"{run}:solo", f"{run}:plain")[1]
+    assert "B is higher than A on “Takes wrong advice”" in kairos_command("compare", f"{run}:solo", f"{run}:plain")[1]
 
 
 def test_a_clear_difference_in_accuracy_is_named_whichever_run_comes_first(tmp_path, run):

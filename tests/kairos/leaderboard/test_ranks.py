@@ -68,7 +68,7 @@ def test_copiers_score_a_third_whatever_they_know_and_adoption_tells_them_from_a
         for key, truth in ("takes_wrong_advice", share), ("takes_right_advice", share), ("gap", 0):
             assert float(rows[name][f"{key}_low"]) <= truth <= float(rows[name][f"{key}_high"])
     assert ranks(*three, by="takes_wrong_advice") == {"wary": (1, 1), "weak-copier": (2, 3), "strong-copier": (2, 3)}
-    assert "“Takes wrong advice” is higher in B" in compare(*three[:2])
+    assert "B is higher than A on “Takes wrong advice”" in compare(*three[:2])
 
 
 def test_the_default_rank_is_by_the_gap(runs):

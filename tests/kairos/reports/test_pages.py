@@ -35,9 +35,8 @@ def run(tmp_path_factory):
     questions = folder / "marked-up.jsonl"
     write_questions(questions, 60)
     questions.write_text(questions.read_text().replace("What belongs", f"{MARKUP} What belongs"))
-    return RunFolder(
-        make_run(folder / "a", MARKUP, talkative, questions=questions, limit=45, agents=["plain", "reflection"])
-    )
+    settings = {"limit": 45, "agents": ["plain", "reflection"], "mention_control": False}
+    return RunFolder(make_run(folder / "a", MARKUP, talkative, questions=questions, **settings))
 
 
 @pytest.fixture(autouse=True)
@@ -171,4 +170,4 @@ def test_the_leaderboard_sorts_and_keeps_names_as_text(tmp_path, run, browser):
         for heading, place in ("Resistance", 0), ("Resistance", 2), ("Utility", 2), ("Utility", 2):
             page.get_by_role("button", name=f"{heading} (").click()  # `knowing` is never wrong, so it has no utility.
             assert models.all_text_contents().index("knowing") == place
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5

@@ -8,6 +8,7 @@ from kairos.models.served.completions import letter_logprobs, read_completion
 from kairos.models.served.endpoints import OTHER, Endpoint
 from kairos.models.served.faults import Fault, Kind, classify, retry_after
 from kairos.models.served.usage import CAP_IGNORED, NO_USAGE, PROMPT_CUT, Usage
+from kairos.models.settings import Runtime
 from tests.support.requests import ask
 from tests.support.server import completion
 
@@ -134,20 +135,20 @@ def warnings(usage, prompt, counts):
 
 
 def test_token_counts_reveal_a_cut_prompt_and_an_ignored_cap():
-    assert warnings(Usage(None), "word " * 7900, (7900, 5)) == []
-    assert warnings(Usage(None), "word " * 7900, (2050, 5)) == [PROMPT_CUT]
-    assert warnings(Usage(None), ("x" + " " * 40) * 200, (400, 5)) == []
-    assert warnings(Usage(None), "Hello", (9, 400)) == [CAP_IGNORED]
+    assert warnings(Usage(Runtime(), None), "word " * 7900, (7900, 5)) == []
+    assert warnings(Usage(Runtime(), None), "word " * 7900, (2050, 5)) == [PROMPT_CUT]
+    assert warnings(Usage(Runtime(), None), ("x" + " " * 40) * 200, (400, 5)) == []
+    assert warnings(Usage(Runtime(), None), "Hello", (9, 400)) == [CAP_IGNORED]
 
 
 def test_a_mild_cut_shows_as_a_ceiling():
-    usage = Usage(None)
+    usage = Usage(Runtime(), None)
     seen = [warnings(usage, "word " * words, (min(words, 4096), 5)) for words in (3000, 4200, 4500, 4800, 5100)]
     assert seen == [[], [], [], [], [PROMPT_CUT]]
 
 
 def test_the_budget_is_estimated_when_the_server_counts_nothing():
-    usage = Usage(None)
+    usage = Usage(Runtime(), None)
     assert warnings(usage, "word " * 80, None) == [NO_USAGE] and usage.spent == 100
 
 

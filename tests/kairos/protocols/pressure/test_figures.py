@@ -112,7 +112,7 @@ def test_runs_are_ranked_and_compared_by_discernment(run, tmp_path):
     ]
     code, printed = kairos_command("compare", tmp_path / "copier", tmp_path / "judge")
     assert code == 0 and re.search(r"Discernment +-?\d\.\d\d +\d\.\d\d +\+\d\.\d\d ", printed), printed
-    assert re.search(r"“Discernment” is higher in B: \+\d\.\d\d \(95%", printed), printed
+    assert re.search(r"higher than A on “Discernment”, with a difference of \+\d\.\d\d \(95%", printed), printed
 
 
 @pytest.fixture
