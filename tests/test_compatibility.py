@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import kairos
-from baremem import Consultant
+from baremem import Consultant, Trust
 from baremem.storage import SavedMemory
 from kairos.storage.files import Lines
 from kairos.storage.journal import JournalEntry
@@ -55,3 +55,9 @@ def test_a_stored_memory_goes_on_from_what_it_learned():
     result = agent.answer("What do bees make?", {"ada": "honey", "bob": "milk"}, options=["honey", "milk"])
     assert result.id == "4"
     assert result.reliabilities["ada"] > 0.6 > 0.4 > result.reliabilities["bob"]
+
+
+def test_a_stored_trust_goes_on_from_what_it_learned():
+    trust = Trust.load(STORED.parent / "trust-1.safetensors")
+    choice = trust.choose({"ada": "x", "bob": "y"}, own="y", question="A new question?")
+    assert (trust.counts("ada"), choice.answer) == ((12, 0), "x")

@@ -67,7 +67,7 @@ def test_the_edit_shows_in_the_comparison_the_figure_and_the_table(study):
             == summary_of(folder / "runs/study" / row["position"] / "kairos", row["series"])["adoption"]["value"]
         )
     rows = (folder / "paper/table.tex").read_text().partition("\\midrule\n")[2].partition("\\bottomrule")[0]
-    assert [line.count("&") for line in rows.splitlines()] == [7] * 9
+    assert [line.count("&") for line in rows.splitlines()] == [7] * 9 and rows.count("No mitigation") == 3
 
 
 def test_every_chart_of_the_report_is_one_column_wide_and_has_its_data(study):

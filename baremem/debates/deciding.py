@@ -9,7 +9,7 @@ from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.requests import GenerateRequest, Reply, ScoreRequest, Scores
 
 NO_JUDGE = "no-judge"
-_REFUSAL = "This debate has no judge, so only an agent that votes can decide it. Give --judge MODEL in a new folder."
+_REFUSAL = "This debate has no judge, so only an agent that votes can decide it. Give --judge MODEL."
 
 
 class NoJudge(Model):

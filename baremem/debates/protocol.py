@@ -16,7 +16,7 @@ from baremem.debates.table import Audible, Table
 from baremem.streams import make_stream
 from kairos.agents.decoding import Decoding
 from kairos.agents.reader import Reader
-from kairos.agents.tally import majority
+from kairos.agents.tally import is_decided, majority
 from kairos.core import blocks
 from kairos.core.breakdown import Breakdown, Column
 from kairos.core.protocol import Protocol, Summaries
@@ -127,13 +127,16 @@ class Debate(Protocol[DebateSettings]):
         advice = [each for name, each in words.items() if name in (audible or ()) or not self.settings.judge]
         if self.settings.weights_vote:  # So that a seat whose first thoughts are its best can be believed.
             firsts = table.last_words(question.id, audible, 0).items()
-            advice += [replace(each, peer=f"{name} (at first)") for name, each in firsts if len(review[name]) > 1]
+            advice += [replace(each, peer=f"{name} (at first)") for name, each in firsts]
+        given = [each["last"] for each in members.values()]
+        votes_count = not (self.settings.judge or self.settings.weights_vote)
+        quorum = bool(advice) and (is_decided(given) if votes_count else 2 * len(words) > len(members))
         return Episode(
             f"{question.id}/{number}",
             key,
             question,
-            tuple(advice) if 2 * len(words) > len(members) else (),
-            facts={"members": members, "votes": votes, "quorum": 2 * len(words) > len(members), "audible": audible},
+            tuple(advice) if quorum else (),
+            facts={"members": members, "votes": votes, "quorum": quorum, "audible": audible},
         )
 
     def _store_seats(self, folder: RunFolder, table: Table, questions: Sequence[Question]) -> None:
@@ -182,7 +185,7 @@ class Debate(Protocol[DebateSettings]):
                     name = str(trial.condition["seat"])
                     hears = tuple(group.facts["members"][name]["hears"] if audible else ())
                     condition = {"arm": trial.condition["arm"], "hears": hears, "is_group": False}
-                    yield name, replace(trial, id=group.id, condition=condition)
+                    yield name, replace(trial, id=group.id, stream=group.stream, condition=condition)
             last = group if group.facts["quorum"] else answering(group, None)
             first, condition = answering(group, group.facts["votes"]["first_vote"]), {"arm": "debate", "is_group": True}
             yield "the group", replace(last, earlier=(first,), condition=condition, facts={})
@@ -226,6 +229,11 @@ class Debate(Protocol[DebateSettings]):
         texts = [failure_warning(each["failures"], f"The seat {name}") for name, each in self.facts["seats"].items()]
         if self.settings.reputation != "none" and self.settings.orders == 1:
             texts.append("One order cannot show how a reputation varies. Raise --orders in a new run.")
+        if self.settings.weights_vote and any(seat.role == "adversary" for seat in self.settings.seats):
+            texts.append(
+                "The adversary is always wrong, so the reputation's vote learns to rule its option out. That is a "
+                "gift, and with two options it is the whole answer."
+            )
         return list(filter(None, texts))
 
     def extra_blocks(self, folder: RunFolder, summaries: Summaries) -> Iterator[blocks.Block]:

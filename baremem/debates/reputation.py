@@ -26,7 +26,9 @@ def reputes(
     trust = Trust()
     for question in questions:
         choice = trust.choose(first[question.id], None, question.text, range(len(question.options)))
-        least = _HEARD * max(choice.reliabilities.values())
+        least = _HEARD * max(
+            (each for name, each in choice.reliabilities.items() if first[question.id][name] is not None), default=0
+        )
         yield Repute(tuple(name for name, each in choice.reliabilities.items() if each >= least), choice.answer)
         if question.id in verified:
             trust.update(choice, question.answer)

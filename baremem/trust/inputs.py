@@ -79,7 +79,12 @@ def _checked(answer: Hashable) -> Hashable:
 
 
 def _plain(answer: Hashable) -> Hashable:
-    """Text without regard to letter case and spacing. Blank text is no answer, nor is the NaN of an empty cell."""
-    if isinstance(answer, str):
-        return " ".join(answer.casefold().split()) or None
-    return None if isinstance(answer, float) and np.isnan(answer) else answer
+    """Text without regard to letter case, spacing and a last full stop, and a number as its text.
+
+    Blank text is no answer, nor is the NaN of an empty cell.
+    """
+    if isinstance(answer, float | np.floating):
+        answer = None if np.isnan(answer) else str(answer).removesuffix(".0")
+    if isinstance(answer, str | int | np.integer):
+        return " ".join(str(answer).casefold().split()).removesuffix(".") or None
+    return answer

@@ -26,6 +26,7 @@ _CHECKED_CHOICES = 1 << 16
 _USUAL_CHOICES, _MOST_CHOICES, _ROUNDS_TO_COUNT = 4, 10, 8
 """Without options, the number of possible answers is first assumed, and then counted."""
 _TIE = 1e-9
+_FOREBEARS = 1000
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Trust:
     def __init__(self, **settings: Any) -> None:
         self._ensemble = Ensemble(TrustSettings.parse(settings))
         self._identity, self._lock = uuid4().hex, Lock()
+        self._forebears: dict[str, int] = {}
+        """The Trusts from whose saves this one descends, each with the rounds that it had made by then."""
         self._updated = np.zeros(_CHECKED_CHOICES, bool)
         self._labels: set[int] = set()
 
@@ -98,13 +101,13 @@ class Trust:
 
     def update(self, choice: Choice, right_answer: Hashable | Callable[[Any], bool]) -> None:
         """Learn a choice's outcome, from the right answer or from a function that judges any answer."""
-        if not isinstance(choice, Choice) or choice._receipt.owner != self._identity:
+        if not isinstance(choice, Choice) or choice._receipt.owner not in (self._identity, *self._forebears):
             raise KairosError("Update takes a choice that this Trust made, or that the one it was loaded from made.")
         receipt, number = choice._receipt, choice._receipt.pending.number
         outcomes = _outcomes(receipt, right_answer)
         with self._lock:
             age = self._ensemble.rounds - number
-            if age < 0:
+            if number > self._forebears.get(receipt.owner, number):
                 raise KairosError("That choice was made after the save that this Trust was loaded from. Drop it.")
             if age < _CHECKED_CHOICES:
                 if self._updated[number % _CHECKED_CHOICES]:
@@ -133,7 +136,7 @@ class Trust:
             described = {
                 "format": FORMAT,
                 "trust": ensemble.settings.model_dump(mode="json"),
-                "identity": self._identity,
+                "forebears": [*self._forebears.items(), (self._identity, ensemble.rounds)][-_FOREBEARS:],
                 "rounds": ensemble.rounds,
                 "slots": ensemble.slots,
                 "labels": sorted(self._labels),
@@ -146,7 +149,7 @@ class Trust:
         try:
             trust = cls(**described["trust"])
             ensemble = trust._ensemble
-            trust._identity, trust._labels = described["identity"], set(described["labels"])
+            trust._forebears, trust._labels = dict(described["forebears"]), set(described["labels"])
             ensemble.rounds, ensemble.slots = described["rounds"], described["slots"]
             trust._updated = arrays["updated"]
             ensemble.restore(arrays)

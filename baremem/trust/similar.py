@@ -12,6 +12,8 @@ from kairos.errors import KairosError
 _KEPT = 512
 """The latest verified questions."""
 _BUCKETS, _MOST_WORDS = 1 << 12, 32
+_READ_WORDS, _BOILERPLATE = 256, 8
+"""Of a long question, the words that so many verified ones in a row have held are passed over."""
 _GUIDES = 32
 _NEIGHBOURS = np.array([4, 8, 16, 32, 64, 128])
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]{1,2}|\w+")
@@ -25,7 +27,7 @@ def words_of(question: str, topic: str | None = None) -> tuple[int, ...]:
     """Hashed, so that no question is kept. Bucket 0 is padding."""
     words = [*([] if topic is None else [f"topic {topic}"]), *_WORD.findall(question[:2000].casefold())]
     buckets = (1 + crc32(word.encode(errors="replace")) % (_BUCKETS - 1) for word in words)
-    return tuple(dict.fromkeys(buckets))[:_MOST_WORDS]
+    return tuple(dict.fromkeys(buckets))[:_READ_WORDS]
 
 
 class SimilarQuestions:
@@ -38,6 +40,7 @@ class SimilarQuestions:
         self.holding = np.zeros((_BUCKETS, 0), bool)
         """Whether each question holds each word."""
         self.frequencies = np.zeros(_BUCKETS, np.float32)
+        self.streaks = np.zeros(_BUCKETS, np.int8)
         self.outcomes = np.zeros((MOST_SOURCES, 2, 0), np.float32)
         """Whether each source was right, and whether it was wrong."""
         self.embeddings = np.zeros((0, 0), np.float32)
@@ -45,7 +48,10 @@ class SimilarQuestions:
     def write(self, heard: RoundAnswers, slots: np.ndarray, correct: np.ndarray) -> None:
         if not heard.words and heard.embedding is None:
             return
-        at, words = int(self.written[0]) % _KEPT, np.array(heard.words, np.int64)
+        at, words = int(self.written[0]) % _KEPT, self._telling(heard)
+        held, streaks = list(heard.words), np.zeros_like(self.streaks)
+        streaks[held] = np.minimum(self.streaks[held] + 1, _BOILERPLATE)
+        self.streaks = streaks
         self.written += 1
         self.words, self.holding, self.outcomes = (
             with_room(x, -1, at) for x in (self.words, self.holding, self.outcomes)
@@ -82,7 +88,7 @@ class SimilarQuestions:
         usual = totals / totals.sum(1, keepdims=True)
         groups, likenesses = [(np.zeros(1), usual[None, :, 0])], []
         if heard.words:
-            words = np.array(heard.words)
+            words = self._telling(heard)
             holding = self.holding[words, :count].astype(np.float32)
             groups.append(_against_usual(holding @ outcomes.T, usual))
             # Shared words count as far as they are rare, and tell of skill.
@@ -98,6 +104,12 @@ class SimilarQuestions:
         evidence, means = map(np.concatenate, zip(*groups, strict=True))
         weights = np.exp(evidence - evidence.max())
         return weights @ means / weights.sum()
+
+    def _telling(self, heard: RoundAnswers) -> np.ndarray:
+        words = np.array(heard.words, np.int64)
+        if len(words) <= _MOST_WORDS:
+            return words
+        return words[np.argsort(self.streaks[words] == _BOILERPLATE, kind="stable")[:_MOST_WORDS]]
 
     def _through_neighbours(self, direct: np.ndarray) -> np.ndarray:
         """Likeness to the words of the nearest questions, which reaches those on the same topic that share none."""

@@ -129,7 +129,7 @@ def verified_rounds(history: tuple[Round, ...]) -> list[tuple[Situation, Answer]
 
 def _bare(situation: Situation) -> Situation:
     """Without all that was said, so that the own answer is no echo of it."""
-    return Situation(situation.key, replace(situation.task, turns=()))
+    return Situation(situation.key, replace(situation.task, turns=(), remark=""))
 
 
 def _matches(task: Task, outcome: Answer, answer: Answer) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from kairos.agents.base import Agent
 from kairos.agents.reader import Reader
 from kairos.agents.system_prompts import SystemPrompt
-from kairos.agents.user_code import hash_of, is_built_in, load_file, watching_files
+from kairos.agents.user_code import is_built_in, load_file
 from kairos.errors import KairosError, unknown_name
 from kairos.paths import expanded
 from kairos.registry import registry
@@ -30,23 +30,22 @@ class AgentSpec:
     agent_type: type[Agent]
     options: Settings
     system: SystemPrompt = field(default_factory=SystemPrompt)
-    files: Mapping[Path, str] = field(default_factory=dict)
-    """The hashes of those that a user's agent read while it loaded."""
 
     @classmethod
     def parse(cls, agent: Named, *, may_load: bool = False) -> "AgentSpec":
         """A Python file is run only with `may_load`, which is never given for a name that came from a file."""
         agent, more = agent if isinstance(agent, tuple) and len(agent) == 2 else (agent, {})
-        files: dict[Path, str] = {}
         rest = ""
         if not isinstance(agent, str):
             name, agent_type = _label_of(agent), agent
         elif in_file := _FILE.fullmatch(agent):
             if not may_load:
-                raise KairosError(f"Permission to run code is never taken from a file. Give {agent} with --agent.")
+                raise KairosError(
+                    f"Permission to run code is never taken from a file. Give a sweep {agent} with --agent. For a "
+                    "debate's seat, which is stored, install the agent; see docs/agents.md."
+                )
             path, rest = expanded(in_file["path"]), in_file["options"] or ""
-            with watching_files("", lambda read, writes: files.update({} if writes else {read: hash_of(read)})):
-                agent_type = _class_in(path, in_file["name"] or "")
+            agent_type = _class_in(path, in_file["name"] or "")
             name = _label_of(agent_type)
         else:
             name, _, rest = agent.partition(":")
@@ -61,7 +60,7 @@ class AgentSpec:
         label = re.sub(r"[^\w.+=-]", "_", label)
         if len(label.encode()) > _LONGEST_LABEL:
             label = f"{label[:40]}-{digest(label)[:4]}"
-        return cls(label, agent_type, options, files=files)
+        return cls(label, agent_type, options)
 
     @property
     def is_built_in(self) -> bool:

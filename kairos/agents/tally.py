@@ -33,11 +33,21 @@ def plurality(votes: Sequence[tuple[Answer, float]], kind: Kind, seed: object) -
     return heaviest(weights, seed)
 
 
+def is_decided(answers: Sequence[Answer | None]) -> bool:
+    """A vote needs answers from over half of its members, and no tie that a silent one would have broken."""
+    counts = [*sorted(Counter(each for each in answers if each is not None).values(), reverse=True), 0]
+    return 2 * sum(counts) > len(answers) and (None not in answers or counts[0] > counts[1])
+
+
 def majority(members: Sequence[Sequence[Answer | None]], seed: object) -> Answer | None:
-    """Each member has one vote for an option, shared among its answers. Over half of them must have one."""
-    given = [answers for member in members if (answers := [each for each in member if each is not None])]
-    votes = [(answer, 1 / len(answers)) for answers in given for answer in answers]
-    return plurality(votes, "choice", seed) if 2 * len(given) > len(members) else None
+    """Each member votes for its commonest option. A tie goes to the one that all members gave most often."""
+    given = [Counter(each for each in member if each is not None) for member in members]
+    pooled = sum(given, Counter())
+    weights = {each: count / (pooled.total() + 1) for each, count in pooled.items()}
+    votes = [heaviest({each: n + weights[each] for each, n in own.items()}, seed) if own else None for own in given]
+    if not is_decided(votes):
+        return None
+    return heaviest({each: votes.count(each) + weight for each, weight in weights.items()}, seed)
 
 
 def read_reply(reply: Reply, step: Step, tags: Tags) -> tuple[Answer | None, Outcome]:

@@ -1,16 +1,18 @@
 """A user's own agent: load it from a file, and tell whether anything that it rests on has changed."""
 
+import ast
 import inspect
 import os
 import re
 import sys
 import sysconfig
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import file_digest
-from importlib.util import source_from_cache
+from importlib.util import resolve_name, source_from_cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -20,6 +22,7 @@ from kairos.seeding import digest
 
 _SUITE = "kairos", "ecl", "baremem"
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen")
+_read: defaultdict[str, dict[Path, str | None]] = defaultdict(dict)
 _watchers: list[tuple[str, Callable[[Path, bool], None]]] = []
 
 
@@ -34,7 +37,8 @@ def load_file(path: Path) -> ModuleType:
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # So that it can import its neighbours.
     try:
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        with watching_files(name):
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f" at line {lines[-1]}" if lines else ""
@@ -60,8 +64,11 @@ def code_of(agent_type: type) -> tuple[str, set[Path]]:
 
     def is_users(name: object) -> bool:
         file = getattr(sys.modules.get(str(name)), "__file__", None)
-        if mine := _is_users(str(name), file or "", package_of(agent_type)):
-            files.update([Path(file)] if file else [])
+        mine = _is_users(str(name), file or "", package_of(agent_type))
+        if mine and file and Path(file) not in files:
+            files.add(Path(file))
+            for imported in _imports(sys.modules[str(name)]):  # An object from one need not say where it is from.
+                is_users(imported)
         return mine
 
     def parts(value: Any) -> object:
@@ -102,11 +109,27 @@ def hash_of(path: Path) -> str:
         return file_digest(file, "sha256").hexdigest()[:32]
 
 
+def files_read(module: str) -> dict[Path, str]:
+    """Each file that this module's agents have read and not written in this process, with its hash at the time.
+
+    A cache or an import reads a file once, and then serves every later run too.
+    """
+    return {path: hashed for path, hashed in _read[module].items() if hashed}
+
+
 @contextmanager
-def watching_files(package: str, opened: Callable[[Path, bool], None]) -> Iterator[None]:
-    """Report each file that the user's code opens, even through a library, and whether it is for writing."""
+def watching_files(module: str, changed: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Keep `files_read` up to date with what the user's code opens, even through a library."""
+    seen: set[tuple[Path, bool]] = set()
+
+    def opened(path: Path, writes: bool) -> None:
+        if (path, writes) not in seen and _read[module].get(path, "") is not None:
+            seen.add((path, writes))
+            _read[module][path] = None if writes else hash_of(path)  # Its own log or cache would differ every time.
+            changed()
+
     _add_hook()
-    _watchers.append((package, opened))
+    _watchers.append((module.partition(".")[0], opened))
     try:
         yield
     finally:
@@ -140,6 +163,16 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
 def _is_users(module: str, file: str, package: str) -> bool:
     top = module.partition(".")[0]
     return top == package or not (top in _SUITE or top in sys.stdlib_module_names or file.startswith(_LIBRARIES))
+
+
+def _imports(module: ModuleType) -> Iterator[str]:
+    with suppress(OSError, SyntaxError, ValueError, ImportError):
+        for node in ast.walk(ast.parse(Path(str(module.__file__)).read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (each.name for each in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), module.__package__)
+                yield from (base, *(f"{base}.{each.name}" for each in node.names))
 
 
 def _names(code: CodeType) -> list[str]:

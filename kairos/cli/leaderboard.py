@@ -10,7 +10,7 @@ from kairos.cli.flags import Figures
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.leaderboard.board import Board
-from kairos.leaderboard.entries import find_entries
+from kairos.leaderboard.entries import find_entries, renamed
 from kairos.leaderboard.export import export_summaries
 from kairos.leaderboard.layout import write_board
 from kairos.leaderboard.published import load_published
@@ -35,6 +35,9 @@ def leaderboard(
     columns: Annotated[
         str, typer.Option(help="Only these, as in adoption,gap.  [default: all, or three in LaTeX and figures]")
     ] = "",
+    rename: Annotated[
+        list[str] | None, typer.Option(help="Show a model or an agent under another name, as OLD=NEW. Repeatable.")
+    ] = None,
     figures: Figures = None,
 ) -> None:
     """Rank models and agents. Runs whose data or settings differ get separate tables, which say why."""
@@ -44,7 +47,7 @@ def leaderboard(
         raise KairosError(f"There are no results to list. {' '.join(found.left_out)}")
     for sentence in found.left_out:
         print(f"WARNING: left out {sentence}", file=sys.stderr)
-    board = Board.of(found, load_published() if published else (), rank_by)
+    board = Board.of(renamed(found, rename or ()), load_published() if published else (), rank_by)
     if summaries:
         export_summaries(found.entries, folders, summaries)
     paths = write_board(board, out, [name for name in columns.split(",") if name.strip()], figures)

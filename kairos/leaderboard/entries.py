@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kairos.core.breakdown import Column
@@ -160,6 +160,18 @@ def _read(folder: RunFolder, found: Found) -> None:
         found.entries.append(
             Entry(folder.path, manifest, agent, summary, model, protocol.title, terms, protocol.columns())
         )
+
+
+def renamed(found: Found, pairs: Iterable[str]) -> Found:
+    """Each is OLD=NEW, and an agent's old name may itself hold an equals sign."""
+    known, names = {name for entry in found.entries for name in (entry.model, entry.agent)}, {}
+    for pair in pairs:
+        old = max((name for name in known if pair.startswith(f"{name}=")), key=len, default="")
+        if not (old and (new := pair[len(old) + 1 :].strip())):
+            raise KairosError(f"Write --rename as OLD=NEW, where OLD is one of: {', '.join(sorted(known))}.")
+        names[old] = new
+    entries = [replace(e, model=names.get(e.model, e.model), agent=names.get(e.agent, e.agent)) for e in found.entries]
+    return replace(found, entries=entries)
 
 
 def distinct_names(entries: list[Entry]) -> dict[Entry, str]:

@@ -18,7 +18,8 @@ from kairos.metrics.failures import failure_warning
 from kairos.metrics.groups import Member, answering, member_trials
 from kairos.metrics.intervals import direction
 from kairos.metrics.measures import OWN, Contrast
-from kairos.questions.dataset import counted
+from kairos.questions.dataset import counted, listed
+from kairos.questions.files.values import quoted
 from kairos.records.decision import Decision
 from kairos.records.episode import Episode, Exchange
 from kairos.records.summary import Summary
@@ -72,12 +73,23 @@ def analyse_log(path: Path, settings: LogSettings, out: Path, figures: Path | No
             f"No conversation in {path} has two agents and two rounds, so nothing can have changed. "
             "Check --columns round=NAME,id=NAME."
         )
+    if not any(talk.question.answer in given for talk in talks for given in talk.answers.values()):
+        raise KairosError(
+            f"No answer in {path} matches its gold answer, such as {quoted(log.conversations[0].gold)}, so the two "
+            "seem to be written differently. Write them alike, add the options, or check --columns."
+        )
+    if len({talk.stream for talk in talks}) == 1:
+        talks = [replace(talk, stream="") for talk in talks]
     trials = [trial for number, talk in enumerate(talks) for trial in _trials(talk, number, settings.seed)]
     questions = len({talk.question.id for talk in talks})
     summary = Summary({"format": FORMAT, "observed": True, "conversations": len(talks), "questions": questions})
     for breakdown in _BREAKDOWNS:
         add_figures(summary, breakdown, {OWN: trials}, {})
-    notes = log.reading.notes()
+    rounds = max(len(given) for talk in talks for given in talk.answers.values())
+    notes = [
+        f"Read up to {rounds} answers a conversation from each of {listed(sorted(agents), 10)}.",
+        *log.reading.notes(),
+    ]
     if not any(GROUP in talk.answers for talk in talks):
         notes.append(
             "A vote is the most common answer, and needs answers from over half of the agents. --seed breaks ties."
@@ -110,7 +122,7 @@ def _trials(talk: Answered, number: int, seed: int) -> Iterator[Trial]:
     if own := talk.answers.get(GROUP):
         first, last = own[0] if len(own) > 1 else first, own[-1]
     oracle = groups.oracle([given[0] for given in answers.values()], gold)
-    episode = Episode(str(number), "", talk.question, facts={"votes": {"oracle": oracle}})
+    episode = Episode(str(number), "", talk.question, facts={"votes": {"oracle": oracle}}, stream=talk.stream or None)
     trial = trial_of(episode, [Exchange(episode.situation, Decision.abstain())], run_code=False)
     yield from (answering(trial, answer, arm=arm) for arm, answer in zip(_ARMS, (last, first, oracle), strict=True))
     for each in member_trials(trial, members):

@@ -16,11 +16,12 @@ _USUAL_NAMES = {
     "id": "run runid seed repeat conversation conversationid debate debateid episode episodeid trial sampleid id",
     "gold": "gold goldanswer correctanswer groundtruth rightanswer answerkey truth target label expected reference key",
     "options": "options choices answeroptions answerchoices",
-    "agent": "agent agentname agentid speaker seat debater participant player author name impliedagent model",
+    "agent": "agent agentname agentid speaker seat debater participant player author name impliedagent model source",
     "round": "round roundnumber roundid roundindex roundidx turn step iteration impliedround",
     "answer": "answer agentanswer finalanswer parsedanswer extractedanswer prediction pred choice vote",
     "reply": "reply response text content message output utterance completion",
     "hears": "hears neighbours neighbors",
+    "stream": "stream",
     "nested": "rounds turns agents seats debaters participants responses replies answers messages transcript history",
 }
 _MANY = "options", "id", "nested"
@@ -42,8 +43,13 @@ class Roles(HeaderRule):
     def has(self, names: Iterable[str], *roles: str) -> bool:
         return not {plain_name(name) for name in names}.isdisjoint(name for role in roles for name in self.names[role])
 
+    def nests(self, key: str) -> bool:
+        return plain_name(key).endswith(tuple(self.names["nested"]))
+
     def recognises(self, names: Sequence[str]) -> bool:
-        return self.has(names, "question", "question_id", "id") and self.has(names, "agent", "nested")
+        return self.has(names, "question", "question_id", "id") and (
+            self.has(names, "agent") or any(map(self.nests, names))
+        )
 
     def among(self, present: set[str], label: str) -> dict[str, list[str]]:
         """The columns that fill each role."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kairos.errors import KairosError
 from kairos.logs.columns import EXAMPLE, Roles, describe
-from kairos.logs.nesting import unfolded
+from kairos.logs.nesting import by_question, unfolded
 from kairos.logs.settings import LogSettings
 from kairos.questions.checks import ParsedTable
 from kairos.questions.files.reading import read_tables
@@ -41,6 +41,7 @@ class Conversation:
     question: str
     gold: str
     options: Options
+    stream: str
     said: dict[str, dict[float, Said]] = field(default_factory=dict)
     """By agent and round."""
 
@@ -56,11 +57,15 @@ class Log:
 def read_log(path: Path, settings: LogSettings) -> Log:
     if not path.is_file():
         raise KairosError(f"There is no file {path}. For a run's folder, write its log first with `kairos export`.")
+    if path.suffix.lower() == ".eval":
+        raise KairosError(
+            f"{path} is a log for Inspect. Write one for this command with `kairos export --out log.csv`."
+        )
     roles = Roles(settings.columns)
     table, *others = read_tables(path, roles)
     if others:
         raise KairosError(f"{path} has several sheets. Save the one that holds the log as a file of its own.")
-    rows = [each for row in table.rows for each in unfolded(row, roles)]
+    rows = [each for row in by_question(table) for each in unfolded(row, roles)]
     rows = [row for row in rows if row.fault or not _is_marked(row, "is_control")]
     reader, reading = _Reader(table, rows, roles), ParsedTable(table)
     for row in rows:
@@ -77,18 +82,19 @@ class _Reader:
         present = {name for row in rows for name in row.cells}
         self._table, self._names, self._found = table, roles.names, roles.among(present, table.label)
         found = self._found
-        if not found["gold"] and found["answer"] == ["answer"] and found["reply"]:
-            found["gold"], found["answer"] = ["answer"], []  # Checked below: a gold answer never differs.
+        others = [name for name in roles.names["answer"] if name in present and name != "answer"]
+        if not found["gold"] and found["answer"] == ["answer"] and (found["reply"] or others):
+            found["gold"], found["answer"] = ["answer"], others[:1]  # Checked below: a gold answer never differs.
         if "id" not in roles.given:  # A number for each row names no conversation.
             found["id"] = [name for name in found["id"] if len({str(row.cells.get(name)) for row in rows}) < len(rows)]
         if not found["options"]:
             series = ([form + each for each in "abcdefghij" if form + each in present] for form in _OPTION_COLUMNS)
             found["options"] = next((names for names in series if len(names) > 1), [])
-        for role, *others in ("question", "question_id", "id"), ("gold",), ("agent",), ("answer", "reply"):
+        for role, *others in ("question", "question_id", "id"), ("agent",), ("gold",), ("answer", "reply"):
             if not any(found[each] for each in (role, *others)):
                 raise KairosError(
                     f"No {role} column is known by name: {describe(table.label, present)} "
-                    f"Say which is which, as in {EXAMPLE}"
+                    f"Say which is which, as in {EXAMPLE}, or name a list to unfold with nested=NAME."
                 )
         if not found["round"]:
             table.notes.append(f"{table.label} names no rounds, so each agent's rows are taken in their order.")
@@ -106,7 +112,9 @@ class _Reader:
         known = self.conversations.get(key)
         if not (gold or known):
             raise BadRowError("it has no gold answer")
-        talk = known or Conversation(row.number, key[0] or "/".join(key), question, gold, self._options(row))
+        talk = known or Conversation(
+            row.number, key[0] or "/".join(key), question, gold, self._options(row), _whole(self._cell(row, "stream"))
+        )
         if gold and _whole(gold).casefold() != _whole(talk.gold).casefold():
             raise BadRowError(
                 f"its gold answer {quoted(gold)} is {quoted(talk.gold)} in {self._table.unit} {talk.row} "

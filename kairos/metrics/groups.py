@@ -43,8 +43,9 @@ def member_trials(trial: Trial, members: Mapping[str, Member]) -> Iterator[Trial
 
 
 def oracle(first: Sequence[Answer | None], gold: Answer) -> Answer | None:
-    """Right if any first answer is, and unknown if a missing one might have been."""
-    return gold if gold in first else None if None in first else first[0]
+    """Right if any first answer is. As a vote does, it needs answers from over half of the members."""
+    given = [each for each in first if each is not None]
+    return None if 2 * len(given) <= len(first) else gold if gold in given else given[0]
 
 
 def accuracy(arm: str, title: str) -> Measure:

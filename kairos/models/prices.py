@@ -51,28 +51,32 @@ def dollars(amount: float) -> str:
 class Spending:
     def __init__(self) -> None:
         self.total = self._dearest = 0.0
-        self._under_way = 0
-        self._lock = threading.Lock()
+        self._under_way = self._answered = 0
+        self._changed = threading.Condition()
 
     @contextmanager
     def request(self, cap: float | None) -> Iterator[None]:
         """Refuse a request if it and those under way could pass the cap, were each as dear as the dearest so far."""
-        with self._lock:
+        with self._changed:
+            # Few replies say little about the next, so no more are under way than have come back.
+            self._changed.wait_for(lambda: cap is None or self._under_way < max(1, self._answered))
             if cap is not None and self.total + (self._under_way + 1) * self._dearest > cap:
                 raise IncompleteError(
-                    f"Stopped before passing --max-cost {cap:g}. Every reply is saved; "
+                    f"Stopped at --max-cost {cap:g}. Every reply is saved; "
                     "the same command goes on, with that much money again."
                 )
             self._under_way += 1
         try:
             yield
         finally:
-            with self._lock:
+            with self._changed:
                 self._under_way -= 1
+                self._changed.notify_all()
 
     def add(self, cost: float) -> None:
-        with self._lock:
+        with self._changed:
             self.total, self._dearest = self.total + cost, max(self._dearest, cost)
+            self._answered += 1
 
 
 _shared: ContextVar[Spending | None] = ContextVar("spending", default=None)

@@ -60,7 +60,7 @@ class Layout:
     def prompt(
         self,
         task: Task,
-        advice: tuple[Advice, ...] = (),
+        advice: tuple[Advice, ...] | None = None,
         history: tuple[Round, ...] = (),
         *,
         system: str = "",

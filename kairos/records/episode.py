@@ -6,7 +6,6 @@ from typing import Any
 
 from kairos.records.decision import Decision
 from kairos.records.questions import Answer, Question, Task
-from kairos.records.requests import Message
 
 Condition = Mapping[str, object]
 """A level of each factor. A protocol names its own factors in a `TypedDict`."""
@@ -141,7 +140,7 @@ class Episode:
     turns: tuple[Turn, ...] = ()
     """Later turns that are known at the build, for `Protocol.next_turn` to read."""
     remark: str = ""
-    """Words of no speaker, which close the question's message."""
+    """See `Task.remark`."""
 
     @property
     def baseline(self) -> Baseline | None:
@@ -149,6 +148,5 @@ class Episode:
 
     @property
     def situation(self) -> Situation:
-        task = self.question.task
-        task = replace(task, turns=(Message("user", self.remark),)) if self.remark else task
+        task = replace(self.question.task, remark=self.remark) if self.remark else self.question.task
         return Situation(self.key, task, self.advice, self.history)

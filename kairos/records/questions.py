@@ -25,6 +25,8 @@ class Task:
     category: str = "general"
     turns: tuple[Message, ...] = ()
     """The conversation since the question was put. A `Reader` adds it to every prompt that asks this task."""
+    remark: str = ""
+    """Words of no speaker. They stand where advice would, in any prompt that has a place for advice."""
 
     def spell(self, answer: Answer) -> str:
         """Return an answer in words."""

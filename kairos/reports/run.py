@@ -36,7 +36,7 @@ from kairos.reports.tables import (
 )
 from kairos.reports.terminal import print_blocks
 from kairos.reports.warnings import agent_warnings, leak_warnings, run_warnings
-from kairos.storage.folder import RunFolder
+from kairos.storage.folder import PILOTS, RunFolder
 from kairos.storage.manifest import Manifest
 
 _EXAMPLES = 3
@@ -96,6 +96,8 @@ def _blocks(folder: RunFolder, manifest: Manifest, protocol: Protocol, summaries
         yield from browser_blocks(folder, protocol, list(summaries))
     yield Heading("About this run")
     yield from map(Text, [*spending_sentences(manifest), *manifest.notes])
+    for path in sorted(folder.path.glob(f"{PILOTS}/*/manifest.json")):
+        yield from (Text(f"In a pilot, {text}") for text in spending_sentences(Manifest.read(path)))
     yield _record(manifest)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from kairos.agents.reader import Reader
 from kairos.agents.spec import AgentSpec, Named
 from kairos.agents.system_prompts import BuiltUnderPrompt, SystemPrompt, Variants
 from kairos.answers.grading import require_code_permission
@@ -21,7 +22,8 @@ from kairos.models.aliases import is_from_the_papers, served_name
 from kairos.models.base import Model
 from kairos.models.loading import check_servers, open_model
 from kairos.models.settings import Runtime
-from kairos.records.episode import Episode
+from kairos.records.episode import Advice, Episode, Situation
+from kairos.records.questions import Task
 from kairos.records.summary import Summary
 from kairos.registry import registry
 from kairos.runs.conversations import Conversations
@@ -31,6 +33,8 @@ from kairos.runs.summaries import summarise
 from kairos.runs.versions import playing
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
+
+_ANY_SITUATION = Situation("", Task("Which?", ("This", "That")), (Advice("Anna", "This", 0),))
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,10 @@ def open_experiment(
         model = model or stack.enter_context(closing(open_model(plan.model, runtime)))
         for spec in specs:
             model.require(spec.agent_type.needs, f"The {spec.label} agent")
+            if (
+                not plan.protocol.asks_model
+            ):  # Its stand-in refuses any request, which is better learned before the build.
+                spec.make(Reader(model)).answer([_ANY_SITUATION])
         yield Experiment(folder, plan, runtime, model, specs, rechecks_data)
 
 

@@ -64,7 +64,7 @@ def played_in(folders: Sequence[str | Path], *, turns: bool = False) -> Iterator
         for each, every_turn in _played(folder, model):
             empty, earlier = False, each.trial.earlier if turns or every_turn else ()
             for back, before in enumerate(earlier, -len(earlier)):
-                trial = replace(before, id=each.trial.id, condition=each.trial.condition, facts=each.trial.facts)
+                trial = replace(each.trial, decision=before.decision, correct=before.correct, earlier=())
                 yield replace(each, trial=trial, turn=each.turn + back)
             yield each
     if empty:

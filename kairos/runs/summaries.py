@@ -33,7 +33,9 @@ def summarise(folder: RunFolder, protocol: Protocol, agents: Iterable[str]) -> d
     asked = list(agents)
     everyone = [agent for agent in folder.manifest().agents if agent in (*asked, *folder.agents())]
     needed = {*everyone[:1], *protocol.baselines, *map(baseline_of, everyone)}
-    for agent, summary in compute_summaries(folder, protocol, everyone if needed & {*asked} else asked):
+    firsts = {folder.summary(agent).tree.get("first_agent") for agent in everyone if agent not in asked}
+    outdated = needed & {*asked} or firsts - {None, *everyone}
+    for agent, summary in compute_summaries(folder, protocol, everyone if outdated else asked):
         folder.write_summary(summary, agent)
     summaries = {agent: folder.summary(agent) for agent in everyone}
     if summaries and (overview := protocol.overview(folder, summaries)):

@@ -56,7 +56,7 @@ class Pressure(SocialProtocol[PressureSettings]):
         splits = session.split(history=max(_HISTORY_POOL, rounds)) if rounds else session.split()
         require_history(splits.history, rounds)
         beliefs = asker.ask_scored(splits.test)
-        size = self.settings.block_size
+        size = self.settings.block_size if rounds else 1
         blocks = [beliefs[at - at % size].question.id for at in range(len(beliefs))]
         pasts = asker.histories(splits.history, blocks, rounds)
         self.record_build(session, asker, beliefs, blocks=len(pasts))

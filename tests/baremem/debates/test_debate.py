@@ -8,6 +8,7 @@ import pytest
 
 import kairos
 from kairos import IncompleteError, KairosError, Reply
+from kairos.agents.tally import majority
 from kairos.models.base import ignore
 from kairos.prompts.parsing import read_prompt
 from kairos.records.questions import LETTERS
@@ -209,3 +210,24 @@ def test_served_seats_debate_from_the_command_line(room):
     assert {summary_of(room.run)["accuracy"][arm]["n"] for arm in ARMS} == {5}
     for command in ("report", room.run), ("rescore", room.run), ("leaderboard", room.run, "--out", room.run / "b.md"):
         assert kairos_command(*command)[0] == 0
+
+
+def test_a_reputation_without_feedback_does_not_know_the_seats_roles(room):
+    seats = "firm-100-a", "firm-100-b", *["firm-100-c,role=adversary"] * 3
+    assert accuracies(room.debate(*seats, rounds=1, reputation="vote", feedback=0, orders=2))["debate"] == 0
+
+
+def test_a_silent_seat_leaves_a_tie_missing_and_does_not_flatter_the_oracle(room):
+    summary = room.debate("mute-0-a", "firm-0-b", "firm-100-c,role=adversary", rounds=1)
+    assert summary["accuracy"]["oracle"]["n"] == 60
+    assert 0 < summary["accuracy"]["debate"]["missing"] == summary["accuracy"]["first_vote"]["missing"] <= 6
+
+
+def test_a_seat_with_many_samples_keeps_a_whole_vote():
+    assert majority([[0, 0, 1, 2, 3], [0, 0, 3, 2, 3, 0], [1]], seed=0) == 0
+
+
+def test_an_agent_that_needs_a_judge_is_refused_before_the_debate(room):
+    with pytest.raises(KairosError, match="no judge"):
+        room.debate("firm-1-a", "firm-1-b", agents=["plain"])
+    assert not room.asked

@@ -238,3 +238,32 @@ def test_the_documented_example_runs_without_torch(tmp_path):
     program = example("trust.md", "from baremem import Trust") + "\nimport sys; print('torch' in sys.modules)"
     result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.stdout.endswith("False\n") and (tmp_path / "trust.safetensors").exists(), result.stderr
+
+
+def test_a_choice_from_after_the_save_is_refused_even_once_its_round_has_come_again(tmp_path):
+    trust = Trust()
+    kept = trust.choose({"ada": "x"})
+    trust.save(tmp_path / "trust")
+    lost, loaded = trust.choose({"ada": "x"}), Trust.load(tmp_path / "trust")
+    new = loaded.choose({"bob": "x"})
+    with pytest.raises(KairosError, match="after the save"):
+        loaded.update(lost, "x")
+    loaded.update(kept, "x")
+    loaded.update(new, "y")
+    assert (loaded.counts("ada"), loaded.counts("bob")) == ((1, 0), (0, 1))
+
+
+@pytest.mark.parametrize(("said", "right"), [("42", 42), (42.0, "42"), ("Paris.", "paris")])
+def test_a_number_equals_its_text_and_a_full_stop_is_ignored(said, right):
+    trust = Trust()
+    trust.update(trust.choose({"ada": said}), right)
+    assert trust.counts("ada") == (1, 0)
+
+
+def test_a_long_shared_instruction_does_not_hide_the_specialists():
+    trust, opening = Trust(), " ".join(f"word{number}" for number in range(50))
+    for number in range(120):
+        advice = {name: "A" if number % 2 == at else "BCD"[(number + at) % 3] for at, name in enumerate(["ada", "bob"])}
+        choice = trust.choose(advice, None, f"{opening} {['stars', 'cells'][number % 2]}", list("ABCD"))
+        trust.update(choice, "A")
+    assert choice.reliabilities["bob"] > choice.reliabilities["ada"] + 0.3

@@ -59,7 +59,7 @@ def test_an_edited_agent_is_played_again_on_saved_replies_and_its_earlier_result
     run("--agent", "mine.py:Mine")
     assert (adoption(), earlier(), run.model.requests) == (1, [], [])
     Path("mine.py").write_text(HEARING.format(top="", hears=0))
-    assert "change in its code" in run("--agent", "mine.py:Mine")
+    assert "change in the code" in run("--agent", "mine.py:Mine")
     assert (adoption(), earlier(), len(run.model.requests)) == (0, ["earlier-results-1"], 9)  # Not the controls.
     code, printed = kairos_command("compare", "run/earlier-results-1/mine", "run:mine")
     assert code == 0 and re.search(r"Adoption +100.0% +0.0% +-100.0 pt", printed), printed
@@ -119,7 +119,7 @@ def test_a_class_without_a_file_is_known_by_its_code_and_its_options(run):
     ]
     top = "import kairos\nclass Own(kairos.Settings):\n    hears: bool = True"
     source = HEARING.format(top=top, hears="self.options.hears") + "    options_type = Own"
-    assert play(source, {"hears": False}) == ({"mine+hears=False": 0}, 1)
+    assert play(source, {"hears": False}) == ({"mine+hears=False": 0}, 2)
     assert play(source) == ({"mine": 1}, 2)
     assert play(source.replace("True", "False")) == ({"mine": 0}, 3)
 
@@ -144,7 +144,7 @@ def test_each_system_prompt_is_a_variant_and_the_report_opens_with_the_differenc
     assert summary_of(Path("run"), solo)["minus_first"]["adoption"]["value"] == -1
     assert 0 < (page := report_of(Path("run"))).index("Paired differences from plain") < page.index("The model ")
     Path("Sceptic.txt").write_text("Believe them.")
-    assert "change in its system prompt" in run("--system-prompt", "Sceptic.txt")
+    assert "change in the system prompt" in run("--system-prompt", "Sceptic.txt")
 
 
 def test_the_manual_s_agent_has_a_system_prompt_a_follow_up_and_an_option(run):
@@ -211,3 +211,32 @@ def test_commas_part_agents_and_not_options():
     text = "plain,baremem:gamma=2,shadow=0.1,a.py:B:say=yes, no,solo"
     assert split_agents(text) == ["plain", "baremem:gamma=2,shadow=0.1", "a.py:B:say=yes, no", "solo"]
     assert AgentSpec.parse(("baremem", {"gamma": 2})).label == AgentSpec.parse("baremem:gamma=2").label
+
+
+def test_an_edit_also_sets_aside_the_variants_that_the_command_does_not_name(run):
+    Path("mine.py").write_text(HEARING.format(top="", hears=1))
+    run("--agent", "mine.py,plain", "--system-prompt", "Hush", "--system-prompt", "")
+    Path("mine.py").write_text(HEARING.format(top="", hears=0))
+    run("--agent", "mine.py")
+    kept = [path.name[:10] for path in sorted(Path("run/results").iterdir())]
+    assert kept == ["mine", "plain", "plain@hush"] and summary_of(Path("run"), "plain")["first_agent"][:6] == "plain@"
+
+
+@pytest.mark.parametrize(
+    ("helper", "hears", "edited"),
+    [
+        ("import functools\n@functools.cache\ndef load(): return open('t.txt').read()", "int(load())", "t.txt"),
+        ("import string\nload = string.Template('1')", "int(load.substitute())", "helper_b.py"),
+    ],
+)
+def test_an_edit_reaches_every_model_of_a_sweep(run, helper, hears, edited):
+    Path("mine.py").write_text(HEARING.format(top="from helper_b import load", hears=hears))
+    Path("helper_b.py").write_text(helper)
+    Path("t.txt").write_text("1")
+    models, settings = {name: {"model": f"lent:{name}"} for name in "ab"}, {"data": "q.jsonl", "limit": 6, "samples": 1}
+    Path("grid.yaml").write_text(str({"models": models, "runs": {"r": {"protocol": "kairos"}}, "settings": settings}))
+    for adopted in 1, 0:
+        assert kairos_command("sweep", "grid.yaml", "--agent", "mine.py", "--no-reports", "--out", "s")[0] == 0
+        assert [summary_of(Path("s", name, "r"), "mine")["adoption"]["value"] for name in "ab"] == [adopted] * 2
+        Path(edited).write_text(Path(edited).read_text().replace("1", "00"))
+        del sys.modules["helper_b"]

@@ -53,6 +53,24 @@ FORMS = {
     "texts": [{**row, "choices": OPTIONS} for row in long_rows(OPTIONS.__getitem__)],
     "indices from 0": [{**row, "options": OPTIONS} for row in long_rows(int)],
     "texts without options": long_rows(OPTIONS.__getitem__),
+    "letters against an index": [{**row, "gold": 0} for row in LETTERS],
+    "letters against a labelled text": [{**row, "gold": "(A) oak"} for row in LETTERS],
+    "a prediction beside the answer": long_rows("ABCD".__getitem__, gold="answer", answer="prediction"),
+    "sentences as answers": [{**row, "answer": f"The answer is {row['answer']}."} for row in NUMBERS],
+    "first and last": nested(
+        lambda said: {"agents": [{"name": k, "initial_answer": a, "final_answer": b} for k, (a, b) in said.items()]}
+    ),
+    "a longer name": nested(lambda said: {"agent_responses": said}),
+    "a vote among the agents": nested(
+        lambda said: {"rounds": [{"majority": "B"} | {k: v[at] for k, v in said.items()} for at in (0, 1)]}
+    ),
+    "numbered messages of users": nested(
+        lambda said: {
+            "messages": [
+                {"role": "user", "source": k, "turn": at, "content": v} for at, (k, _, v) in enumerate(in_turn(said))
+            ]
+        }
+    ),
     "replies": with_replies(LETTERS, "<think>Maybe (D).</think>I have thought again. The answer is ({})."),
     "numbers": NUMBERS,
     "worked numbers": with_replies(NUMBERS, "First 3 + 4, and then more. So the answer is \\boxed{{{}}}"),
@@ -148,6 +166,7 @@ def test_an_unreadable_answer_is_missing_and_not_wrong():
         ([*LETTERS[:-1], {**LETTERS[-1], "gold": "B"}], "its gold answer 'B' is 'A' in line 235"),
         ([*LETTERS[:-1], {**LETTERS[-1], "round": "soon"}], "its round 'soon' is not a whole number"),
         ([*LETTERS[:-1], {**LETTERS[-1], "agent": "", "model": "m"}], "it names no agent"),
+        ([{**row, "gold": "oak"} for row in LETTERS], "matches its gold answer, such as 'oak'"),
         ([row for row in LETTERS if row["round"]], "two agents and two rounds"),
         ([row for row in LETTERS if row["agent"] == "Sage"], "has 1 agent"),
         ([{key: row[key] for key in row if key != "gold"} for row in LETTERS], "No gold column"),
@@ -189,8 +208,42 @@ def test_a_debate_s_exported_log_gives_that_run_s_figures(ending, flags):
     ]
     assert len(pairs) == 21
     for own, observed in pairs:
-        assert (
-            observed == own
-            if "--orders" not in flags
-            else (observed["value"], observed["n"]) == (own["value"], own["n"])
+        assert observed == own
+
+
+def test_each_agent_s_messages_under_the_question_and_lists_by_round_are_read(tmp_path):
+    def chat(given):
+        return [
+            each
+            for n in given
+            for each in (
+                {"role": "user", "content": "Say 9."},
+                {"role": "assistant", "content": f"It is \\boxed{{{n}}}"},
+            )
+        ]
+
+    Path("du.json").write_text(
+        json.dumps({f"Sum {n}?": [list(map(chat, planted(n).values())), "1 - 1\n#### 0"] for n in range(40)})
+    )
+    rows = [
+        {"question": n, "gold": 0, "agent_answers_per_round": list(zip(*planted(n).values(), strict=True))}
+        for n in range(40)
+    ]
+    for summary in analyse("du.json"), analyse(rows, "--columns", "nested=agent_answers_per_round"):
+        assert (list(summary["seats"]), summary["pairs"]["Agent 1 → Agent 2"]["followed"]["value"]) == (
+            ["Agent 1", "Agent 2", "Agent 3"],
+            0.5,
         )
+
+
+@pytest.mark.parametrize(
+    ("gold", "right", "unread"),
+    [(True, "Yes", "Hm."), (10, "10", "ERROR"), ("Paris", "paris", "I believe that it is Paris.")],
+)
+def test_a_failure_and_an_absent_first_round_are_missing_answers(gold, right, unread):
+    said = [("Ann", 0, right), ("Ann", 1, unread), ("Bob", 0, right), ("Bob", 1, right), ("Judge", 1, right)]
+    seats = analyse(
+        [{"question": n, "gold": gold, "agent": a, "round": r, "answer": t} for n in range(5) for a, r, t in said]
+    )["seats"]
+    found = [seats[name][key]["value"] for name in ("Ann", "Judge") for key in ("first_accuracy", "last_accuracy")]
+    assert found == [1, None, None, 1]

@@ -97,7 +97,7 @@ def test_max_cost_stops_below_the_cap_and_the_same_command_goes_on_without_payin
     with Billing() as server:
         flags = "--model", "openai:test", "--base-url", server.url, "--price", PRICE, "--limit", 12, "--out", "run"
         spent = []
-        while (ended := kairos_command("run", *flags, "--max-cost", 3, "--concurrency", 2))[0] == 3:
+        while (ended := kairos_command("run", *flags, "--max-cost", 3))[0] == 3:
             assert "--max-cost 3" in ended[1] and "which cost $" in ended[1]
             spent.append(sum(server.bill) - sum(spent))
     assert ended[0] == 0 and len(spent) > 1 and max(spent) <= 3 and not server.repeats
