@@ -1,8 +1,8 @@
-"""Planned intervals against real ones. eval/planning/accuracy.py does the same over many seeds."""
+"""Planned intervals against real ones. eval/planning.widths.py does the same over many seeds."""
 
 import pytest
 
-from eval.planning.accuracy import CASES, ratios
+from eval.planning.widths import CASES, ratios
 from kairos.metrics.precision import Design, Precision, assumed_precision
 
 
