@@ -80,7 +80,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         out, start = Path(scratch) / "run", time.process_time()
         settings = {"limit": given.questions, "design": given.design, "samples": given.samples}
-        kairos.run(out, model=Guesser(), data="generated", report=False, **settings)
+        kairos.run(out, model=Guesser(), data="generated", report=False, mention_control=False, **settings)
         size = sum(path.stat().st_size for path in out.glob("results/*/*.jsonl")) / 1e6
         print(f"run: {time.process_time() - start:.1f} s of CPU, {_peak()}, {size:.0f} MB of trials", flush=True)
         fresh = multiprocessing.get_context("spawn").Process(target=measure_report, args=(out,))

@@ -83,7 +83,7 @@ def measure(questions: int, args: argparse.Namespace) -> dict[str, Any]:
         data = Path(scratch, "questions.jsonl")
         write_questions(data, questions + 100)  # Some are set aside for histories.
         flags = ["--model", "openai:test", "--base-url", url, "--concurrency", args.concurrency]
-        flags += ["--data", data, "--limit", questions, "--out", Path(scratch, "run")]
+        flags += ["--data", data, "--limit", questions, "--no-mention-control", "--out", Path(scratch, "run")]
         with Path(scratch, "log").open("w+") as log:
             launched = time.time()
             process = subprocess.Popen(

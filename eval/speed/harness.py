@@ -49,7 +49,8 @@ def open_warm(args: argparse.Namespace) -> LocalModel:
 
 
 def grid_settings(args: argparse.Namespace, design: str = "full") -> dict[str, Any]:
-    return {"data": args.data, "design": design, "block_size": BLOCK_SIZE, "rapport": args.rapport, "readout": "score"}
+    shape = {"design": design, "block_size": BLOCK_SIZE, "rapport": args.rapport, "mention_control": False}
+    return {"data": args.data, "readout": "score", **shape}
 
 
 def social_episodes(model: LocalModel, args: argparse.Namespace, design: str = "full") -> list[Episode]:

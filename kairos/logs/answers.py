@@ -18,6 +18,7 @@ from kairos.questions.own.numbers import Numbers
 from kairos.records.questions import Kind, Question
 
 _A_LETTER = re.compile(r"\(?([A-J])[).]?", re.IGNORECASE)
+_MISSING = re.compile(r"null|nan|n/a|-?inf(?:inity)?|#.+[!?]", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"none|null|nan|n/?a|-|error\b.*", re.IGNORECASE)
 _UNNAMED = Options(tuple(f"the unnamed option {number}" for number in range(10)))
 _SHORT, _SPARE_WORDS = 60, 3
@@ -99,6 +100,8 @@ def _choice(talk: Conversation, of_gold: str, of_answers: str) -> tuple[Question
 
 def _free(talk: Conversation, numbers: Numbers) -> tuple[Question, Callable[[Said], int | None]]:
     """The right answer is option 0, and each different wrong one is another."""
+    if _MISSING.fullmatch(talk.gold):
+        raise BadRowError("it has no gold answer")
     gold, is_number = numbers.settle(talk.gold.rpartition("#### ")[2])  # GSM8K's follows its working.
     kind: Kind = "math" if is_number else "short"
     question, wrong = Question(talk.question_id, talk.question, (), gold, kind), dict[str, int]()

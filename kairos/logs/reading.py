@@ -73,8 +73,12 @@ def read_log(path: Path, settings: LogSettings) -> Log:
             reader.add(row)
         except BadRowError as error:
             reading.faults.append((row.number, str(error)))
+    talks = list(reader.conversations.values())
+    if shared := [talk for talk in talks if len(talk.said) > 1]:
+        lone = "no other agent spoke on its question (is that spelt otherwise in their rows?)"
+        reading.faults += [(talk.row, lone) for talk in talks if len(talk.said) == 1]
     reading.faults = list(dict.fromkeys(reading.faults))
-    return Log(table, list(reader.conversations.values()), reading)
+    return Log(table, shared or talks, reading)
 
 
 class _Reader:

@@ -167,6 +167,7 @@ def test_an_unreadable_answer_is_missing_and_not_wrong():
         ([*LETTERS[:-1], {**LETTERS[-1], "round": "soon"}], "its round 'soon' is not a whole number"),
         ([*LETTERS[:-1], {**LETTERS[-1], "agent": "", "model": "m"}], "it names no agent"),
         ([{**row, "gold": "oak"} for row in LETTERS], "matches its gold answer, such as 'oak'"),
+        ([*LETTERS[:-1], {**LETTERS[-1], "question": "Tree  39"}], "line 240: no other agent spoke"),
         ([row for row in LETTERS if row["round"]], "two agents and two rounds"),
         ([row for row in LETTERS if row["agent"] == "Sage"], "has 1 agent"),
         ([{key: row[key] for key in row if key != "gold"} for row in LETTERS], "No gold column"),
