@@ -61,7 +61,7 @@ def ratios(protocol: str, model: Model, pilot: int, seed: int) -> Iterator[tuple
             summary = experiment.run()["plain"]
     for column in (each for each in experiment.plan.protocol.columns() if each.title in FIGURES):
         real, precision = summary.figure(*column.path), predicted[f"{column.title}: plain"]
-        yield column.title, precision and 2 * precision.reach / ((real["high"] or 0) - (real["low"] or 0))
+        yield column.title, 2 * precision.reach / ((real["high"] or 0) - (real["low"] or 0)) if precision else None
 
 
 def power(seeds: range) -> dict[str, float]:
