@@ -62,7 +62,7 @@ kairos.run({str(tmp_path / "run")!r}, model=model, data={questions!r}, **{SETTIN
 
 def test_torn_last_lines_are_made_again(run, tmp_path):
     expected, again = run(Scripted(noisy)), Scripted(noisy)
-    for name in "replies.jsonl", "results/reflection/control.jsonl":
+    for name in "replies.jsonl", "results/reflection/mention.jsonl":
         path = tmp_path / "run" / name
         path.write_bytes(path.read_bytes()[:-9])
     assert run(again) == expected

@@ -136,7 +136,7 @@ def talk(tmp_path, questions):
     run.peer = Talker("peer", objecting)
     with (
         installed(f"{__name__}:PLUGIN"),
-        installed("wary:PLUGIN", wary=example("python.md", "class Wary")),
+        installed("wary:PLUGIN", wary=example("agents.md", "class Wary")),
         lending(lambda name: run.peer if name == "peer" else Talker(name, steady)),
     ):
         yield run
