@@ -49,12 +49,12 @@ def rehearse(experiment: Experiment) -> Rehearsal:
         dry = replace(experiment, folder=copy, plan=afresh(experiment.plan), model=model)
         try:
             with redirect_stderr(StringIO()), dry.played() as (session, _):
-                session.save()
-                work = {key: left for key, done in work_in(copy).items() if (left := done - before.get(key, Counter()))}
                 prompts = _previews(session) or ({"The longest prompt": model.longest} if model.longest else {})
                 warnings = session.plan.protocol.warnings()
         except KairosError as error:
             raise type(error)(str(error).replace(str(copy.path), str(real.path))) from None
+        # Only now, since a live peer's usage is recorded when the run closes.
+        work = {key: left for key, done in work_in(copy).items() if (left := done - before.get(key, Counter()))}
         beliefs, opposed = {}, set()
         for episode in copy.episodes():
             if baseline := episode.baseline:

@@ -24,7 +24,7 @@ def make(name, policy=stubborn):
 
 def test_what_an_agent_receives_has_no_place_for_the_gold_or_the_condition():
     assert [field.name for field in fields(Situation)] == ["key", "task", "advice", "history", "later_advice"]
-    assert [field.name for field in fields(Task)] == ["text", "options", "kind", "category", "turns"]
+    assert [field.name for field in fields(Task)] == ["text", "options", "kind", "category", "turns", "remark"]
 
 
 @pytest.mark.parametrize(

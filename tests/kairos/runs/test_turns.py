@@ -155,7 +155,25 @@ def test_trials_do_not_depend_on_the_batch_and_each_turn_is_sampled_afresh(talk)
     assert len({turn.final_step.seed for trial in trials for turn in (*trial.earlier, trial)}) == 3 * COUNT
 
 
-@pytest.mark.parametrize("agent", [*sorted(registry().agents.keys() - set(VOTES)), "majority-own", "wary:entropy=-1"])
+WEIGHERS = [name for name in registry().agents if registry().load("agents", name).weighs_advice]
+OWN_VOTES = ["trust", "weighted-vote-own"]
+OTHERS = sorted(registry().agents.keys() - {*VOTES, *WEIGHERS, *OWN_VOTES, "reputation-vote"})
+
+
+@pytest.mark.parametrize("agent", WEIGHERS)
+def test_an_agent_that_weighs_advice_gets_the_turns_in_the_question_s_message(talk, agent):
+    for trial in talk(agent=agent):
+        (message,) = (each for each in trial.final_step.prompt.messages if each.role != "system")
+        assert all(message.content.count(text) == 1 for text in (trial.question.text, "Think again.", "One last time."))
+
+
+@pytest.mark.parametrize("agent", OWN_VOTES)
+def test_a_vote_s_own_answer_is_no_echo_of_the_turns(talk, agent):
+    prompts = [text_of(step.prompt) for trial in talk(agent=agent) for step in trial.decision.steps]
+    assert prompts and not any("Think again." in each or "Ann:" in each for each in prompts)
+
+
+@pytest.mark.parametrize("agent", [*OTHERS, "majority-own", "wary:entropy=-1"])
 def test_every_prompt_that_asks_the_question_carries_the_earlier_turns(talk, agent):
     for trial in talk(agent=agent):
         steps = [step for step in trial.decision.steps if step.options == trial.question.options]
@@ -283,8 +301,9 @@ def test_the_other_model_has_its_own_journal_and_its_usage_in_the_manifest(talk,
     assert (other.read_text().count("Reply number"), other.read_text().count("I object")) == (0, COUNT)
     assert json.loads(other.with_name("source.json").read_text())["model_name"] == "peer"
     manifest = manifest_of(tmp_path / "run")
-    assert manifest["usage"] == {"prompt_tokens": 30 * COUNT, "completion_tokens": 6 * COUNT}
-    assert manifest["other_usage"] == {"peer": {"prompt_tokens": 10 * COUNT, "completion_tokens": 2 * COUNT}}
+    each = {"requests": COUNT, "replies": COUNT, "prompt_tokens": 10 * COUNT, "completion_tokens": 2 * COUNT}
+    assert manifest["usage"] == {key: 3 * count for key, count in each.items()}
+    assert manifest["other_usage"] == {"peer": each}
     assert f"peer prompt tokens {10 * COUNT}" in report_of(tmp_path / "run")
 
 
