@@ -304,7 +304,7 @@ def test_the_other_model_has_its_own_journal_and_its_usage_in_the_manifest(talk,
     each = {"requests": COUNT, "replies": COUNT, "prompt_tokens": 10 * COUNT, "completion_tokens": 2 * COUNT}
     assert manifest["usage"] == {key: 3 * count for key, count in each.items()}
     assert manifest["other_usage"] == {"peer": each}
-    assert f"peer prompt tokens {10 * COUNT}" in report_of(tmp_path / "run")
+    assert f"peer read {10 * COUNT} tokens" in report_of(tmp_path / "run")
 
 
 def test_a_learner_takes_every_turn_of_an_episode_before_its_feedback(talk, tmp_path):
