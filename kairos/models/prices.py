@@ -10,6 +10,8 @@ from typing import NamedTuple
 from kairos.errors import IncompleteError
 
 _MILLION = 10**6
+_MARGIN = 2
+"""Requests go side by side only while the cap would hold if each cost this many times the dearest so far."""
 _PRICE = re.compile(r"\s*\$?(\d{0,6}\.?\d{1,9})\s*/\s*\$?(\d{0,6}\.?\d{1,9})\s*")
 
 
@@ -54,13 +56,17 @@ class Spending:
         self._under_way = self._answered = 0
         self._changed = threading.Condition()
 
+    def begin_batch(self) -> None:
+        """Its prompts may be of another kind, and far dearer than any so far."""
+        with self._changed:
+            self._answered = 0
+
     @contextmanager
     def request(self, cap: float | None) -> Iterator[None]:
-        """Refuse a request if it and those under way could pass the cap, were each as dear as the dearest so far."""
+        """Refuse a request that would pass the cap, were it as dear as the dearest so far."""
         with self._changed:
-            # Few replies say little about the next, so no more are under way than have come back.
-            self._changed.wait_for(lambda: cap is None or self._under_way < max(1, self._answered))
-            if cap is not None and self.total + (self._under_way + 1) * self._dearest > cap:
+            self._changed.wait_for(lambda: cap is None or not self._under_way or self._has_room_for_another(cap))
+            if cap is not None and self.total + self._dearest > cap:
                 raise IncompleteError(
                     f"Stopped at --max-cost {cap:g}. Every reply is saved; "
                     "the same command goes on, with that much money again."
@@ -77,6 +83,10 @@ class Spending:
         with self._changed:
             self.total, self._dearest = self.total + cost, max(self._dearest, cost)
             self._answered += 1
+
+    def _has_room_for_another(self, cap: float) -> bool:
+        # Few replies say little about the next, so no more are under way than have come back.
+        return self._under_way < self._answered and self.total + (self._under_way + 1) * _MARGIN * self._dearest <= cap
 
 
 _shared: ContextVar[Spending | None] = ContextVar("spending", default=None)

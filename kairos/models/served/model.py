@@ -109,6 +109,7 @@ class ServedModel(Model):
         first = next((server for server in self.servers.all if server.entry), self.servers.all[0])
         supported = first.entry.get("supported_parameters") if self.provider.hosted else None
         self._dialect.vendor, self._dialect.supported = first.vendor, supported or ()
+        self._caller.usage.spending.begin_batch()
         draws = plan(requests, self.identity())
         if replies := self._take_cached(draws):
             done(list(replies.items()))

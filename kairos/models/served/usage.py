@@ -20,7 +20,7 @@ _SHORTEST_CONTEXT = 500
 class Usage:
     def __init__(self, runtime: Runtime, price: Price | None) -> None:
         self.budget, self.spent = runtime.max_tokens_total, 0
-        self._price, self._max_cost, self._spending = price, runtime.max_cost, current_spending()
+        self._price, self._max_cost, self.spending = price, runtime.max_cost, current_spending()
         self._lock = threading.Lock()
         self._most_tokens = 0
         self._lengths_at_most: set[int] = set()
@@ -33,7 +33,7 @@ class Usage:
             )
 
     def request(self) -> AbstractContextManager[None]:
-        return self._spending.request(self._max_cost)
+        return self.spending.request(self._max_cost)
 
     def record(self, request: GenerateRequest, completion: Completion) -> list[str]:
         """Count a completion against the budget, and return the warnings that its counts call for."""
@@ -43,7 +43,7 @@ class Usage:
         prompt = read or length // _CHARACTERS_A_TOKEN
         written = completion.completion_tokens + (0 if read else shown // _CHARACTERS_A_TOKEN)
         if self._price:
-            self._spending.add(self._price.of({"prompt_tokens": prompt, "completion_tokens": written}))
+            self.spending.add(self._price.of({"prompt_tokens": prompt, "completion_tokens": written}))
         with self._lock:
             self.spent += prompt + written
             if not read:

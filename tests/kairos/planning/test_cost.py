@@ -1,6 +1,7 @@
 """Dry runs, pilots and --max-cost, against a server that counts."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,17 @@ def test_max_cost_stops_below_the_cap_and_the_same_command_goes_on_without_payin
             spent.append(sum(server.bill) - sum(spent))
     assert ended[0] == 0 and len(spent) > 1 and max(spent) <= 3 and not server.repeats
     assert manifest_of(Path("run"))["usage"]["requests"] == len(server.bill)
+
+
+def test_a_stage_of_dearer_requests_does_not_begin_with_many_at_once():
+    class Slow(Billing):
+        def reply(self, body, attempt):
+            time.sleep(0.05)  # So that requests overlap wherever they may.
+            return super().reply(body, attempt)
+
+    with Slow() as server:
+        run(server, "--max-cost", 3, "--concurrency", 32, code=3)
+    assert 2 < sum(server.bill) <= 3
 
 
 def test_one_cap_covers_all_the_models_of_a_sweep():
