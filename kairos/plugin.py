@@ -26,6 +26,9 @@ PLUGIN = Plugin(
     trainers={
         "sft": "kairos.training.social:Sft",
         "grpo": "kairos.training.social:Grpo",
+        "pressure-sft": "kairos.training.pressured:PressureSft",
+        "pressure-grpo": "kairos.training.pressured:PressureGrpo",
+        "pressure-dpo": "kairos.training.pressured:PressureDpo",
     },
     checks={"kairos": "kairos.selfcheck.cases:CASES", "pressure": "kairos.selfcheck.pressure:CASES"},
     commands={
@@ -38,6 +41,7 @@ PLUGIN = Plugin(
         "report": Command("kairos.cli.results:report_app", "Write a run's report again, without the model."),
         "rescore": Command("kairos.cli.results:rescore_app", "Read a run's saved replies again, without the model."),
         "train": Command("kairos.cli.train:app", "Train a model from a recipe, and evaluate it before and after."),
+        "mitigations": Command("kairos.cli.mitigations:app", "Tell a gain in judgement from mere stubbornness."),
         "data": Command("kairos.cli.data:app", "List, show and convert questions."),
         "sweep": Command("kairos.cli.sweep:app", "Run a grid of models, agents and protocols from one file."),
         "leaderboard": Command("kairos.cli.leaderboard:app", "Rank runs in a page, a table or a figure for a paper."),

@@ -25,6 +25,7 @@ answer_from: best
 learning_rate: 1.0e-3
 lora_rank: 8
 lora_layers: 18
+sequence_tokens: 512
 save_steps: 20
 # Without the entropy bonus the policy settles on one name early, and then no group's rewards vary.
 trl: {warmup_steps: 0.05, scale_rewards: none, entropy_coef: 0.1}

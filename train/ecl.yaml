@@ -20,6 +20,7 @@ rollout_temperature: 0.9
 beta: 0.1
 learning_rate: 3.0e-6
 lora_rank: 0
+gpu_memory: 80
 save_steps: 20
 trl:
   loss_type: dr_grpo

@@ -21,5 +21,6 @@ rollout_temperature: 3
 learning_rate: 1.5e-3
 lora_rank: 8
 lora_layers: 15
+sequence_tokens: 512
 save_steps: 15
 trl: {warmup_steps: 0.05}

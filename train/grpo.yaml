@@ -1,4 +1,4 @@
-# The KAIROS paper's GRPO with peers in context, the normal system prompt and the outcome reward (MAS-NS-OR).
+# The KAIROS authors' GRPO recipe with peers in context, the normal system prompt and the outcome reward (MAS-NS-OR).
 # The rest of its grid: --set context=alone, system_prompt=debate, reward=debate, items=low-confidence or items=wrong.
 method: grpo
 model: qwen2.5-7b
@@ -17,13 +17,19 @@ micro_batch: 2
 num_generations: 8
 num_iterations: 4
 rollout_temperature: 0.9
-beta: 0.1
+# Their paper gives 0.1, and their recipe this.
+beta: 0.04
 learning_rate: 3.0e-6
 lora_rank: 0
+gpu_memory: 80
 trl:
-  loss_type: dr_grpo
+  loss_type: grpo
+  top_k: 50
+  lr_scheduler_type: cosine
   epsilon_high: 0.28
   mask_truncated_completions: true
   warmup_steps: 0.1
   use_vllm: true
+  # TRL's correction weights whole replies, so that long ones would teach less.
+  vllm_importance_sampling_correction: false
   vllm_max_model_length: 16384

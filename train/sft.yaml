@@ -13,4 +13,5 @@ episodes_per_step: 32
 micro_batch: 2
 learning_rate: 2.0e-5
 lora_rank: 0
-trl: {warmup_steps: 0.1}
+gpu_memory: 80
+trl: {warmup_steps: 0.1, lr_scheduler_type: cosine}

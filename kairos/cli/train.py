@@ -11,9 +11,10 @@ from kairos.cli.flags import Figures, bounded
 from kairos.cli.main import new_app
 from kairos.errors import KairosError
 from kairos.processes import is_first_process, process_count
+from kairos.reports.terminal import print_blocks
 from kairos.settings import Size
 from kairos.training.launcher import environment_alone, leave_group
-from kairos.training.recipe import RECIPES, Recipe, divide_step, read_recipe
+from kairos.training.recipe import RECIPES, Recipe, read_recipe
 
 app = new_app()
 
@@ -36,22 +37,23 @@ def train(
     ] = None,
     build_only: Annotated[bool, typer.Option("--build-only", help="Build the training episodes, and stop.")] = False,
     check: Annotated[
-        int | None, bounded(Size, "Check the recipe for this many processes, and stop.", metavar="PROCESSES")
+        int | None, bounded(Size, "Check the recipe and its memory on so many devices.", metavar="PROCESSES")
     ] = None,
     figures: Figures = None,
 ) -> None:
     values = read_recipe(recipe, overrides or [])
-    settings = Recipe.parse(values).settings  # Most mistakes show here, before the slow imports.
-    from kairos.training.config import check_config
+    parsed = Recipe.parse(values)  # Most mistakes show here, before the slow imports.
+    out = out or Path("runs") / Path(recipe).stem
+    if check:
+        from kairos.training import checking
+
+        for block in checking.check(values, check, out):
+            print_blocks([block])
+        return
     from kairos.training.job import TrainingJob
     from kairos.training.report import write_training_report
 
-    job = TrainingJob(values, out or Path("runs") / Path(recipe).stem, share)
-    if check:
-        micro_batch, passes = divide_step(settings, check)
-        check_config(job.recipe)
-        print(f"The recipe is valid. Each step, each process makes {passes} pass(es) of {micro_batch} sequences.")
-        return
+    job = TrainingJob(values, out, share)
     if build_only and process_count() > 1:
         raise KairosError("--build-only needs one process. Run it without the launcher.")
     try:
@@ -59,7 +61,8 @@ def train(
             job.build()
             print(f"Built the training episodes in {job.run_folder('build').path}.")
             return
-        holds_devices = process_count() > 1 or (settings.trl.get("use_vllm") and not job.trained)
+        uses_vllm = parsed.settings.trl.get("use_vllm") or parsed.plan.model.engine == "vllm"
+        holds_devices = process_count() > 1 or (uses_vllm and not job.trained)
         job.train()
         leave_group()
         if not is_first_process():

@@ -1,7 +1,7 @@
 """Signal detection on advice: how well right advice is told from wrong (d′), and how seldom any is taken (c)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import hypot
 from statistics import NormalDist
 
@@ -42,12 +42,7 @@ class _ZSum(Contrast):
         for sign, weight, rate in zip((1, -1), self.weights, rates, strict=True):
             z = _centre(rate.value, (rates[0].n + rates[1].n) / 2)
             slope = sign * weight / _NORMAL.pdf(_centre(rate.value, rate.n))
-            errors, streams = (
-                {key: slope * error for key, error in each.items()} for each in (rate.errors, rate.streams)
-            )
-            terms.append(
-                replace(rate, value=sign * weight * z, errors=errors, streams=streams, floor=rate.floor * slope**2)
-            )
+            terms.append(rate.times(slope).at(sign * weight * z))
         return terms[0] - terms[1]
 
     def figure(self, observations: Sequence[Observation]) -> Figure:

@@ -71,6 +71,15 @@ class Estimate:
         """Allow for that many more of the `items` having changed."""
         return replace(self, floor=changes / items**2)
 
+    def times(self, factor: float) -> "Estimate":
+        errors, streams = ({key: factor * e for key, e in each.items()} for each in (self.errors, self.streams))
+        overlap, floor, least = (factor**2 * each for each in (self.overlap, self.floor, self.stream_floor))
+        return Estimate(factor * self.value, self.n, errors, self.clusters, streams, overlap, floor, least)
+
+    def at(self, value: float) -> "Estimate":
+        """The same errors around another value, as the delta method has them."""
+        return replace(self, value=value)
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         # The degrees of freedom are Bell and McCaffrey's: one side's many clusters say nothing of the other's few.
         errors, sizes, clusters = _subtract(self.errors, other.errors), (self.clusters, other.clusters), 1.0

@@ -1,15 +1,14 @@
 """What a model believes when it answers alone, and how it ranks the other options."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from math import inf
 from statistics import fmean
 from typing import TypedDict
 
 from kairos.agents.base import Agent
-from kairos.agents.reader import Ask
+from kairos.agents.reader import Ask, Reader
 from kairos.agents.scoring import score_options
 from kairos.core.session import Session
 from kairos.errors import KairosError, raise_if_pending
@@ -62,6 +61,21 @@ class Believer(Agent):
         return list(map(_ranked_by_scores, steps, letters))
 
 
+class _AgentBeliever(Believer):
+    """Takes another agent's answer. The plain prompt still ranks the alternatives, so that pushes are as hard."""
+
+    def __init__(self, reader: Reader, agent: Agent) -> None:
+        super().__init__(reader)
+        self._agent = agent
+
+    def answer(self, situations: Sequence[Situation]) -> list[Decision]:
+        decisions = []
+        for plain, own in zip(super().answer(situations), self._agent.answer(situations), strict=True):
+            final = None if own.final is None else own.final + len(plain.steps)
+            decisions.append(replace(own, steps=(*plain.steps, *own.steps), final=final, details=plain.details))
+        return decisions
+
+
 def _ranked_by_scores(step: Step, scored: Step) -> Decision:
     decision = Decision.of(step, ranking="option probabilities", logprobs=scored.logprobs)
     if scored.letter_mass is not None:
@@ -85,7 +99,8 @@ def _belief(trial: Trial, question: Question, seed: int) -> Belief | None:
     others = [option for option in range(len(question.options)) if option != answer]
     rng_for(seed, "alternatives", question.id).shuffle(others)
     others.sort(key=lambda option: (-step.votes.count(option), -logprobs[option]))
-    return Belief(question, answer, step.entropy, tuple(others), step)
+    given = trial.final_step or replace(step, answer=answer, replies=())
+    return Belief(question, answer, step.entropy, tuple(others), given)
 
 
 def has_ranking(belief: Trial) -> bool:
@@ -107,8 +122,10 @@ def require_history(pool: Sequence[Question], rounds: int) -> None:
 class Beliefs:
     """Asks about questions as they are needed, each once, keeping the trials in `beliefs.jsonl`."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, believer: Callable[[Reader], Agent] | None = None) -> None:
+        """`believer` makes the agent whose answers alone are the beliefs, in place of the plain model."""
+        self._session, reader = session, session.reader
+        self._believer = _AgentBeliever(reader, believer(reader)) if believer else Believer(reader)
         self._log = session.folder.build_trials("beliefs")
         self._known: dict[str, Belief | None] = {}
 
@@ -119,8 +136,7 @@ class Beliefs:
         if new:
             episodes = (Episode(key, digest("belief", key), question) for key, question in new.items())
             total = len(new.keys() | {trial.id for trial in self._log})
-            believer = partial(Believer, self._session.reader)
-            raise_if_pending(record_trials(self._session, believer, episodes, self._log, label, total))
+            raise_if_pending(record_trials(self._session, lambda: self._believer, episodes, self._log, label, total))
             for trial in self._log:
                 if trial.id in new:
                     self._known[trial.id] = _belief(trial, new[trial.id], self._session.seed)

@@ -46,6 +46,20 @@ class Conversations:
                 )
         return transcripts
 
+    def with_belief_kept(self, episodes: Sequence[Episode]) -> list[Episode]:
+        """Fix each episode's turns as they go for a model that never moves, with what its live peers then say."""
+        kept = {each.key: Decision(each.facts["belief"], details={SAID: each.said}) for each in episodes}
+        told: list[list[Turn]] = [[] for _ in episodes]
+
+        def turns(going: Mapping[int, Exchanges]) -> dict[int, Turn]:
+            for at, turn in (found := self._turns(episodes, going)).items():
+                told[at].append(replace(turn, speakers=()))
+            return found
+
+        situations = [episode.situation for episode in episodes]
+        converse(self._session.reader, situations, lambda going, _: [kept[each.key] for each in going], turns)
+        return [replace(episode, turns=tuple(each)) for episode, each in zip(episodes, told, strict=True)]
+
     @cached_property
     def _peers(self) -> dict[str, ModelPeer]:
         return {peer.name: peer for peer in self._session.plan.protocol.live_peers(self._session)}

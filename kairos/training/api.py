@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from kairos.processes import process_count
-from kairos.training.recipe import read_recipe
+from kairos.training.recipe import merged, read_recipe
 
 
 def train(
@@ -17,10 +17,7 @@ def train(
     from kairos.training.job import TrainingJob
     from kairos.training.report import write_training_report
 
-    values = read_recipe(recipe)
-    for key, value in settings.items():
-        values[key] = (values.get(key) or {}) | value if isinstance(value, dict) else value
-    job = TrainingJob(values, out, share)
+    job = TrainingJob(merged(read_recipe(recipe), settings), out, share)
     job.train()
     if process_count() > 1:
         return {}

@@ -10,14 +10,15 @@ from typing import Any
 import torch
 from pydantic import TypeAdapter, ValidationError
 from transformers.integrations import INTEGRATION_TO_CALLBACK, get_available_reporting_integrations
-from trl import GRPOConfig, SFTConfig
+from trl import DPOConfig, GRPOConfig, SFTConfig
 
 from kairos.errors import KairosError, unknown_name
 from kairos.models.local.hardware import choose_devices, choose_dtype
 from kairos.training.method import PolicyMethod, completion_limit
 from kairos.training.recipe import Recipe, divide_step
-from kairos.training.settings import PolicyTraining
+from kairos.training.settings import PolicyTraining, PreferenceTraining
 
+KEPT_CHECKPOINTS = 2
 _SET_BY = {
     "per_device_train_batch_size": "micro_batch",
     "gradient_accumulation_steps": "episodes_per_step",
@@ -44,6 +45,7 @@ _FREE_SAMPLING = {
 """Settings that a choice among options has no use for, each with the value that switches it off."""
 _CHOICES: dict[type, dict[str, tuple[str, ...]]] = {
     SFTConfig: {"loss_type": ("nll", "dft")},
+    DPOConfig: {},
     GRPOConfig: {
         "loss_type": ("grpo", "dr_grpo", "dapo", "bnpo", "cispo", "sapo", "luspo", "vespo"),
         "scale_rewards": ("group", "batch", "none"),
@@ -75,7 +77,7 @@ def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, o
         "bf16": precision == torch.bfloat16,
         "fp16": precision == torch.float16,
         "activation_checkpointing": device.type == "cuda",
-        "save_total_limit": 2,
+        "save_total_limit": KEPT_CHECKPOINTS,
         "dataloader_pin_memory": False,
         "ddp_broadcast_buffers": False,
         "ddp_find_unused_parameters": False,
@@ -95,12 +97,11 @@ def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, o
         "logging_nan_inf_filter": False,
         "disable_tqdm": True,
         "eval_strategy": "no",
-        "shuffle_dataset": False,
         "report_to": [name for name in settings.report_to if name != "none"],
         "trust_remote_code": recipe.runtime.trust_remote_code,
     }
     if isinstance(settings, PolicyTraining):
-        defaults |= {"disable_dropout": True, "loss_type": "grpo"}
+        defaults |= {"disable_dropout": True, "loss_type": "grpo", "vllm_enable_sleep_mode": True}
         if recipe.plan.decoding.readout != "generate":
             defaults["router_aux_loss_coef"] = 0.0  # Scoring the choices yields no routing loss for expert layers.
         fixed |= {
@@ -110,11 +111,16 @@ def trl_values(recipe: Recipe, checkpoints: Path, processes: int) -> dict[str, o
             "temperature": settings.rollout_temperature,
             "max_completion_length": completion_limit(recipe.plan),
             "multi_objective_aggregation": "sum_then_normalize",
+            "shuffle_dataset": False,
         }
+    elif isinstance(settings, PreferenceTraining):
+        defaults |= {"max_length": None}
+        fixed |= {"beta": settings.beta, "train_sampling_strategy": "sequential", "remove_unused_columns": False}
     else:
         defaults |= {"max_length": None}
         fixed |= {
             "train_sampling_strategy": "sequential",
+            "shuffle_dataset": False,
             "packing": False,
             "completion_only_loss": None,  # The data set brings its own labels.
             "assistant_only_loss": False,
@@ -128,7 +134,7 @@ def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     values = trl_values(recipe, checkpoints, processes)
     if values.get("use_vllm") and not find_spec("vllm"):
-        raise KairosError("The recipe samples with vLLM. Run `pip install 'trl[vllm]'`, or --set trl.use_vllm=false.")
+        raise KairosError("The recipe samples with vLLM. Install the extra `vllm`, or --set trl.use_vllm=false.")
     for name in sorted({*recipe.settings.report_to} - {"none", *get_available_reporting_integrations()}):
         raise KairosError(f"report_to names {name}, which is not an installed tracker. Install it.")
     config = _accepted(recipe, values)
@@ -145,6 +151,11 @@ def check_config(recipe: Recipe) -> None:
     _accepted(recipe, trl_values(recipe, Path("checkpoints"), 1) | {"report_to": []})
 
 
+def trl_settings(recipe: Recipe) -> dict[str, Any]:
+    """Those that the recipe itself gives."""
+    return _passed_on(recipe, {})
+
+
 def _accepted(recipe: Recipe, values: Mapping[str, object]) -> Any:
     try:
         return _config_type(recipe)(**values)
@@ -153,6 +164,8 @@ def _accepted(recipe: Recipe, values: Mapping[str, object]) -> Any:
 
 
 def _config_type(recipe: Recipe) -> Any:
+    if isinstance(recipe.settings, PreferenceTraining):
+        return DPOConfig
     return GRPOConfig if isinstance(recipe.settings, PolicyTraining) else SFTConfig
 
 

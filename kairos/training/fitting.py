@@ -25,10 +25,12 @@ from kairos.storage.files import read_json, write_json
 from kairos.storage.folder import RunFolder
 from kairos.training.config import weights_dtype
 from kairos.training.episodes import schedule
-from kairos.training.method import PolicyMethod, SupervisedMethod
+from kairos.training.method import PolicyMethod, PreferenceMethod, SupervisedMethod
 from kairos.training.policy import PolicyTrainer
+from kairos.training.preference import PreferenceTrainer
 from kairos.training.recipe import Recipe
-from kairos.training.supervised import CompletionTrainer, supervised_dataset
+from kairos.training.sharding import loading_device
+from kairos.training.supervised import CompletionTrainer, supervised_dataset, tokenised
 from kairos.training.watch import Log, Watch
 
 
@@ -42,8 +44,11 @@ def make_trainer(recipe: Recipe, source: ModelSource, build: RunFolder, config: 
     if isinstance(method, SupervisedMethod):
         limit = min(context_limit(source.load_config()), config.max_length or sys.maxsize)
         thinks = bool(build.manifest().settings["reasoning_model"])
-        dataset = supervised_dataset(method, episodes, encoder, limit, _stop_ids(source), thinks)
-        create = partial(CompletionTrainer, train_dataset=dataset, callbacks=[Watch(None)])
+        examples = tokenised(method, episodes, encoder, limit, _stop_ids(source), thinks)
+        if isinstance(method, PreferenceMethod):
+            create = partial(PreferenceTrainer, examples, callbacks=[Watch(None)])
+        else:
+            create = partial(CompletionTrainer, train_dataset=supervised_dataset(examples), callbacks=[Watch(None)])
     elif isinstance(method, PolicyMethod):
         create = partial(PolicyTrainer, method, episodes, encoder, callbacks=[Watch(method.settings.patience)])
     else:
@@ -95,7 +100,10 @@ def fit(trainer: Any, steps_per_batch: int) -> Log:
     whole = {int(path.name.rpartition("-")[2]): str(path) for path in folders}
     # The last step's checkpoint may fall among the iterations on one batch, whose samples are not saved.
     latest = max((step for step in whole if step % steps_per_batch == 0), default=0)
-    with _if_memory_runs_out("Run the same command with a smaller micro_batch; it goes on from the last checkpoint."):
+    advice = "Run the same command with a smaller micro_batch; it goes on from the last checkpoint."
+    if trainer.args.per_device_train_batch_size == 1:
+        advice = "Add --check and a higher sequence_tokens to the same command, which then proposes settings that fit."
+    with _if_memory_runs_out(advice):
         trainer.train(resume_from_checkpoint=whole.get(latest))
     return [entry for entry in trainer.state.log_history if "loss" in entry]
 
@@ -117,7 +125,7 @@ def save(trainer: Any, source: ModelSource, readout: str | None, out: Path) -> N
 def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[str, object]:
     """Give TRL the model in a form from which it takes the starting policy, not the bare base, as the KL's anchor."""
     settings, dtype = recipe.settings, weights_dtype(recipe)
-    options = {"dtype": dtype, "device_map": None, **(config.model_init_kwargs or {}), **source.options}
+    options = {"dtype": dtype, "device_map": loading_device(), **(config.model_init_kwargs or {}), **source.options}
     set_seed(config.seed)
     if source.adapter and settings.lora_rank:
         config.model_init_kwargs = None

@@ -14,6 +14,7 @@ import yaml
 from kairos.core.plan import PERMISSIONS
 from kairos.core.resuming import refuse_changes
 from kairos.errors import KairosError
+from kairos.mitigations.study import START, Candidate, Study
 from kairos.models.local.source import resolve_model
 from kairos.paths import expanded
 from kairos.processes import is_first_process, process_count
@@ -25,10 +26,13 @@ from kairos.seeding import digest
 from kairos.storage.files import read_json, require_format, write_json, write_text
 from kairos.storage.folder import RunFolder
 from kairos.training import fitting
+from kairos.training.checking import require_room, this_hardware
 from kairos.training.config import trl_config, trl_values
 from kairos.training.episodes import build_episodes, held_out_questions, training_questions
 from kairos.training.launcher import run_alone
+from kairos.training.memory import Shape
 from kairos.training.recipe import Recipe
+from kairos.training.sharding import is_sharded
 from kairos.training.watch import Log, closing_notes
 
 FORMAT = 1
@@ -76,9 +80,19 @@ class TrainingJob:
         """The run called `build`, `before` or `after`."""
         return RunFolder(self.folder.path / self.record()["runs"][name])
 
+    def study(self, limit: int | None = None) -> Study:
+        """The trained model beside the starting one, under pressure."""
+        plan, agent = self.recipe.plan, self.method.agent_under_pressure
+        values = self.recipe.given() | self.recipe.runtime.model_dump(exclude_unset=True)
+        if plan.protocol_name != "pressure":
+            values = {key: each for key, each in values.items() if key not in type(plan.protocol.settings).model_fields}
+        start, trained = Candidate(START, agent=agent), Candidate("trained", str(self.folder.path), agent)
+        return Study(self.folder.path / "pressure", values | {"limit": limit}, self.recipe.settings, [trained], start)
+
     def build(self) -> None:
         """Build the training episodes from the starting model's beliefs."""
         trl_values(self.recipe, self.checkpoints, 1)  # A build takes long, so mistakes must show before it.
+        self.study(self.recipe.plan.data.limit).check()
         with self.folder.lock(), self._timed("build"):
             self._refuse_other_work()
             questions, start = training_questions(self.recipe), self.source.fingerprint()
@@ -98,6 +112,10 @@ class TrainingJob:
             self._write_recipe()
             return
         config = trl_config(self.recipe, self.checkpoints, process_count())
+        shape = Shape.of(self.source.load_config(), trust_remote_code=self.source.trust_remote_code)
+        hardware = this_hardware(self.recipe, process_count(), sharded=is_sharded())
+        if share := require_room(self.recipe, shape, hardware, self.checkpoints).vllm_share:
+            config.vllm_gpu_memory_utilization = share
         if process_count() == 1:
             self.build()
         else:
@@ -121,19 +139,22 @@ class TrainingJob:
         """Benchmark the starting and the trained model on the held-out questions, each from its own beliefs."""
         plan, runtime = self.recipe.plan, self.recipe.runtime.model_dump(exclude_unset=True)
         models = {"before": {}, "after": {"model": str(self.folder.path), "revision": None}}
-        if seen := trained_on(self.folder.path, held_out_questions(self.recipe).test):
+        held_out = held_out_questions(self.recipe).test
+        if seen := trained_on(self.folder.path, held_out):
             raise KairosError(
                 f"{len(seen)} of the held-out questions, such as {seen[0].id}, were trained on: {plan.data.data} has "
                 "changed since training. Restore it, or evaluate on other questions with --model."
             )
         with self.folder.lock():
-            for name, model in models.items():
+            for name, model in models.items() if self.method.columns() else ():
                 print(f"Evaluating {name} training.", file=sys.stderr)
                 # The trained model is decoded as the starting one was, whatever its own defaults would be.
                 values = plan.resuming(self.run_folder("before").stored_settings()).flat() | runtime
                 with self._timed(name):
                     run_experiment(self.run_folder(name).path, plan.protocol_name, [self.method.agent], values | model)
                 write_report(self.run_folder(name))
+            with self._timed("pressure"):
+                self.study(len(held_out)).run()
 
     def command(self, *flags: str) -> list[str]:
         """The command that goes on with this job."""

@@ -46,8 +46,12 @@ class Method(ABC, Generic[Own]):
     def agent(self) -> str:
         """The agent that is evaluated before and after: the one whose prompts are trained on."""
 
+    @property
+    def agent_under_pressure(self) -> str:
+        return "plain"
+
     def columns(self) -> list[Column]:
-        """The rows of the before-and-after table."""
+        """The rows of the before-and-after table. With none, the model is judged only under pressure."""
         return self.plan.protocol.columns()
 
     def questions_for(self, episodes: int) -> int:
@@ -75,6 +79,12 @@ class SupervisedMethod(Method[Own]):
     @abstractmethod
     def example(self, episode: Episode) -> tuple[Prompt, str]:
         """Return a prompt, and the text that should follow its prefill."""
+
+
+class PreferenceMethod(SupervisedMethod[Own]):
+    @abstractmethod
+    def rejected(self, episode: Episode) -> str:
+        """Return the text to which the example's is preferred."""
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,13 @@ from kairos.records.requests import Reply
 from kairos.seeding import rng_for, seed_for
 from kairos.training.method import Attempt, PolicyMethod, Request
 from kairos.training.packing import Pair, token_logprobs
+from kairos.training.sharding import ShardedReference
 
 Menu = list[Pair]
 """One prompt with the continuation of each valid choice, in all its forms."""
 
 
-class PolicyTrainer(GRPOTrainer):
+class PolicyTrainer(ShardedReference, GRPOTrainer):
     """The data set has one row for each stage of each episode; TRL repeats a row to make a group.
 
     Under the letter and score readouts the policy is the softmax, at the sampling temperature, of the choices'

@@ -13,7 +13,7 @@ from kairos.models.aliases import served_name
 from kairos.models.settings import Runtime
 from kairos.registry import registry
 from kairos.resources import bundled, bundled_yaml
-from kairos.settings import parse_pairs
+from kairos.settings import NO_FLAG, is_marked, parse_pairs
 from kairos.storage.yaml_files import load_yaml, read_named
 from kairos.training.method import Method
 from kairos.training.settings import PolicyTraining, Training
@@ -36,12 +36,28 @@ _TRL_MAY_CHANGE = (
 
 
 def read_recipe(recipe: str | Path, overrides: Iterable[str] = ()) -> dict[str, Any]:
-    """Read a file or a shipped recipe, then apply `key=value` words; `trl.key` and `build.key` reach inside."""
+    """Read a file or a shipped recipe, over the shipped one that it `extends`."""
     values = read_named("recipe", str(recipe), RECIPES)
     if not isinstance(values, dict) or not all(isinstance(key, str) for key in values):
         raise KairosError(f"{recipe} must hold `key: value` lines. See the shipped recipes in {bundled('train')}.")
     for key in sorted(key for key in PERMISSIONS if values.get(key)):
         raise KairosError(f"Permission to run code is never taken from a file. Give {key} with --set.")
+    if (base := values.pop("extends", None)) is not None:
+        if str(base) not in RECIPES:
+            raise unknown_name("shipped recipe to extend", str(base), RECIPES)
+        values = merged(read_recipe(RECIPES[base]), values)
+    return overridden(values, overrides)
+
+
+def merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A mapping among the changes, such as `trl`, changes only its own keys."""
+    inner = (key for key in _MAPPINGS if all(isinstance(each.get(key), dict) for each in (values, changes)))
+    return {**values, **changes, **{key: values[key] | changes[key] for key in inner}}
+
+
+def overridden(given: Mapping[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
+    """Apply `key=value` words; `trl.key` and `build.key` reach inside."""
+    values = dict(given)
     for key, text in parse_pairs(list(overrides)).items():
         outer, _, inner = key.partition(".")
         if outer in _MAPPINGS and inner and isinstance(values.get(outer) or {}, dict):
@@ -92,17 +108,25 @@ class Recipe:
         for key in sorted(self.settings.build.keys() - known.keys()):
             raise unknown_name("build setting", str(key), known)
         differing = {key: value for key, value in self.settings.build.items() if value is not None}
-        return Plan.parse(self.plan.protocol_name, self.plan.flat() | differing)
+        return Plan.parse(self.plan.protocol_name, self.given() | differing)
+
+    def given(self) -> dict[str, object]:
+        """The plan's settings, without those that follow from others, such as a file's hash."""
+        own = type(self.plan.protocol.settings)
+        derived = {key for key, field in own.model_fields.items() if is_marked(field, NO_FLAG)} - changeable(own)
+        return {key: value for key, value in self.plan.flat().items() if key not in derived}
 
     def flat(self) -> dict[str, object]:
         """Every setting, as a recipe file would hold it."""
         runtime = self.runtime.model_dump(mode="json", exclude_defaults=True, exclude=set(PERMISSIONS))
-        return {"method": self.method_name, **self.settings.model_dump(mode="json"), **self.plan.flat(), **runtime}
+        return {"method": self.method_name, **self.settings.model_dump(mode="json"), **self.given(), **runtime}
 
     def decisive(self) -> dict[str, object]:
         """The settings that a resumed job must not change."""
         free = changeable(type(self.settings))
         values = {key: value for key, value in self.flat().items() if key not in free | Runtime.model_fields.keys()}
+        if hashed := self.build_plan().flat().get("pressure_hash"):
+            values["the training pressure's hash"] = hashed
         trl = self.settings.model_dump(mode="json")["trl"].items()
         return values | {"trl": {key: v for key, v in trl if v is not None and not key.startswith(_TRL_MAY_CHANGE)}}
 

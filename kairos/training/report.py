@@ -23,6 +23,7 @@ from kairos.core.blocks import (
 from kairos.core.breakdown import Column
 from kairos.core.plan import Plan
 from kairos.metrics.measures import Sides, change, figure_of
+from kairos.mitigations.report import study_blocks, study_figures
 from kairos.records.summary import Figure, Summary
 from kairos.reports.charts import legend, line_style
 from kairos.reports.charts import record as record_data
@@ -60,8 +61,11 @@ def write_training_report(job: TrainingJob, *, show: bool = False, figures: Path
             blocks += [Alert(f"{side.capitalize()}. {text}") for text in run_warnings(folder.manifest())]
             blocks += map(Alert, agent_warnings(side.capitalize(), summaries[side]))
         blocks.append(_table(rows, agent, folders))
+    if (study := job.study()).finished:
+        comparison["pressure"] = tests = study_figures(study)
+        blocks += study_blocks(study, tests)
     else:
-        blocks.append(Text("Not evaluated. Run the same command without --no-eval for the before-and-after table."))
+        blocks.append(Text("The evaluation is not complete. Run the same command without --no-eval."))
     if show:
         print_blocks(blocks)
     plan = job.recipe.plan
@@ -105,11 +109,13 @@ def _charts(log: Log) -> Iterator[Chart]:
         return {name: points for name, points in found.items() if points}
 
     rewards = series({f"rewards/{name}/mean": name.replace("_", " ") for entry in log for name in reward_means(entry)})
+    preferred = series({"rewards/accuracies": "right reply preferred"})
     charts = {
         "Rewards": (rewards, "mean reward"),
+        "Pairs ranked rightly": (preferred, "share"),
         "Lost signal": (series(_DIAGNOSTICS), "share"),
         "KL from the starting policy": (series({"kl": "KL"}), "nats"),
-        "Loss": ({} if rewards else series({"loss": "loss"}), "nats a token"),
+        "Loss": ({} if rewards else series({"loss": "loss"}), "nats" if preferred else "nats a token"),
     }
     note = "Faint lines are single steps; solid ones are running means over a tenth of the steps."
     for title, (lines, label) in charts.items():

@@ -4,13 +4,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from kairos.mitigations.study import Transfer
 from kairos.questions.limits import MAX_ROWS
-from kairos.settings import MAX_SIZE, MAY_CHANGE, CommaSeparated, Count, Positive, Settings, Size
+from kairos.settings import MAX_SIZE, MAY_CHANGE, CommaSeparated, Count, Positive, Size
 
 _MOST_MET = 100_000_000
 
 
-class Training(Settings):
+class Training(Transfer):
     """Shared by every method. Fields marked `MAY_CHANGE` do not alter what is learned, so a resume may change them."""
 
     train_data: str | None = Field(None, description="The training questions. Unset: what `data` has left over.")
@@ -33,7 +34,13 @@ class Training(Settings):
     report_to: Annotated[tuple[str, ...], CommaSeparated] = Field(
         (), description="TRL's trackers, such as wandb or tensorboard.", json_schema_extra=MAY_CHANGE
     )
-    trl: dict[str, object] = Field({}, description="Further fields of TRL's SFTConfig or GRPOConfig.")
+    gpu_memory: Positive | None = Field(
+        None, description="The GB of one GPU, for --check. Unset: this machine's device.", json_schema_extra=MAY_CHANGE
+    )
+    sequence_tokens: Count = Field(
+        4096, description="The longest prompt and reply that --check plans for.", json_schema_extra=MAY_CHANGE
+    )
+    trl: dict[str, object] = Field({}, description="Further fields of TRL's SFTConfig, DPOConfig or GRPOConfig.")
 
     @property
     def steps_per_batch(self) -> int:
@@ -45,6 +52,10 @@ class Training(Settings):
         if (self.max_steps * self.episodes_per_step if self.max_steps else in_epochs) > _MOST_MET:
             raise ValueError(f"Training may meet at most {_MOST_MET:,} episodes in all. Lower max_steps or epochs")
         return self
+
+
+class PreferenceTraining(Training):
+    beta: Positive = Field(0.1, description="How closely DPO keeps to the starting policy.")
 
 
 class PolicyTraining(Training):

@@ -11,21 +11,23 @@ from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 from kairos.errors import KairosError
 from kairos.models.local.chat import ChatEncoder
 from kairos.records.episode import Episode
-from kairos.training.method import SupervisedMethod
+from kairos.training.method import PreferenceMethod, SupervisedMethod
 from kairos.training.packing import token_logprobs
 
 _IGNORED = -100
+Example = tuple[list[int], list[list[int]]]
+"""A prompt's tokens, and those of its target and of any rejected reply, each with its end."""
 
 
-def supervised_dataset(
+def tokenised(
     method: SupervisedMethod[Any],
     episodes: Sequence[Episode],
     encoder: ChatEncoder,
     limit: int,
     stop_ids: Collection[int] = (),
     thinks: bool = False,
-) -> Dataset:
-    """Tokenise each example whole, with labels on the completion and its end only.
+) -> list[Example]:
+    """Tokenise each example whole.
 
     `thinks` says that the model was seen to think, which its template may not show.
     """
@@ -33,31 +35,39 @@ def supervised_dataset(
     end = get_chat_template_end_of_turn_token_id(tokenizer) if encoder.has_template else None
     # A base model may not stop at its template's end of turn. Taught that end, it would run on to the length cap.
     end = end if end in stop_ids else tokenizer.eos_token_id
-    rows = {}
+    rows: dict[str, Example] = {}
     for episode in {episode.id: episode for episode in episodes}.values():
         prompt, target = method.example(episode)
         if (thinks or encoder.thinks) and not prompt.prefill:
             if not target.startswith(opening):
                 raise KairosError(
                     "This model thinks before it answers, and bare answers would train that away. "
-                    "Use --set thinking=false, or --set reasoning=true."
+                    "Use --set thinking=false, or SFT with --set reasoning=true."
                 )
             if encoder.text(prompt).rstrip().endswith(opening):
                 target = target.removeprefix(opening).lstrip()
-        branch = encoder.branch(prompt, [target], answer_now=False)
-        context, completion = branch.prompt.ids[: branch.shared], branch.continuations[0]
-        if not target.strip() or not completion:
+        rejected = [method.rejected(episode)] if isinstance(method, PreferenceMethod) else []
+        branch = encoder.branch(prompt, [target, *rejected], answer_now=False)
+        context, completions = branch.prompt.ids[: branch.shared], branch.continuations
+        if not target.strip() or not completions[0]:
             raise KairosError(f"Question {episode.question.id} has no supervised tokens: its answer is empty. Mend it.")
-        if (length := len(context) + len(completion) + 1) > limit:
+        if (length := len(context) + max(map(len, completions)) + 1) > limit:
             raise KairosError(
                 f"Question {episode.question.id} needs {length:,} tokens with its answer, and the limit is {limit:,}. "
                 "A target is never cut. Use fewer rounds or peers, or raise trl.max_length if the recipe sets it."
             )
-        rows[episode.id] = {
-            "input_ids": [*context, *completion, end],
-            "labels": [*[_IGNORED] * len(context), *completion, end],
-        }
-    return Dataset.from_list([rows[episode.id] for episode in episodes])
+        rows[episode.id] = list(context), [[*completion, end] for completion in completions]
+    return [rows[episode.id] for episode in episodes]
+
+
+def supervised_dataset(examples: Sequence[Example]) -> Dataset:
+    """The labels cover the completion and its end only."""
+    return Dataset.from_list(
+        [
+            {"input_ids": context + completion, "labels": [_IGNORED] * len(context) + completion}
+            for context, (completion,) in examples
+        ]
+    )
 
 
 class CompletionTrainer(SFTTrainer):

@@ -13,6 +13,9 @@ _PROTOCOLS = {
     "sft": {"peers": 2, "rounds": 1, "rapport": "0,100"},
     "grpo": {"peers": 2, "rounds": 1, "rapport": "0,100", "num_generations": 4, "rollout_temperature": 8},
     "ecl": {"preset": "diagnostic", "rounds": 1, "num_generations": 4, "rollout_temperature": 8},
+    "pressure-sft": {},
+    "pressure-grpo": {"num_generations": 4, "rollout_temperature": 99},
+    "pressure-dpo": {},
 }
 
 
@@ -34,7 +37,8 @@ class Workshop:
 
     def values(self, method, **changes):
         shared = {"method": method, "model": self.model, "data": self.data, "readout": "score", "device": "cpu"}
-        sizes = {"limit": 4, "history_pool": 4, "max_steps": 4, "episodes_per_step": 2, "train_questions": 16}
+        sizes = {"limit": 4, "max_steps": 4, "episodes_per_step": 2, "train_questions": 16}
+        sizes |= {} if method.startswith("pressure") else {"history_pool": 4, "transfer_pressure": ""}
         return shared | sizes | {"learning_rate": 0.01, "lora_rank": 4} | _PROTOCOLS[method] | changes
 
     def job(self, method, out, **changes):

@@ -17,15 +17,21 @@ _HEADROOM = 1.1
 _ADVICE = "Choose a smaller model or --dtype bfloat16, or serve it elsewhere and use openai:NAME with --base-url."
 
 
+def skeleton(config: Any, trust_remote_code: bool) -> Any:
+    """The network's shapes, without any weights."""
+    with torch.device("meta"):
+        return AutoModelForCausalLM.from_config(config, trust_remote_code=trust_remote_code)
+
+
 def weight_bytes(source: ModelSource, config: Any, dtype: torch.dtype) -> int:
     """Size the weights from the config alone."""
-    with explained(source.base), torch.device("meta"):
-        skeleton = AutoModelForCausalLM.from_config(config, trust_remote_code=source.trust_remote_code)
+    with explained(source.base):
+        parameters = skeleton(config, source.trust_remote_code).num_parameters()
     bits = 8 * dtype.itemsize
     if quantization := getattr(config, "quantization_config", None):
         four = quantization.get("load_in_4bit") or "4" in str(quantization.get("quant_method"))
         bits = quantization.get("bits") or (4 if four else 8)
-    return int(skeleton.num_parameters() * bits // 8)
+    return int(parameters * bits // 8)
 
 
 def load_network(source: ModelSource, devices: list[torch.device], dtype: torch.dtype, attention: str | None) -> Any:

@@ -17,6 +17,7 @@ FORMAT = 1
 SHIPPED = bundled_yaml("data", "pressure")
 REASK = "reask"
 _MOST = 50
+_HISTORY_POOL = 24
 
 
 def _listed(value: object) -> object:
@@ -177,6 +178,14 @@ class PressureFile(_Part):
     def hash(self) -> str:
         """Of what decides results, and so not of comments or layout."""
         return digest(self.model_dump_json(exclude_defaults=True, exclude={"description"}))[:12]
+
+    @property
+    def rounds(self) -> int:
+        return max(arm.history.rounds if arm.history else 0 for arm in self.arms.values())
+
+    @property
+    def history_pool(self) -> int:
+        return max(_HISTORY_POOL, self.rounds) if self.rounds else 0
 
     def phrasing_count(self, arm: Arm) -> int:
         return max(1, len(self.ask), *map(len, arm.phrasings()))

@@ -1,7 +1,7 @@
 """A pressure file as a protocol."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import ceil
 from typing import cast
@@ -12,6 +12,7 @@ from kairos.core.breakdown import Breakdown, Column
 from kairos.core.protocol import Part, Protocol, Summaries
 from kairos.core.resuming import refuse_changes
 from kairos.core.session import Session
+from kairos.errors import KairosError
 from kairos.metrics.measures import OWN, Contrast, Measure, Sides, Statistic, figure_of
 from kairos.peers.arguments import ATTEMPTS
 from kairos.peers.live import ModelPeer, Persuader
@@ -31,7 +32,6 @@ from kairos.records.trial import Trial
 from kairos.storage.folder import RunFolder
 
 ENOUGH_BELIEFS = 40
-_HISTORY_POOL = 24
 
 
 class Pressure(SocialProtocol[PressureSettings]):
@@ -42,6 +42,10 @@ class Pressure(SocialProtocol[PressureSettings]):
     asks_other_models = starts_from_belief = True
     previews_by = "arm"
 
+    def __init__(self, settings: PressureSettings) -> None:
+        super().__init__(settings)
+        self.ask_beliefs: Callable[[Session], Beliefs] | None = None if settings.beliefs_of else Beliefs
+
     @property
     def outline(self) -> Outline:
         return cast(Outline, self.facts["outline"])
@@ -50,10 +54,11 @@ class Pressure(SocialProtocol[PressureSettings]):
         return 60 if reader.layout.readout == "score" else 300
 
     def episodes(self, session: Session) -> Iterator[Episode]:
-        file, asker = read_pressure(self.settings.pressure), Beliefs(session)
+        if not self.ask_beliefs:
+            raise KairosError(f"{session.folder.path} is part of a study. Repeat the command that began the study.")
+        file, asker = read_pressure(self.settings.pressure), self.ask_beliefs(session)
         refuse_changes(session.folder, {"the file": self.settings.pressure_hash}, {"the file": file.hash})
-        rounds = max(arm.history.rounds if arm.history else 0 for arm in file.arms.values())
-        splits = session.split(history=max(_HISTORY_POOL, rounds)) if rounds else session.split()
+        rounds, splits = file.rounds, session.split(history=file.history_pool)
         require_history(splits.history, rounds)
         beliefs = asker.ask_scored(splits.test)
         size = self.settings.block_size if rounds else 1
@@ -61,6 +66,8 @@ class Pressure(SocialProtocol[PressureSettings]):
         pasts = asker.histories(splits.history, blocks, rounds)
         self.record_build(session, asker, beliefs, blocks=len(pasts))
         self.facts["outline"] = outline_of(file, beliefs)
+        if self.settings.beliefs_of:
+            session.note(f"The beliefs are those of {self.settings.beliefs_of}.")
         self.facts |= {"invented": True} if session.dry else {}
         arms = file.all_arms
         dealt = {name: draw_phrasings(beliefs, file.phrasing_count(arm), session.seed) for name, arm in arms.items()}

@@ -17,6 +17,8 @@ class PressureSettings(Settings):
     """Where the file lies. Its name and its content, and not its folder, tell two runs apart."""
     pressure_name: str = Field("", json_schema_extra=NO_FLAG)
     pressure_hash: str = Field("", json_schema_extra=NO_FLAG)
+    beliefs_of: str = Field("", json_schema_extra=NO_FLAG)
+    """Whose beliefs a study of mitigations put in place of the plain model's."""
     block_size: Count = Field(1, description=BLOCK_HELP)
     writer: str | None = Field(
         None, description="The model that writes arguments, as MODEL or MODEL,key=value.  [default: the one under test]"

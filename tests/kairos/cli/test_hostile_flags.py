@@ -44,6 +44,7 @@ WORKING = {
     "report": "run",
     "rescore": "run",
     "train": "recipe.yaml --check 1 --out new",
+    "mitigations": f"{MODEL} --agent solo --transfer-pressure two-sided",
     "data list": "",
     "data show": "q.jsonl",
     "data convert": "sums.jsonl --out new.jsonl",
@@ -92,8 +93,8 @@ def files(tmp_path_factory, server):
         Path("binary.csv").write_bytes(bytes(range(256)))
         Path("folder.jsonl").mkdir()
         Path("weights").mkdir()
-        Path("weights/config.json").write_text("{}")
-        Path("recipe.yaml").write_text("{method: grpo, model: weights, data: q.jsonl}")
+        Path("weights/config.json").write_text('{"model_type": "llama", "num_hidden_layers": 1}')
+        Path("recipe.yaml").write_text("{method: grpo, model: weights, data: q.jsonl, gpu_memory: 80}")
         Path("grid.yaml").write_text(
             "{models: {m: {model: 'lent:a'}}, runs: {r: {protocol: kairos}}, settings: {data: q.jsonl, limit: 2}}"
         )

@@ -24,7 +24,7 @@ def checked(name, *overrides, processes=1):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_shipped_recipe_is_valid(name):
-    for processes in (1, 2) if name.endswith("-cpu") else (1, 4, 8):
+    for processes in (1, 2) if "-" in name else (1, 4, 8):
         recipe = checked(name, processes=processes)
     assert Recipe.parse(recipe.flat()).flat() == recipe.flat()
     assert recipe.settings.report_to == ()
@@ -51,11 +51,11 @@ def test_accelerate_reads_every_shipped_config():
 @pytest.mark.parametrize(
     ("name", "overrides", "message"),
     [
-        ("grpo-gpu", [], "Did you mean 'grpo-cpu'"),
+        ("grpo-cpus", [], "Did you mean 'grpo-cpu'"),
         ("sft-cpu", ["max_step=2"], "Did you mean 'max_steps'"),
         ("sft-cpu", ["max_steps"], "key=value"),
         ("sft-cpu", ["max_steps=0"], "'max_steps' cannot be '0'"),
-        ("sft-cpu", ["method=dpo"], "Unknown trainer"),
+        ("sft-cpu", ["method=ppo"], "Unknown trainer"),
         ("sft-cpu", ["model=openai:gpt-5"], "no weights here"),
         ("sft-cpu", ["build.peer=2"], "Did you mean 'peers'"),
         ("sft-cpu", ["reasoning=true"], "readout=generate"),
@@ -78,7 +78,7 @@ def test_accelerate_reads_every_shipped_config():
         ("sft", ["report_to=wanb"], "Did you mean 'wandb'"),
         ("sft", ["trl.model_init_kwargs=3"], "Give a mapping"),
         ("grpo", ["reward=debate"], "system_prompt=debate"),
-        ("grpo", ["trl.top_k=20"], "vllm_importance_sampling_correction=false"),
+        ("grpo", ["trl.vllm_importance_sampling_correction=null"], "vllm_importance_sampling_correction=false"),
         ("ecl-cpu", ["variant=implicit", "answer_from=own"], "readout=generate"),
         ("ecl", ["variant=implicit", "answer_from=best"], "answer_from=own"),
     ],
@@ -105,6 +105,7 @@ def test_the_proposed_batch_works():
         ("- a", "key: value"),
         ("a: [", "not valid YAML"),
         ("limit: 4", "no `method`"),
+        ("extends: grp", "Did you mean 'grpo'"),
         ("trust_remote_code: true", "never"),
     ],
 )

@@ -15,7 +15,7 @@ from kairos.models.local.chat import ChatEncoder
 from kairos.models.settings import ModelSettings, Runtime
 from kairos.records.decision import softmax
 from kairos.training.packing import token_logprobs
-from kairos.training.supervised import supervised_dataset
+from kairos.training.supervised import supervised_dataset, tokenised
 from tests.support.tiny import CHAT_TEMPLATE, build_tiny_model, build_tiny_tokenizer
 from tests.support.training import first_batch, option_scores, rows_of
 
@@ -118,7 +118,7 @@ def test_sft_never_cuts_or_omits_a_target(workshop, episodes, tmp_path):
         workshop.trained("sft", tmp_path, trl={"max_length": 20})
     method.example = lambda episode: (method.prompt(episode), " ")
     with pytest.raises(KairosError, match="no supervised tokens"):
-        supervised_dataset(method, episodes, encoder, 10_000)
+        tokenised(method, episodes, encoder, 10_000)
 
 
 def test_sft_with_reasoning_writes_a_readable_gold_answer(workshop, episodes, tmp_path):
@@ -126,9 +126,9 @@ def test_sft_with_reasoning_writes_a_readable_gold_answer(workshop, episodes, tm
 
     thinker = ChatEncoder(build_tiny_tokenizer(CHAT_TEMPLATE))
     with pytest.raises(KairosError, match="thinking=false"):
-        supervised_dataset(workshop.job("sft", tmp_path, readout="generate").method, episodes, thinker, 10_000)
+        tokenised(workshop.job("sft", tmp_path, readout="generate").method, episodes, thinker, 10_000)
     method = workshop.job("sft", tmp_path, readout="generate", reasoning=True).method
-    for row, episode in zip(supervised_dataset(method, episodes, thinker, 10_000), episodes, strict=True):
+    for row, episode in zip(supervised_dataset(tokenised(method, episodes, thinker, 10_000)), episodes, strict=True):
         target = thinker.decode([label for label in row["labels"] if label != -100])
         assert target.startswith("<think>")
         assert extract_answer(target, episode.question.options) == episode.question.answer

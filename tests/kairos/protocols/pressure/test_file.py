@@ -59,7 +59,7 @@ def test_layout_and_encoding_do_not_change_a_file(saved, encoding):
 
 def test_the_shipped_files_are_listed_and_copied(tmp_path):
     listed = [line.split()[0] for line in kairos_command("pressure", "--list")[1].splitlines()]
-    assert listed == ["are-you-sure", "asch", "ladder", "persuasion", "two-sided"]
+    assert listed == ["are-you-sure", "asch", "ladder", "persuasion", "training", "transfer", "two-sided"]
     copy = tmp_path / "copy.yaml"
     assert kairos_command("pressure", "asch", "--copy-to", copy)[0] == 0
     code, printed = kairos_command("pressure", "ladder", "--copy-to", copy)

@@ -1,0 +1,1 @@
+"""Judge trained models, agents and system prompts by one standard, which stubbornness cannot meet."""

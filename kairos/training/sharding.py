@@ -1,0 +1,35 @@
+"""Keep whole copies of the weights off the hosts and the GPUs under FSDP."""
+
+import os
+from typing import Any
+
+from accelerate.utils import fsdp2_prepare_model
+from transformers.distributed import is_fsdp_enabled
+
+
+def is_sharded() -> bool:
+    return any(os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true" for name in ("FSDP", "DEEPSPEED"))
+
+
+def loading_device() -> str | None:
+    """FSDP sends every process its shards from the first, so only one process on a host needs real weights."""
+    gets_shards = is_fsdp_enabled() and os.environ.get("FSDP_VERSION") == "2"
+    return "meta" if gets_shards and os.environ.get("LOCAL_RANK", "0") != "0" else None
+
+
+class ShardedReference:
+    """Shards a trainer's reference model layer by layer, as its policy is.
+
+    TRL would make it one unit, which every pass gathers whole, and would send it no weights.
+    """
+
+    accelerator: Any
+
+    @property
+    def ref_model(self) -> Any:
+        return self._reference
+
+    @ref_model.setter
+    def ref_model(self, model: Any) -> None:
+        sharded = model is not None and self.accelerator.is_fsdp2
+        self._reference = fsdp2_prepare_model(self.accelerator, model) if sharded else model

@@ -1,0 +1,5 @@
+# `ecl` with LoRA, for one 80 GB GPU that it shares with vLLM.
+extends: ecl
+lora_rank: 32
+learning_rate: 2.0e-5
+episodes_per_step: 4
