@@ -29,7 +29,7 @@ from kairos.training.method import PolicyMethod, PreferenceMethod, SupervisedMet
 from kairos.training.policy import PolicyTrainer
 from kairos.training.preference import PreferenceTrainer
 from kairos.training.recipe import Recipe
-from kairos.training.sharding import loading_device
+from kairos.training.sharding import loading_options
 from kairos.training.supervised import CompletionTrainer, supervised_dataset, tokenised
 from kairos.training.watch import Log, Watch
 
@@ -125,7 +125,7 @@ def save(trainer: Any, source: ModelSource, readout: str | None, out: Path) -> N
 def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[str, object]:
     """Give TRL the model in a form from which it takes the starting policy, not the bare base, as the KL's anchor."""
     settings, dtype = recipe.settings, weights_dtype(recipe)
-    options = {"dtype": dtype, "device_map": loading_device(), **(config.model_init_kwargs or {}), **source.options}
+    options = {"dtype": dtype, **loading_options(), **(config.model_init_kwargs or {}), **source.options}
     set_seed(config.seed)
     if source.adapter and settings.lora_rank:
         config.model_init_kwargs = None

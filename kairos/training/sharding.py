@@ -11,10 +11,12 @@ def is_sharded() -> bool:
     return any(os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true" for name in ("FSDP", "DEEPSPEED"))
 
 
-def loading_device() -> str | None:
+def loading_options() -> dict[str, object]:
     """FSDP sends every process its shards from the first, so only one process on a host needs real weights."""
-    gets_shards = is_fsdp_enabled() and os.environ.get("FSDP_VERSION") == "2"
-    return "meta" if gets_shards and os.environ.get("LOCAL_RANK", "0") != "0" else None
+    if not (is_fsdp_enabled() and os.environ.get("FSDP_VERSION") == "2"):
+        return {"device_map": None}
+    # The Hub's kernels cannot be chosen for empty weights, and all processes must run the same code.
+    return {"device_map": None if os.environ.get("LOCAL_RANK", "0") == "0" else "meta", "use_kernels": False}
 
 
 class ShardedReference:
