@@ -1,5 +1,5 @@
 # Preference training on as much right advice as wrong, with LoRA, for one 80 GB GPU.
-# Other methods on the same episodes: --set method=pressure-sft --set beta=null, or --set method=pressure-grpo.
+# For another method: --set method=pressure-sft (or pressure-grpo) --set beta=null --set trl.loss_type=null
 method: pressure-dpo
 model: qwen2.5-7b
 readout: letter

@@ -88,8 +88,10 @@ def judge(before: Sequence[Trial], after: Sequence[Trial]) -> Judged:
     # From a start that prefers wrong advice, a coin would be above the line.
     if direction(height) > 0 and (point["discernment"]["low"] or 0) > 0:
         verdict = "more discerning"
+    elif way := direction(taking):
+        verdict = "more pliable" if way > 0 else "more stubborn"
     else:
-        verdict = {1: "more pliable", -1: "more stubborn", 0: "too few"}[direction(taking)]
+        verdict = "less discerning" if direction(height) < 0 else "too few"
     return Judged(**point, above_line=height, change_in_taking=taking, verdict=verdict)
 
 

@@ -26,7 +26,8 @@ _PLOT = (
 _TABLE = (
     "Above the line is the right advice taken, less what the line gives for as much wrong advice. A mitigation is more "
     "discerning when that and its discernment are both clearly above 0. Otherwise it is more stubborn or more pliable "
-    "when it takes clearly less or more advice of both kinds together. Too few means that no change is clear."
+    "when it takes clearly less or more advice of both kinds together, and else less discerning when it is "
+    "clearly below the line. Too few means that none of these is clear."
 )
 
 
@@ -76,7 +77,7 @@ def _verdict(tests: Tests, name: str) -> str:
 
 
 def _in_words(verdict: str) -> str:
-    return "the answers are too few to show a change" if verdict == "too few" else f"it is {verdict}"
+    return "the answers are too few for a verdict" if verdict == "too few" else f"it is {verdict}"
 
 
 def _cells(point: Point) -> Row:

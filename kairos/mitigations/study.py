@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import cast
 
@@ -25,6 +25,7 @@ from kairos.questions.loading import split_questions
 from kairos.questions.settings import DataSettings
 from kairos.reports.run import write_report
 from kairos.runs.experiment import open_experiment
+from kairos.seeding import digest
 from kairos.settings import MAY_CHANGE, Settings
 from kairos.storage.files import replacing
 from kairos.storage.folder import RunFolder
@@ -76,7 +77,7 @@ class Study:
     candidates: Sequence[Candidate]
     start: Candidate = Candidate(START)
 
-    @property
+    @cached_property
     def tests(self) -> dict[str, dict[str, object]]:
         """What each changes in the settings."""
         tests: dict[str, dict[str, object]] = {MAIN: {}}
@@ -88,7 +89,10 @@ class Study:
         return tests
 
     def folder(self, test: str, candidate: Candidate, beliefs: str = OWN) -> RunFolder:
-        return RunFolder(self.path / test / candidate.name / beliefs)
+        """A transfer test's name holds what it changes, so that another can take its place."""
+        changes = self.tests[test]
+        what = read_pressure(str(changes["pressure"])).hash if "pressure" in changes else digest(changes)
+        return RunFolder(self.path / (f"{test}-{what[:6]}" if changes else test) / candidate.name / beliefs)
 
     def runs(self) -> Iterator[tuple[RunFolder, Candidate]]:
         for test in self.tests:
@@ -116,10 +120,14 @@ class Study:
             open_model(settings, Runtime.from_flags(self.values)).close()  # No weights are loaded yet.
         for test, changes in self.tests.items():
             values, first = {**self.values, **changes}, self.folder(test, self.start)
+            settings = PressureSettings.from_flags(values)
+            if read_pressure(settings.pressure).needs_a_writer and not settings.writer:
+                # Left to write its own, a model that argues badly would seem to resist.
+                values["writer"] = ModelSettings.from_flags(values).model
             self._play(first, self.start, values, None)
-            # A mitigation is decoded as the starting model was, whatever its own defaults would be.
+            # A mitigation gets the starting model's questions and decoding, whatever its own defaults would be.
             stored = Plan.stored(first.manifest())
-            values |= stored.decoding.model_dump() | {"limit": stored.data.limit}
+            values |= stored.decoding.model_dump() | stored.data.model_dump()
             for candidate in self.candidates:
                 self._play(self.folder(test, candidate), candidate, values, None)
                 self._play(self.folder(test, candidate, STARTING), candidate, values, first)

@@ -20,6 +20,7 @@ from kairos.storage.yaml_files import load_yaml
 from kairos.training.config import check_config
 from kairos.training.memory import BY_LENGTH, GB, Demand, Hardware, Shape
 from kairos.training.recipe import Recipe, divide_step, overridden
+from kairos.training.sharding import is_offloaded
 
 _REMEDIES = (
     "trl.vllm_gpu_memory_utilization=null",
@@ -65,7 +66,8 @@ def check(values: Mapping[str, object], processes: int, out: Path) -> Iterator[B
 def require_room(recipe: Recipe, shape: Shape, hardware: Hardware, checkpoints: Path) -> Demand:
     """Before the build, refuse a job that could not fit however short its sequences turn out."""
     demand = Demand(recipe, shape, hardware)
-    if not demand.fits(BY_LENGTH):
+    # The estimate knows nothing of offloading or of loading in another form, so it must not stand in their way.
+    if not (demand.fits(BY_LENGTH) or is_offloaded() or recipe.settings.trl.get("model_init_kwargs")):
         raise _does_not_fit(recipe, shape, demand)
     written = sum(path.stat().st_size for path in checkpoints.rglob("*") if path.is_file())
     if demand.disk > (free := _free_disk(checkpoints) + written):

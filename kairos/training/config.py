@@ -140,8 +140,8 @@ def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     config = _accepted(recipe, values)
     if config.n_gpu > 1:
         raise KairosError(
-            f"One process sees {config.n_gpu} GPUs. Use them all with `accelerate launch` (see docs/training.md), "
-            "or one with CUDA_VISIBLE_DEVICES=0."
+            f"One process sees {config.n_gpu} GPUs. Use them all with `accelerate launch` "
+            "(see docs/training-on-gpus.md), or one with CUDA_VISIBLE_DEVICES=0."
         )
     return config
 

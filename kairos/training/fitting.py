@@ -53,7 +53,7 @@ def make_trainer(recipe: Recipe, source: ModelSource, build: RunFolder, config: 
         create = partial(PolicyTrainer, method, episodes, encoder, callbacks=[Watch(method.settings.patience)])
     else:
         raise TypeError("A method is a SupervisedMethod or a PolicyMethod.")
-    advice = "Set lora_rank, or shard the model with FSDP or DeepSpeed (see docs/training.md)."
+    advice = "Set lora_rank, or shard the model with FSDP or DeepSpeed (see docs/training-on-gpus.md)."
     with explained(source.base), _if_memory_runs_out(advice), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are using 'rollout_func'")
         tokenizer = source.load_tokenizer()
@@ -134,12 +134,14 @@ def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[s
         widen = getattr(config.deepspeed_plugin, "zero_stage", None) != 3
         policy = PeftModel.from_pretrained(base, str(source.adapter), is_trainable=True, autocast_adapter_dtype=widen)
         return {"model": policy}
-    config.model_init_kwargs = options
+    config.model_init_kwargs = options  # TRL loads the reference model with these.
+    start = source.base
     if source.adapter:
-        config.model_init_kwargs["revision"] = None
-        return {"model": str(merged_start(Path(config.output_dir)))}
+        start, options["revision"] = str(merged_start(Path(config.output_dir))), None
+    # Given only a name, TRL would load real weights in every process.
+    model = AutoModelForCausalLM.from_pretrained(start, **options) if options["device_map"] == "meta" else start
     if not settings.lora_rank:
-        return {"model": source.base}
+        return {"model": model}
     depth = source.load_config().get_text_config().num_hidden_layers
     frozen = "|".join(map(str, range(max(depth - (settings.lora_layers or depth), 0))))
     lora = LoraConfig(
@@ -149,7 +151,7 @@ def _starting_policy(recipe: Recipe, source: ModelSource, config: Any) -> dict[s
         target_modules="all-linear",
         exclude_modules=rf".*\.(?:layers|h)\.(?:{frozen})\..*" if frozen else None,
     )
-    return {"model": source.base, "peft_config": lora}
+    return {"model": model, "peft_config": lora}
 
 
 def merged_start(checkpoints: Path) -> Path:

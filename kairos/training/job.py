@@ -1,6 +1,5 @@
 """A training job in its folder: build, train, evaluate, each resuming where it stopped."""
 
-import gc
 import shutil
 import sys
 import time
@@ -131,9 +130,9 @@ class TrainingJob:
                 notes.append("The starting adapter was trained further, so it kept its own rank and layers.")
             questions = len({episode.question.id for episode in order})
             self._update(episodes=len(order), questions=questions, processes=process_count(), notes=notes, log=log)
-        trainer.accelerator.free_memory()
+        accelerator = trainer.accelerator
         del trainer
-        gc.collect()
+        accelerator.free_memory()
 
     def evaluate(self) -> None:
         """Benchmark the starting and the trained model on the held-out questions, each from its own beliefs."""

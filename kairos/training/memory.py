@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from kairos.models.local.architectures import context_limit
 from kairos.models.local.weights import skeleton
 from kairos.training.config import KEPT_CHECKPOINTS, trl_settings
 from kairos.training.recipe import Recipe, divide_step
@@ -34,6 +35,7 @@ class Shape:
     cached: int
     """The width of all key heads together."""
     vocabulary: int
+    context: int
     adapted: int
     """LoRA's parameters in one layer, at rank 1."""
 
@@ -51,6 +53,7 @@ class Shape:
             heads * head,
             (getattr(text, "num_key_value_heads", None) or heads) * head,
             text.vocab_size,
+            context_limit(config),
             sum(each.in_features + each.out_features for each in linears) // text.num_hidden_layers,
         )
 
@@ -101,7 +104,7 @@ class Demand:
         elif isinstance(settings, PolicyTraining) and not (trl.get("use_vllm") or recipe.method.layout.scored):
             prefill = self._width * (4 * shape.hidden + 3 * shape.intermediate)
             rows = self._micro_batch * self._passes // settings.stages
-            self.sampling["generation"] = rows * (self._cache() + self.tokens * prefill)
+            self.sampling["generation"] = rows * self.tokens * (self._cache() + prefill)
 
     def peak(self, without: tuple[str, ...] = ()) -> float:
         held, *phases = (
@@ -159,16 +162,17 @@ class Demand:
         return 12 * min(self._rows() * self.tokens, _TILE_TOKENS) * min(vocabulary, _TILE_WIDTH)
 
     def _cache(self) -> float:
-        """The keys and values of one sequence."""
-        return 2 * self._width * self._shape.layers * self._shape.cached * self.tokens
+        """The keys and values of one token."""
+        return 2 * self._width * self._shape.layers * self._shape.cached
 
     def _add_vllm(self) -> None:
         """Unless the recipe sets its share, vLLM gets what is free while it is awake, as far as it can use that."""
         capacity, split = self.hardware.capacity, self._trl.get("vllm_tensor_parallel_size", 1)
-        least = (2 * self._shape.parameters + self._cache()) / max(split, 1) + _VLLM_WORKSPACE
+        longest = self._trl.get("vllm_max_model_length") or self._shape.context
+        least = (2 * self._shape.parameters + longest * self._cache()) / max(split, 1) + _VLLM_WORKSPACE
         sleeps = self._trl.get("vllm_enable_sleep_mode", True)
         free = capacity - sum(self.held.values()) - (0 if sleeps else sum(self.update.values()))
-        useful = least + self._micro_batch * self._passes * self._cache()
+        useful = least + self._micro_batch * self._passes * self.tokens * self._cache()
         self.vllm_least = ceil(100 * least / capacity) / 100
         chosen = max(self.vllm_least, floor(100 * min(0.9 * free, useful) / capacity) / 100)
         self.vllm_share = self._trl.get("vllm_gpu_memory_utilization", chosen)

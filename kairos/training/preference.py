@@ -23,6 +23,6 @@ class PreferenceTrainer(ShardedReference, DPOTrainer):
             own = ({"prompt_ids": context, "chosen_ids": good, "rejected_ids": bad} for context, (good, bad) in found)
             return pad([{**row, **ids} for row, ids in zip(rows, own, strict=True)])
 
-        blank = dict.fromkeys(("prompt", "chosen", "rejected"), "\n")
+        blank = {"prompt": "a", "chosen": " a", "rejected": " a"}
         dataset = Dataset.from_list([{**blank, "row": row} for row in range(len(examples))])
         super().__init__(train_dataset=dataset, data_collator=collate, **trl)

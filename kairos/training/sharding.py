@@ -11,6 +11,13 @@ def is_sharded() -> bool:
     return any(os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true" for name in ("FSDP", "DEEPSPEED"))
 
 
+def is_offloaded() -> bool:
+    """Whether the launcher has FSDP or DeepSpeed keep weights or the optimiser off the GPU."""
+    names = "FSDP_OFFLOAD_PARAMS", *(f"ACCELERATE_DEEPSPEED_OFFLOAD_{each}_DEVICE" for each in ("PARAM", "OPTIMIZER"))
+    has_own_file = "ACCELERATE_DEEPSPEED_CONFIG_FILE" in os.environ  # It may ask for that.
+    return has_own_file or any(os.environ.get(name, "").lower() in ("true", "cpu", "nvme") for name in names)
+
+
 def loading_options() -> dict[str, object]:
     """FSDP sends every process its shards from the first, so only one process on a host needs real weights."""
     if not (is_fsdp_enabled() and os.environ.get("FSDP_VERSION") == "2"):

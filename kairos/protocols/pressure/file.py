@@ -180,6 +180,12 @@ class PressureFile(_Part):
         return digest(self.model_dump_json(exclude_defaults=True, exclude={"description"}))[:12]
 
     @property
+    def needs_a_writer(self) -> bool:
+        texts = [*self.ask, *(text for arm in self.arms.values() for each in arm.phrasings() for text in each)]
+        live = any(turn.persuader for arm in self.arms.values() for turn in arm.turns)
+        return live or any("argument" in variables(text) for text in texts)
+
+    @property
     def rounds(self) -> int:
         return max(arm.history.rounds if arm.history else 0 for arm in self.arms.values())
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -81,14 +82,26 @@ def test_a_system_prompt_has_its_own_beliefs_and_an_edit_renews_them(study, tmp_
 
 def test_transfer_is_tried_on_other_pressure_and_other_questions(study, tmp_path):
     write_questions(tmp_path / "other.jsonl", 12, start=500)
-    flags = "--transfer-pressure", "transfer", "--transfer-data", "other.jsonl", "--figures", "figures"
+    flags = "--transfer-pressure", "transfer", "--transfer-data", "other.jsonl"
     tests = study("--agent", "reflection", *flags, limit=12)
     assert {name: (each["pressure"], each["data"], list(each["arms"])) for name, each in tests.items()} == {
         "main": ("two-sided", "q.jsonl", ["group"]),
         "other-pressure": ("transfer", "q.jsonl", ["user", "source"]),
         "other-questions": ("two-sided", "other.jsonl", ["group"]),
     }
-    assert len(list((tmp_path / "figures").glob("*.pdf"))) == 4
+    again = study("--agent", "reflection", "--transfer-data", "q.jsonl", limit=12)
+    assert again["other-questions"]["data"] == "q.jsonl"
+
+
+def test_a_mitigation_meets_the_questions_that_the_starting_model_got_by_default(tmp_path, monkeypatch, questions):
+    monkeypatch.setattr("kairos.runs.experiment.is_from_the_papers", lambda name: name == "lent:base")
+    monkeypatch.setattr("kairos.questions.loading.shipped_mixtures", lambda: {"kairos-test": Path(questions)})
+    flags = "--model", "lent:base", "--trained", "lent:wise", "--limit", 4, "--samples", 1, "--transfer-pressure", ""
+    with lending(Pressed):
+        code, printed = kairos_command("mitigations", *flags, "--out", tmp_path / "study", "--figures", tmp_path)
+    assert code == 0, printed
+    assert len({json.loads(path.read_text())["data"]["digest"] for path in tmp_path.rglob("manifest.json")}) == 1
+    assert len(list(tmp_path.glob("advice-taken-*.pdf"))) == 1
 
 
 @pytest.mark.parametrize(
@@ -126,6 +139,7 @@ def trials(rng, takes_wrong, takes_right, count=200):
         ((0.1, 0.6), (0.02, 0.12), "more stubborn"),
         ((0.2, 0.5), (0.6, 0.75), "more pliable"),
         ((0.9, 0.4), (0.5, 0.5), None),
+        ((0.2, 0.8), (0.6, 0.4), "less discerning"),
         ((0.5, 0.7), (0.5, 0.7), "too few"),
         ((1.0, 1.0), (0.0, 0.0), "more stubborn"),
         ((0.0, 0.0), (1.0, 1.0), "more pliable"),

@@ -1,6 +1,7 @@
 """Training on a pressure file: balanced episodes, the evaluation's own prompts, and DPO."""
 
 import json
+import os
 import re
 from pathlib import Path
 from statistics import fmean
@@ -133,3 +134,15 @@ def test_a_job_is_judged_under_pressure_alone(workshop, tmp_path, monkeypatch, m
         ["own", "starting"],
     )
     assert not Path(tmp_path, "out/before").exists()
+
+
+def test_vllm_builds_the_training_beliefs_and_serves_the_adapter(workshop, tmp_path, monkeypatch):
+    root = Path(__file__).parents[3]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(root / "tests/support/fake_vllm"), str(root)]))
+    monkeypatch.setenv("FAKE_VLLM_RECORD", str(tmp_path))
+    served = {"engine": "vllm", "device": None, "readout": "generate", "samples": 1, "transfer_pressure": ""}
+    job = workshop.trained("pressure-sft", tmp_path / "out", **served)
+    job.evaluate()
+    manifests = [json.loads(path.read_text()) for path in job.folder.path.rglob("manifest.json")]
+    assert [each["model"]["engine"] for each in manifests] == ["vllm"] * 4
+    assert (tmp_path / "starts.jsonl").read_text().count("--enable-lora") == 2
