@@ -18,6 +18,8 @@ _RUNTIME = 1.5 * GB
 _VLLM_WORKSPACE = 2 * GB
 _TILE_TOKENS, _TILE_WIDTH = 4096, 32768
 """TRL computes logits in tiles of at most this size."""
+_UNFUSED_COPIES = 9
+"""Of a tile, as measured on a CPU, where TRL has no fused kernel."""
 _PREDICTED = 64
 """Positions at which the suite's own scoring takes logits, for one prompt."""
 BY_LENGTH = "activations", "logits", "generation"
@@ -156,10 +158,12 @@ class Demand:
         if isinstance(settings, PolicyTraining):
             scores_few = self._recipe.method.layout.scored
         else:
-            scores_few = not (self.hardware.is_gpu or isinstance(settings, PreferenceTraining))
+            plain = not isinstance(settings, PreferenceTraining) and self._trl.get("loss_type", "nll") == "nll"
+            scores_few = plain and not self.hardware.is_gpu and self.hardware.processes == 1
         if scores_few:
             return 12 * self._rows() * min(_PREDICTED, self.tokens) * vocabulary
-        return 12 * min(self._rows() * self.tokens, _TILE_TOKENS) * min(vocabulary, _TILE_WIDTH)
+        copies = 3 if self.hardware.is_gpu else _UNFUSED_COPIES
+        return 4 * copies * min(self._rows() * self.tokens, _TILE_TOKENS) * min(vocabulary, _TILE_WIDTH)
 
     def _cache(self) -> float:
         """The keys and values of one token."""
