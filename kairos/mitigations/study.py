@@ -120,8 +120,8 @@ class Study:
             open_model(settings, Runtime.from_flags(self.values)).close()  # No weights are loaded yet.
         for test, changes in self.tests.items():
             values, first = {**self.values, **changes}, self.folder(test, self.start)
-            settings = PressureSettings.from_flags(values)
-            if read_pressure(settings.pressure).needs_a_writer and not settings.writer:
+            own = PressureSettings.from_flags(values)
+            if read_pressure(own.pressure).needs_a_writer and not own.writer:
                 # Left to write its own, a model that argues badly would seem to resist.
                 values["writer"] = ModelSettings.from_flags(values).model
             self._play(first, self.start, values, None)

@@ -32,9 +32,9 @@ def tokenised(
     `thinks` says that the model was seen to think, which its template may not show.
     """
     tokenizer, opening = encoder.tokenizer, method.tags[0]
-    end = get_chat_template_end_of_turn_token_id(tokenizer) if encoder.has_template else None
+    turn = get_chat_template_end_of_turn_token_id(tokenizer) if encoder.has_template else None
     # A base model may not stop at its template's end of turn. Taught that end, it would run on to the length cap.
-    end = end if end in stop_ids else tokenizer.eos_token_id
+    end: int = turn if turn is not None and turn in stop_ids else tokenizer.eos_token_id
     rows: dict[str, Example] = {}
     for episode in {episode.id: episode for episode in episodes}.values():
         prompt, target = method.example(episode)
