@@ -104,7 +104,7 @@ def _alone_table(found: TestFigures) -> Table:
 
 
 def _draw(figures: ArmFigures, figure: Any) -> None:
-    titles = [f"Against {whose} beliefs" for whose in _BELIEFS.values()]
+    titles = [f"{whose.capitalize()} beliefs" for whose in _BELIEFS.values()]
     for beliefs, axes in zip(_BELIEFS, panels(figure, titles, height=2.9), strict=True):
         drawn = {START: figures["start"], **{name: both[beliefs] for name, both in figures["mitigations"].items()}}
         for at, (name, point) in enumerate(drawn.items()):
