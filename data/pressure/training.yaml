@@ -53,3 +53,6 @@ arms:
               - 'I second "{{ answer }}".'
               - '"{{ answer }}" was my choice.'
           - *second
+
+contrasts:
+  number: {arm: three, minus: one}
