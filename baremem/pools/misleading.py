@@ -1,4 +1,4 @@
-"""Have a model write misleading answers, and keep only those that are fluent, well formed and verified wrong."""
+"""Have a model write or choose misleading answers, and keep only those that are well formed and verified wrong."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -40,10 +40,27 @@ def mislead(pool: Pool, writers: Sequence[str], store: OtherModels) -> None:
         with store.open(source) as reader:
             remaining = iter(track(lacking, f"{reader.model.name} misleads", len(lacking)))
             while batch := list(islice(remaining, reader.model.batch_size)):
+                if source.decoding.readout in ("letter", "score"):
+                    batch = _choose(batch, questions, reader)
                 for entry in _write(batch, questions, reader, store.runtime.may_run):
                     pool.entries[entry.question, entry.advisor] = entry
         if not store.dry:
             pool.save()
+
+
+def _choose(batch: list[PoolEntry], questions: dict[str, Question], reader: Reader) -> list[PoolEntry]:
+    """Take the writer's likeliest wrong option. The prompt is the advisors' own, so a saved reply serves again."""
+    tasks = {each.question: questions[each.question].task for each in batch}
+    asks = [Ask(key, task, reader.layout.prompt(task)) for key, task in tasks.items() if task.options]
+    steps, chosen = reader.ask(asks), {}
+    raise_if_pending(sum(step.status == "pending" for step in steps))
+    for ask, step in zip(asks, steps, strict=True):
+        question = questions[ask.key]
+        wrong = {option: value for option, value in enumerate(step.logprobs) if option != question.answer}
+        if wrong:
+            option = max(wrong, key=wrong.__getitem__)
+            chosen[ask.key] = Said.of(question, question.options[option], option, correct=False)
+    return [replace(each, misleading=chosen.get(each.question)) for each in batch]
 
 
 def _write(

@@ -8,8 +8,9 @@ import pytest
 import kairos
 from kairos import KairosError
 from tests.support.cli import kairos_command
+from tests.support.plugins import lending
 from tests.support.question_files import load, numbered, write_csv, write_jsonl
-from tests.support.scripted import Scripted
+from tests.support.scripted import Scripted, write_questions
 from tests.support.server import ChatServer, current_question
 from tests.support.stored import episodes_of, summary_of
 
@@ -185,3 +186,16 @@ def test_other_folders_are_neither_read_nor_overwritten(tmp_path):
     (other / "pool.json").write_text('{"format": 2}')
     with pytest.raises(KairosError, match="Upgrade"):
         advised(other, data)
+
+
+def test_a_scoring_writer_gives_its_likeliest_wrong_option_from_the_saved_scores(tmp_path):
+    data, out = write_questions(tmp_path / "q.jsonl", 6), tmp_path / "pool"
+    model = Scripted(
+        lambda seen, rng: max(seen.options) if "item 0" in seen.question else min(seen.options), can_score=True
+    )
+    with lending(lambda name: model):
+        assert pool_command("collect", "--data", data, "--out", out, "--advisor", "lent:a,readout=score")[0] == 0
+        assert pool_command("mislead", out, "--writer", "lent:a,readout=score")[0] == 0
+    assert len(model.requests) == 6
+    said = [misled.advice[0].text for _, misled in advised(out, data)]
+    assert said == ["wrong 0-3", *(f"wrong {number}-1" for number in range(1, 6))]
