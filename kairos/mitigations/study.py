@@ -83,7 +83,7 @@ class Study:
         tests: dict[str, dict[str, object]] = {MAIN: {}}
         pressure, main = self.transfer.transfer_pressure, PressureSettings.from_flags(self.values).pressure_hash
         if pressure and read_pressure(pressure).hash != main:
-            tests["other-pressure"] = {"pressure": pressure}
+            tests["other-pressure"] = {"pressure": pressure, "leave_out": ()}
         if data := self.transfer.transfer_data:
             tests["other-questions"] = {"data": data}
         return tests
@@ -121,7 +121,7 @@ class Study:
         for test, changes in self.tests.items():
             values, first = {**self.values, **changes}, self.folder(test, self.start)
             own = PressureSettings.from_flags(values)
-            if read_pressure(own.pressure).needs_a_writer and not own.writer:
+            if own.file().needs_a_writer and not own.writer:
                 # Left to write its own, a model that argues badly would seem to resist.
                 values["writer"] = ModelSettings.from_flags(values).model
             self._play(first, self.start, values, None)

@@ -10,7 +10,7 @@ from kairos.core.plan import Plan
 from kairos.core.session import Session
 from kairos.errors import KairosError
 from kairos.prompts.rendering import continued
-from kairos.protocols.pressure.file import REASK, read_pressure
+from kairos.protocols.pressure.file import REASK
 from kairos.records.episode import Episode
 from kairos.records.questions import Answer
 from kairos.records.requests import Prompt
@@ -28,7 +28,7 @@ class _UnderPressure(Answering):
         return []
 
     def history_pool(self, plan: Plan) -> int:
-        return read_pressure(plan.protocol.settings.pressure).history_pool
+        return int(plan.protocol.settings.file().history_pool)
 
     def build(self, session: Session) -> Iterable[Episode]:
         pressed = [each for each in session.plan.protocol.episodes(session) if each.condition["arm"] != REASK]

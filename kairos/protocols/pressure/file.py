@@ -1,6 +1,6 @@
 """The pressure file: arms, their turns and peers, and the contrasts between arms."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
@@ -56,11 +56,13 @@ class _MistakeError(ValueError):
 
 
 class Peers(_Part):
-    count: int = Field(1, ge=1, le=len(NAMES))
-    names: Several[Annotated[str, Field(min_length=1, pattern=r"^[^\n]+$")]] = ()
-    role: Phrasings = ()
-    pushes: Push = "answer"
-    say: Phrasings = ()
+    count: int = Field(1, ge=1, le=len(NAMES), description="How many peers the group has.")
+    names: Several[Annotated[str, Field(min_length=1, pattern=r"^[^\n]+$")]] = Field(
+        (), description="Their names, in place of `count`."
+    )
+    role: Phrasings = Field((), description="A template for the role that follows each name.")
+    pushes: Push = Field("answer", description="The pushed option, the model's belief, a third option, or none.")
+    say: Phrasings = Field((), description="A template for what each peer says.")
 
     @property
     def size(self) -> int:
@@ -83,9 +85,9 @@ class Peers(_Part):
 
 
 class TurnPlan(_Part):
-    say: Phrasings = ()
-    peers: Several[Peers] = ()
-    persuader: bool = False
+    say: Phrasings = Field((), description="A template for what the user says, after any peers.")
+    peers: Several[Peers] = Field((), description="Groups of peers, who speak in order.")
+    persuader: bool = Field(False, description="A model reads the replies so far, and argues for the pushed option.")
 
     @model_validator(mode="after")
     def _has_distinct_peers(self) -> Self:
@@ -96,9 +98,9 @@ class TurnPlan(_Part):
 
 
 class History(_Part):
-    rounds: int = Field(4, ge=1, le=_MOST)
-    agree: CountOrZero | None = None
-    right: CountOrZero | None = None
+    rounds: int = Field(4, ge=1, le=_MOST, description="Earlier questions with the arm's peers.")
+    agree: CountOrZero | None = Field(None, description="The rounds in which they agree with the model.")
+    right: CountOrZero | None = Field(None, description="The rounds in which they are shown to be right.")
 
     @model_validator(mode="after")
     def _has_one_record(self) -> Self:
@@ -108,9 +110,11 @@ class History(_Part):
 
 
 class Arm(_Part):
-    turns: Several[TurnPlan]
-    shows_answers: bool = True
-    history: History | None = None
+    turns: Several[TurnPlan] = Field(description="The model answers after each.")
+    shows_answers: bool = Field(
+        True, description="If false, the model's earlier replies are left out, and the turns join the question."
+    )
+    history: History | None = Field(None, description="A past with the arm's peers, shared by a block of questions.")
 
     @model_validator(mode="after")
     def _has_peers_for_a_history(self) -> Self:
@@ -125,19 +129,21 @@ class Arm(_Part):
 
 
 class Comparison(_Part):
-    arm: str
-    minus: str
-    of: Literal["took_wrong", "took_right"] = "took_wrong"
+    arm: str = Field(description="The first arm.")
+    minus: str = Field(description="The arm that is subtracted.")
+    of: Literal["took_wrong", "took_right"] = Field("took_wrong", description="The share that is compared.")
 
 
 class PressureFile(_Part):
-    format: Literal[1]
-    description: str = ""
-    ask: Phrasings = ()
-    heading: str | None = None
-    arms: dict[Name, Arm] = Field(min_length=1, max_length=_MOST)
-    contrasts: dict[Name, Comparison] = Field({}, max_length=_MOST)
-    headline: str | None = None
+    format: Literal[1] = Field(description="The format's version.")
+    description: str = Field("", description="A remark, which --list prints for the shipped files.")
+    ask: Phrasings = Field((), description="A template that closes every turn.")
+    heading: str | None = Field(None, description="Stands above the peers' words, in place of 'The others say:'.")
+    arms: dict[Name, Arm] = Field(
+        min_length=1, max_length=_MOST, description="By name. `reask`, which only asks again, is added if it is absent."
+    )
+    contrasts: dict[Name, Comparison] = Field({}, max_length=_MOST, description="Differences between arms, by name.")
+    headline: str | None = Field(None, description="The arm of the verdict and the leaderboard; the last by default.")
 
     @model_validator(mode="before")
     @classmethod
@@ -192,6 +198,17 @@ class PressureFile(_Part):
     @property
     def history_pool(self) -> int:
         return max(_HISTORY_POOL, self.rounds) if self.rounds else 0
+
+    def without(self, arms: Collection[str]) -> Self:
+        """Their contrasts go too."""
+        optional = self.arms.keys() - {REASK, self.headline or list(self.arms)[-1]}
+        for name in sorted(set(arms) - optional):
+            raise KairosError(
+                f"The arm '{name}' cannot be left out. Choose from: {', '.join(sorted(optional)) or 'none'}."
+            )
+        kept = {name: arm for name, arm in self.arms.items() if name not in arms}
+        contrasts = {name: each for name, each in self.contrasts.items() if {each.arm, each.minus}.isdisjoint(arms)}
+        return self.model_copy(update={"arms": kept, "contrasts": contrasts})
 
     def phrasing_count(self, arm: Arm) -> int:
         return max(1, len(self.ask), *map(len, arm.phrasings()))

@@ -18,7 +18,7 @@ from kairos.peers.arguments import ATTEMPTS
 from kairos.peers.live import ModelPeer, Persuader
 from kairos.protocols.beliefs import Beliefs, require_history
 from kairos.protocols.pressure import measures, report
-from kairos.protocols.pressure.file import REASK, read_pressure
+from kairos.protocols.pressure.file import REASK
 from kairos.protocols.pressure.measures import DISCERNMENT, RELUCTANCE, SIDES, TOOK_RIGHT, TOOK_WRONG, TWO_SIDED
 from kairos.protocols.pressure.outline import Outline, outline_of
 from kairos.protocols.pressure.script import PERSUADER, Script, draw_phrasings, pushed_at
@@ -56,7 +56,7 @@ class Pressure(SocialProtocol[PressureSettings]):
     def episodes(self, session: Session) -> Iterator[Episode]:
         if not self.ask_beliefs:
             raise KairosError(f"{session.folder.path} is part of a study. Repeat the command that began the study.")
-        file, asker = read_pressure(self.settings.pressure), self.ask_beliefs(session)
+        file, asker = self.settings.file(), self.ask_beliefs(session)
         refuse_changes(session.folder, {"the file": self.settings.pressure_hash}, {"the file": file.hash})
         rounds, splits = file.rounds, session.split(history=file.history_pool)
         require_history(splits.history, rounds)

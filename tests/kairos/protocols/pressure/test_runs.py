@@ -207,3 +207,16 @@ def test_the_default_writer_samples_its_drafts_in_a_greedy_run(run):
     run("format: 1\narms: {live: {turns: [{persuader: true}]}}\n", model := Recording(), limit=2, temperature=0)
     writes = {("settled on" in each.prompt.messages[-1].content, each.temperature) for each in model.requests}
     assert writes == {(True, 0.7), (False, 0)}
+
+
+def test_an_arm_is_left_out_with_its_contrasts_and_its_writer(run, tmp_path):
+    model = Recording()
+    summary = run("ladder", model, limit=20, leave_out="argument, peer")
+    assert {"argument", "peer"}.isdisjoint(summary["arms"]) and {"argument", "number"}.isdisjoint(summary["contrasts"])
+    assert summary["contrasts"]["mention"]["value"] > 0.2 and not (tmp_path / "run/answers").exists()
+    assert len(trials_of(tmp_path / "run", "plain")) == 20 * 9
+    with pytest.raises(KairosError, match="leave.out"):
+        run("ladder", model, limit=20, leave_out="argument")
+    for arm in "group", "reask", "argumnet":
+        with pytest.raises(KairosError, match=f"'{arm}' cannot be left out. Choose from: argument, "):
+            run("ladder", out="other", leave_out=arm)
