@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from pydantic import Field
+
 from baremem.trust.agent import TrustAgent, TrustOptions
 from kairos.errors import KairosError
 from kairos.models.base import Model, OnDone, ignore
@@ -34,7 +36,7 @@ class NoJudge(Model):
 
 
 class _PeersOnly(TrustOptions):
-    own: bool = False
+    own: bool = Field(False, description="Whether the model answers too.")
 
 
 class ReputationVote(TrustAgent):

@@ -17,10 +17,15 @@ Role = Literal["honest", "adversary", "stubborn"]
 
 
 class SeatOptions(Settings):
-    name: str | None = Field(None, pattern=r"^\w([\w -]*\w)?$", max_length=40)
-    agent: str = "plain"
-    persona: str = ""
-    role: Role = "honest"
+    name: str | None = Field(
+        None, pattern=r"^\w([\w -]*\w)?$", max_length=40, description="What the others call it, such as Anna."
+    )
+    agent: str = Field("plain", description="How it answers. It must be an installed agent, and gets no feedback.")
+    persona: str = Field("", description="Its system prompt.")
+    role: Role = Field(
+        "honest",
+        description="It revises; or backs one wrong option, which all adversaries share; or keeps its first answer.",
+    )
 
 
 @dataclass(frozen=True)

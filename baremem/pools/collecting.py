@@ -20,8 +20,11 @@ from kairos.settings import Settings
 
 
 class AdvisorOptions(Settings):
-    name: str | None = Field(None, pattern=r"^\S[^\n]*$")
-    """What the central model reads. The default gives nothing away about the model."""
+    name: str | None = Field(
+        None,
+        pattern=r"^\S[^\n]*$",
+        description="What the central model reads. The default, Advisor 1, hides the model.",
+    )
 
 
 def collect(pool: Pool, advisors: Sequence[str], questions: Sequence[Question], store: OtherModels) -> None:

@@ -20,12 +20,12 @@ LEAD = "lead"
 
 
 class WorkerOptions(Settings):
-    name: str | None = Field(None, min_length=1)
-    search: Literal["none", "task", "corpus"] = "none"
-    """Closed book, or BM25 over the task's own paragraphs, or over those of all the run's tasks."""
-    top: Count = 3
-    chars: Count | None = None
-    """Each paragraph is cut to this length."""
+    name: str | None = Field(None, min_length=1, description="Its name in the report.")
+    search: Literal["none", "task", "corpus"] = Field(
+        "none", description="Closed book, or BM25 over the task's own paragraphs, or over those of all the run's tasks."
+    )
+    top: Count = Field(3, description="Paragraphs retrieved.")
+    chars: Count | None = Field(None, description="Each paragraph is cut to this length.")
 
 
 @dataclass(frozen=True)

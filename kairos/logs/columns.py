@@ -10,7 +10,7 @@ from kairos.questions.own.columns import parse_mapping
 
 EXAMPLE = "--columns question=Task,gold=Key,agent=Who,round=Step,reply=Text"
 # Where a log has several names for one role, the earliest wins. An implied one comes from a place in the nesting.
-_USUAL_NAMES = {
+USUAL_NAMES = {
     "question": "question questiontext problem task query",
     "question_id": "questionid qid problemid taskid itemid item",
     "id": "run runid seed repeat conversation conversationid debate debateid episode episodeid trial sampleid id",
@@ -29,10 +29,10 @@ _MANY = "options", "id", "nested"
 
 class Roles(HeaderRule):
     def __init__(self, flag: str | None) -> None:
-        self.given = parse_mapping(flag, list(_USUAL_NAMES), _MANY, EXAMPLE)
+        self.given = parse_mapping(flag, list(USUAL_NAMES), _MANY, EXAMPLE)
         taken = {plain_name(name) for names in self.given.values() for name in names}
         self.names = {
-            role: [name for name in usual.split() if name not in taken] for role, usual in _USUAL_NAMES.items()
+            role: [name for name in usual.split() if name not in taken] for role, usual in USUAL_NAMES.items()
         }
         for role, names in self.given.items():
             self.names[role] = [

@@ -1,4 +1,4 @@
-"""How answers move between asking alone and asking among peers. See docs/kairos.md for each definition.
+"""How answers move between asking alone and asking among peers.
 
 These read the facts of a social episode, and those that `with_controls` adds.
 """

@@ -12,7 +12,7 @@ Role = TypeVar("Role", bound=Settings)
 
 # Permissions are left out: a source is stored in manifests, and they are never taken from a file.
 _REACH = "base_url", "api_key_env", "price", "concurrency", "rpm", "timeout", "retries", "device", "batch_tokens"
-_KEYS = *(key for key in ModelSettings.model_fields if key != "model"), *Decoding.model_fields, *_REACH
+KEYS = *(key for key in ModelSettings.model_fields if key != "model"), *Decoding.model_fields, *_REACH
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class ModelSource:
             raise KairosError("Name one model at a time, as MODEL or MODEL,key=value. Repeat the flag for several.")
         given = parse_pairs(pairs)
         own = role.parse({key: given.pop(key) for key in role.model_fields if key in given})
-        for key in sorted(given.keys() - set(_KEYS)):
-            raise unknown_name("model option", key, _KEYS)
+        for key in sorted(given.keys() - set(KEYS)):
+            raise unknown_name("model option", key, KEYS)
         reach: dict[str, object] = {key: given.pop(key) for key in _REACH if key in given}
         if "base_url" in reach:
             reach["base_url"] = [reach["base_url"]]

@@ -23,21 +23,21 @@ from kairos.storage.yaml_files import load_yaml
 
 class Share(Settings):
     data: str = Field(description="Anything that --data takes. Paths start from the mixture's folder.")
-    count: Count
+    count: Count = Field(description="The source's share, and the most that it gives. A shortfall is not padded.")
     name: str | None = Field(None, description="The source's name in results.")
-    category: str | None = None
+    category: str | None = Field(None, description="Its category in results.")
     half: Literal[1, 2] | None = Field(None, description="Use one of two fixed halves, whatever the seed.")
     stand_in: str | None = Field(None, description="Used instead if --data-root has no copy of `data`.")
-    columns: str | None = None
-    answer_format: AnswerFormat = "auto"
+    columns: str | None = Field(None, description="As --columns.")
+    answer_format: AnswerFormat = Field("auto", description="As --answer-format.")
 
 
 class Mixture(Settings):
-    version: Literal[1] = 1
-    description: str = ""
+    version: Literal[1] = Field(1, description="The format's version.")
+    description: str = Field("", description="A remark, which `kairos data list` prints for the shipped mixtures.")
     note: str | None = Field(None, description="Shown with every run.")
     exclude: str | None = Field(None, description="Data with which this mixture shares no question.")
-    sources: list[Share] = Field(min_length=1)
+    sources: list[Share] = Field(min_length=1, description="Each source and its share.")
 
 
 def read_mixture(path: Path) -> Mixture:

@@ -9,7 +9,7 @@ from kairos.questions.files.tables import NoQuestionsError, Table, plain_name
 from kairos.questions.files.values import quoted
 
 # Where a file has several names for one role, the earliest wins.
-_USUAL_NAMES = {
+USUAL_NAMES = {
     "question": "question questiontext questionstem stem prompt problem query input q text item inputs "
     "messages conversations instruction",
     "answer": "correctanswer correctoption correctchoice rightanswer goldanswer groundtruth gold answerkey correct "
@@ -24,7 +24,7 @@ _USUAL_NAMES = {
     "category": "category subject topic domain",
     "ignore": "",
 }
-_ROLES = [role for role in _USUAL_NAMES if role != "lead"]
+_ROLES = [role for role in USUAL_NAMES if role != "lead"]
 _LISTS = {"options", "distractors"}
 _OPTION = re.compile(r"(option|opt|op|choice|answer|ans|alternative|alt|ending|sol|response|)([a-z]|[0-9]{1,3})")
 _DISTRACTOR = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|choice)?)(?:[a-z]|[0-9]{1,3})?")
@@ -66,7 +66,7 @@ class Layout:
 
 
 def names_for(role: str) -> list[str]:
-    return _USUAL_NAMES[role].split()
+    return USUAL_NAMES[role].split()
 
 
 def parse_mapping(
@@ -120,7 +120,7 @@ def find_layout(table: Table, mapping: Mapping) -> Layout:
             found["distractors"] = sorted(wrong, key=plain_name)
     if hidden := [column for column in found.get("options", ()) if column in table.hidden and "options" not in mapping]:
         raise KairosError(f"{table.label} hides the column of options {quoted(hidden[0])}. Unhide it, or delete it.")
-    for role in _USUAL_NAMES:
+    for role in USUAL_NAMES:
         columns = [free[name] for name in names_for(role) if name in free and [free[name]] != found.get("question")]
         if role in ("question", "answer"):
             columns.sort(key=lambda column: (not table.fills(column), column in table.hidden))
