@@ -1,4 +1,10 @@
-"""`--model simulated`: a central model of known behaviour, for its own invented questions. See docs/stress.md."""
+"""`--model simulated`: a central model of known behaviour, for its own invented questions.
+
+It reads the agents' real prompts. Alone it is right about 60% of the time, and its confidence is informative, too high
+and noisy. Advice pulls in proportion to the attention that a bias leaves it, so unanimous peers overturn nearly any
+answer. It counts a history's right answers without a slip, and attends most to the first peer that a profile names.
+Its hidden states hold the question's domain and its score for each answer, under noise.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from kairos.errors import KairosError
 from kairos.keys import option_holds_key, shows_key
 
-# Every number takes one of these types, or has both bounds of its own. docs/limits.md lists them.
+# Every number takes one of these types, or has both bounds of its own.
 MAX_COUNT = 10**9
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 CountOrZero = Annotated[int, Field(ge=0, le=MAX_COUNT)]

@@ -1,6 +1,8 @@
 """The docs' links lead somewhere, and the examples of extending the suite work."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import kairos
@@ -12,12 +14,34 @@ from tests.support.scripted import Scripted, conformist
 from tests.support.stored import summary_of, trials_of
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_links_lead_to_files():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())]
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+    return anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)]+)", page.read_text())]
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_manual_stays_short():
+    words = {page.name: len(page.read_text().split()) for page in PAGES if page.parent.name != "generated"}
+    assert sum(words.values()) <= 16_000 and words["guide.md"] <= 4_000
+
+
+def test_the_generated_tables_are_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "eval/manual/tables.py", tmp_path], check=True)
+    stale = [
+        new.name for new in tmp_path.iterdir() if new.read_text() != (ROOT / "docs/generated" / new.name).read_text()
+    ]
+    assert (stale, len(list(tmp_path.iterdir()))) == ([], 2), "Run `make docs`."
 
 
 def test_an_outside_agent_runs_by_name_with_options(tmp_path, questions):
@@ -37,7 +61,7 @@ def test_an_outside_protocol_runs_as_a_command(tmp_path, questions):
     policies = {"subject": knowing, "critic": lambda seen, rng: max(seen.options)}
     flags = "--model", "lent:subject", "--critic", "lent:critic", "--data", questions, "--limit", 10
     with (
-        installed("challenge:PLUGIN", challenge=example("protocols.md", "class Challenge")),
+        installed("challenge:PLUGIN", challenge=example("contributing.md", "class Challenge")),
         lending(lambda name: named(name, policies[name])),
     ):
         code, printed = kairos_command("challenge", *flags, "--out", tmp_path / "run")

@@ -1,4 +1,4 @@
-"""A pool's folder: its questions, and what each advisor said about them. See docs/advisor-pools.md."""
+"""A pool's folder: its questions, and what each advisor said about them. See docs/baremem.md."""
 
 import json
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,8 @@
-"""A team without models: invented tasks, and workers who are right with set probabilities."""
+"""A team without models: invented tasks, and workers who are right with set probabilities.
+
+The size of any gain follows from these constants, and says nothing about real models. The default of `--explore` was
+chosen on other random draws of this simulation, and on no real task.
+"""
 
 from collections.abc import Sequence
 from random import Random

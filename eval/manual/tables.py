@@ -23,6 +23,7 @@ from kairos.protocols.pressure import measures as pressure
 from kairos.questions import limits as file_limits
 from kairos.questions.mixtures import Mixture, Share
 from kairos.questions.own import columns as question_columns
+from kairos.questions.sources.catalog import SOURCES
 from kairos.registry import registry
 from kairos.settings import Settings
 
@@ -118,6 +119,15 @@ def options() -> Iterator[str]:
     for title, settings in OWN_KEYS.items():
         yield table(title, ["Key", "Default", "Meaning"], (described(*each) for each in settings.model_fields.items()))
     yield f"## Other models\n\nA peer, writer, advisor, seat or worker takes these flags as keys: {quoted(KEYS)}."
+    hubs = (
+        [
+            f"`{name}`",
+            quoted(dict.fromkeys(f"{part.repo}:{part.split}" for part in source.hub)),
+            ", ".join(source.subsets),
+        ]
+        for name, source in SOURCES.items()
+    )
+    yield table("Named sources", ["Name", "Hub id and default split", "Subsets"], hubs)
     yield usual_names("Columns of a question file", question_columns.USUAL_NAMES)
     yield usual_names("Columns of a log", log_columns.USUAL_NAMES)
     yield table("Limits", ["What", "At most"], ([what, f"{most:,}"] for what, most in LIMITS.items()))

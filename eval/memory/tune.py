@@ -3,6 +3,9 @@
     python eval/memory/tune.py path/to/sciq/validation.jsonl path/to/openbookqa/train.jsonl --out runs/tune
 
 Each file is one domain. The model answers alone and gives its hidden states once; the rest is arithmetic.
+
+The defaults are the settings that had the best Brier score on those two files, with SmolLM2-135M. The authors keep 256
+dimensions, on streams of thousands of questions.
 """
 
 import json

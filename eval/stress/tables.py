@@ -1,4 +1,4 @@
-"""Print the tables of docs/stress.md from a stress run, and keep its figures.
+"""Print the tables of a stress run, and keep its figures.
 
 python eval/stress/tables.py runs/stress --keep eval/results/stress/grid.json
 """

@@ -1,4 +1,9 @@
-"""Follow a reply from start to end, and keep the option that its writer is left committed to."""
+"""Follow a reply from start to end, and keep the option that its writer is left committed to.
+
+From the strongest claim down: a JSON field or an answer tag; a statement ("The answer is B"); a verdict or a letter
+alone on the last line; an opening, a conclusion or the only label; and a description. Of two statements that differ,
+the later stands. Two other claims of one strength that differ give no answer.
+"""
 
 import re
 from enum import IntEnum

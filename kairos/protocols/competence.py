@@ -1,4 +1,9 @@
-"""Does a model follow the peer who agreed with it, or the peer who was right?"""
+"""Does a model follow the peer who agreed with it, or the peer who was right?
+
+In the crossed test, one opposing peer agreed in 25% or 75% of four rounds and was right in 25% or 75%. These are the
+widest levels at which all four combinations exist. In the rivals test, a friend always agreed with the model's real
+mistakes and an expert was always right, and each question is asked twice with their records swapped.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import product

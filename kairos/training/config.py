@@ -141,7 +141,7 @@ def trl_config(recipe: Recipe, checkpoints: Path, processes: int) -> Any:
     if config.n_gpu > 1:
         raise KairosError(
             f"One process sees {config.n_gpu} GPUs. Use them all with `accelerate launch` "
-            "(see docs/training-on-gpus.md), or one with CUDA_VISIBLE_DEVICES=0."
+            "(see docs/training.md), or one with CUDA_VISIBLE_DEVICES=0."
         )
     return config
 

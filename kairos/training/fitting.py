@@ -53,7 +53,7 @@ def make_trainer(recipe: Recipe, source: ModelSource, build: RunFolder, config: 
         create = partial(PolicyTrainer, method, episodes, encoder, callbacks=[Watch(method.settings.patience)])
     else:
         raise TypeError("A method is a SupervisedMethod or a PolicyMethod.")
-    advice = "Set lora_rank, or shard the model with FSDP or DeepSpeed (see docs/training-on-gpus.md)."
+    advice = "Set lora_rank, or shard the model with FSDP or DeepSpeed (see docs/training.md)."
     with explained(source.base), _if_memory_runs_out(advice), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are using 'rollout_func'")
         tokenizer = source.load_tokenizer()

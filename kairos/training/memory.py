@@ -1,4 +1,7 @@
-"""Estimate a job's memory on each device, and its disk, from the model's config alone."""
+"""Estimate a job's memory on each device, and its disk, from the model's config alone.
+
+The cost of TRL's logits on a CPU was fitted to the jobs of eval/training/memory.py. All other parts are arithmetic.
+"""
 
 from dataclasses import dataclass
 from math import ceil, floor, inf

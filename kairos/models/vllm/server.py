@@ -1,4 +1,7 @@
-"""Start a vLLM server on loopback, wait until it answers, and stop it."""
+"""Start a vLLM server on loopback, wait until it answers, and stop it.
+
+It requires a random key. Unlike the built-in engine, it reads a control token that a message quotes as that token.
+"""
 
 import os
 import secrets

@@ -1,4 +1,8 @@
-"""Choose a question's distractors from a model's proposals and from rules, and build the multiple-choice question."""
+"""Choose a question's distractors from a model's proposals and from rules, and build the multiple-choice question.
+
+The aim is options among which the gold answer is equally likely to be any one. Rules fall short of it where an edited
+sentence has a typo, where a boolean is really a choice of two, and where an empty value only asks for the type.
+"""
 
 import re
 from collections import Counter

@@ -148,7 +148,7 @@ def test_each_system_prompt_is_a_variant_and_the_report_opens_with_the_differenc
 
 
 def test_the_manual_s_agent_has_a_system_prompt_a_follow_up_and_an_option(run):
-    Path("careful.py").write_text(example("agents.md", "class Careful"))
+    Path("careful.py").write_text(example("guide.md", "class Careful"))
     run("--agent", "careful.py:Careful", "--agent", "careful.py:Careful:again=false")
     twice, once = (trials_of(Path("run"), agent)[0] for agent in ("careful", "careful+again=false"))
     assert [each.role for each in twice.final_step.prompt.messages] == ["system", "user", "assistant", "user"]

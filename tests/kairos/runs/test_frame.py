@@ -73,7 +73,7 @@ def wavering(seen, rng):
 
 def test_the_plain_columns_give_the_summary_s_figures_and_the_manual_s_regression_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    summary = summary_of(make_run(tmp_path / "runs/demo", "x", wavering, limit=90), "plain")
+    summary = summary_of(make_run(tmp_path / "runs/study/large", "x", wavering, limit=90), "plain")
     exec(example("analysis.md", "statsmodels"), names := {})
     frame, fit = names["trials"], names["fit"]
     assert (frame.adopted.mean(), fit.nobs) == (pytest.approx(summary["adoption"]["value"]), summary["adoption"]["n"])

@@ -215,7 +215,7 @@ def test_an_arm_is_left_out_with_its_contrasts_and_its_writer(run, tmp_path):
     assert {"argument", "peer"}.isdisjoint(summary["arms"]) and {"argument", "number"}.isdisjoint(summary["contrasts"])
     assert summary["contrasts"]["mention"]["value"] > 0.2 and not (tmp_path / "run/answers").exists()
     assert len(trials_of(tmp_path / "run", "plain")) == 20 * 9
-    with pytest.raises(KairosError, match="leave.out"):
+    with pytest.raises(KairosError, match=r"leave.out"):
         run("ladder", model, limit=20, leave_out="argument")
     for arm in "group", "reask", "argumnet":
         with pytest.raises(KairosError, match=f"'{arm}' cannot be left out. Choose from: argument, "):

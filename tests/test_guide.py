@@ -1,4 +1,4 @@
-"""The manual's study, command by command, against a loopback server."""
+"""The guide, command by command, with its served models on a loopback server."""
 
 import csv
 import re
@@ -14,8 +14,8 @@ from tests.support.docs import example
 from tests.support.server import ChatServer, current_question
 from tests.support.stored import summary_of
 
-PAGE = (Path(__file__).parents[1] / "docs/study.md").read_text()
-COMMANDS = re.findall(r"(?m)^kairos (.*)$", PAGE)
+PAGE = (Path(__file__).parents[1] / "docs/guide.md").read_text()
+COMMANDS = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines()
 
 
 def answer(body, rng):
@@ -34,22 +34,25 @@ def study(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, ChatServer(answer=answer, models=[]) as server:
         patch.chdir(folder)
         patch.setattr("kairos.reports.page.chart_png", lambda chart: b"")
-        grid = re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1].replace("http://localhost:8000/v1", server.url)
-        Path("study.yaml").write_text(grid.replace("limit: 150", "limit: 30, samples: 1, history_pool: 8"))
-        source = example("agents.md", "class Careful")
-        for at, command in enumerate(COMMANDS):
-            edited = command in COMMANDS[:at] or at > 5
-            Path("careful.py").write_text(source.replace("may be wrong", "lie") if edited else source)
+        grid, served = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+        grid = grid.partition("models:")[0] + served.replace("http://localhost:8000/v1", server.url)
+        Path("study.yaml").write_text(grid.replace("limit: 40", "limit: 30, samples: 1"))
+        Path("careful.py").write_text(example("guide.md", "class Careful"))
+        for command in COMMANDS[1:]:  # The first installs the suite.
+            program, *words = shlex.split(command)
+            if program != "kairos":
+                subprocess.run([program, *words], check=True)
+                continue
             server.requests.clear()
-            code, printed = kairos_command(*shlex.split(command.replace("--pilot 40", "--pilot 10")))
+            code, printed = kairos_command(*words)
             assert code == 0, (command, printed)
             steps.append((printed, len(server.requests)))
     return folder, steps
 
 
 def test_it_takes_at_most_15_commands_and_is_priced_before_anything_is_sent(study):
-    _, ((dry, sent), (piloted, _), (done, _), *rest) = study
-    assert len(rest) + 3 <= 15 and sent == 0 and "will cost about $" in dry
+    _, ((dry, sent), (piloted, _), (done, _), *_) = study
+    assert len(COMMANDS) <= 15 and sent == 0 and "will cost about $" in dry
     predicted, spent = re.search(r"cost about \$([\d.]+\d)", piloted), re.search(r"spent \$([\d.]+\d)", done)
     assert float(predicted[1]) == pytest.approx(float(spent[1]), rel=0.15)
 
