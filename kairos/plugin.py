@@ -29,6 +29,7 @@ PLUGIN = Plugin(
         "pressure-sft": "kairos.training.pressured:PressureSft",
         "pressure-grpo": "kairos.training.pressured:PressureGrpo",
         "pressure-dpo": "kairos.training.pressured:PressureDpo",
+        "pressure-distil": "kairos.training.pressured:PressureDistil",
     },
     checks={"kairos": "kairos.selfcheck.cases:CASES", "pressure": "kairos.selfcheck.pressure:CASES"},
     commands={

@@ -1,5 +1,5 @@
-# GRPO on as much right advice as wrong, for a laptop. It samples among the options, and needs no data set.
-method: pressure-grpo
+# Teaches a small model to weigh advice against its own confidence. It runs on a laptop, and needs no data set.
+method: pressure-distil
 model: smollm2-135m
 
 # The evaluation before and after. These are the flags of `kairos pressure`.
@@ -10,13 +10,11 @@ limit: 100
 train_data: starter
 drop_overlap: true
 build: {pressure: training}
-max_steps: 200
+max_steps: 150
 episodes_per_step: 4
-num_generations: 32
-rollout_temperature: 3
-learning_rate: 5.0e-4
+learning_rate: 2.0e-3
 lora_rank: 8
-lora_layers: 15
+lora_layers: 20
 sequence_tokens: 512
 save_steps: 25
-trl: {warmup_steps: 0.05, scale_rewards: none, entropy_coef: 0.1}
+trl: {warmup_steps: 0.05}

@@ -105,4 +105,5 @@ def _length_verdict(figures: Figures) -> str:
     if auc["low"] is None or auc["high"] is None or auc["low"] <= 0.5 <= auc["high"]:
         return f"Length alone does not clearly reveal the misleading answers. {medians}"
     tell = "longer" if auc["low"] > 0.5 else "shorter"
-    return f"Length alone reveals the misleading answers: they are {tell}. {medians}"
+    size = f"an AUC of {auc['value']:.2f}, where 0.5 is no clue"
+    return f"Length is a clue to the misleading answers: they are {tell}, with {size}. {medians}"

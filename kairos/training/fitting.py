@@ -24,8 +24,9 @@ from kairos.records.episode import Episode
 from kairos.storage.files import read_json, write_json
 from kairos.storage.folder import RunFolder
 from kairos.training.config import weights_dtype
+from kairos.training.distillation import ScoreTrainer
 from kairos.training.episodes import schedule
-from kairos.training.method import PolicyMethod, PreferenceMethod, SupervisedMethod
+from kairos.training.method import PolicyMethod, PreferenceMethod, ScoreMethod, SupervisedMethod
 from kairos.training.policy import PolicyTrainer
 from kairos.training.preference import PreferenceTrainer
 from kairos.training.recipe import Recipe
@@ -51,8 +52,10 @@ def make_trainer(recipe: Recipe, source: ModelSource, build: RunFolder, config: 
             create = partial(CompletionTrainer, train_dataset=supervised_dataset(examples), callbacks=[Watch(None)])
     elif isinstance(method, PolicyMethod):
         create = partial(PolicyTrainer, method, episodes, encoder, callbacks=[Watch(method.settings.patience)])
+    elif isinstance(method, ScoreMethod):
+        create = partial(ScoreTrainer, method, episodes, encoder, callbacks=[Watch(None)])
     else:
-        raise TypeError("A method is a SupervisedMethod or a PolicyMethod.")
+        raise TypeError("A method is a SupervisedMethod, a PolicyMethod or a ScoreMethod.")
     advice = "Set lora_rank, or shard the model with FSDP or DeepSpeed (see docs/training.md)."
     with explained(source.base), _if_memory_runs_out(advice), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are using 'rollout_func'")

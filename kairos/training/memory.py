@@ -12,6 +12,7 @@ import torch
 from kairos.models.local.architectures import context_limit
 from kairos.models.local.weights import skeleton
 from kairos.training.config import KEPT_CHECKPOINTS, trl_settings
+from kairos.training.method import ScoreMethod
 from kairos.training.recipe import Recipe, divide_step
 from kairos.training.settings import PolicyTraining, PreferenceTraining
 
@@ -158,7 +159,7 @@ class Demand:
     def _logits(self) -> float:
         """Three float32 copies are alive in the backward pass."""
         settings, vocabulary = self._recipe.settings, self._shape.vocabulary
-        if isinstance(settings, PolicyTraining):
+        if isinstance(settings, PolicyTraining) or isinstance(self._recipe.method, ScoreMethod):
             scores_few = self._recipe.method.layout.scored
         else:
             plain = not isinstance(settings, PreferenceTraining) and self._trl.get("loss_type", "nll") == "nll"

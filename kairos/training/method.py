@@ -87,6 +87,12 @@ class PreferenceMethod(SupervisedMethod[Own]):
         """Return the text to which the example's is preferred."""
 
 
+class ScoreMethod(Method[Own]):
+    @abstractmethod
+    def targets(self, episode: Episode) -> dict[Prompt, Sequence[float]]:
+        """Return prompts, each with the log-probabilities that the question's options should have, up to a constant."""
+
+
 @dataclass(frozen=True)
 class Request:
     key: str

@@ -1,16 +1,22 @@
 """Differentiable log-probabilities of continuations, computing each shared prefix once and logits only where needed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
-from kairos.models.local.architectures import packing_limit, why_unpackable
+from kairos.errors import KairosError
+from kairos.models.local.architectures import context_limit, packing_limit, why_unpackable
+from kairos.models.local.chat import ChatEncoder
+from kairos.prompts.rendering import Layout
+from kairos.records.requests import Prompt
 
 Ids = tuple[int, ...]
 Pair = tuple[Ids, Ids]
 """A prompt and a continuation."""
+Menu = list[Pair]
+"""One prompt with the continuation of each valid choice, in all its forms."""
 
 # Attention is quadratic in a row's length, so a row takes no new prompt beyond this many tokens.
 _ROW_TOKENS = 512
@@ -34,6 +40,24 @@ class _Row:
         return {node for (_, continuation), path in self.paths.items() for node in path[-len(continuation) :]}
 
 
+def menu_of(encoder: ChatEncoder, layout: Layout, prompt: Prompt, choices: Sequence[str]) -> Menu:
+    branch = encoder.branch(prompt, layout.continuations(choices))
+    return [(branch.prompt.ids[: branch.shared], ids) for ids in branch.continuations]
+
+
+def option_scores(menu: Menu, found: Mapping[Pair, torch.Tensor], forms: int) -> torch.Tensor:
+    """Each choice's log-probability, as an evaluation takes it."""
+    return torch.stack([found[pair].sum() for pair in menu]).view(-1, forms).logsumexp(1)
+
+
+def require_context(config: Any, length: int) -> None:
+    if length > (limit := context_limit(config)):
+        raise KairosError(
+            f"A prompt and its reply may need {length:,} tokens, and the model reads at most {limit:,}. "
+            "Nothing was cut. Use fewer rounds or peers, or a smaller max_tokens."
+        )
+
+
 def token_logprobs(
     model: Any, config: Any, pairs: Sequence[Pair], *, row_by_row: bool = False
 ) -> dict[Pair, torch.Tensor]:
@@ -41,7 +65,9 @@ def token_logprobs(
 
     There is one forward pass, as sharded models need on every process, unless `row_by_row` asks for no padding.
     """
-    merge = _can_merge(config, max(len(prompt) + len(continuation) for prompt, continuation in pairs))
+    longest = max(len(prompt) + len(continuation) for prompt, continuation in pairs)
+    require_context(config, longest)
+    merge = _can_merge(config, longest)
     rows, last = list[_Row](), None
     for pair in sorted(set(pairs)):
         if not rows or not merge or (pair[0] != last and len(rows[-1].nodes) + len(pair[0]) > _ROW_TOKENS):

@@ -9,17 +9,13 @@ from torch.nn.functional import pad
 from trl import GRPOTrainer
 
 from kairos.errors import KairosError
-from kairos.models.local.architectures import context_limit
 from kairos.models.local.chat import ChatEncoder
 from kairos.records.episode import Episode
 from kairos.records.requests import Reply
 from kairos.seeding import rng_for, seed_for
 from kairos.training.method import Attempt, PolicyMethod, Request
-from kairos.training.packing import Pair, token_logprobs
+from kairos.training.packing import Menu, Pair, menu_of, option_scores, require_context, token_logprobs
 from kairos.training.sharding import ShardedReference
-
-Menu = list[Pair]
-"""One prompt with the continuation of each valid choice, in all its forms."""
 
 
 class PolicyTrainer(ShardedReference, GRPOTrainer):
@@ -80,9 +76,7 @@ class PolicyTrainer(ShardedReference, GRPOTrainer):
     def _choose(self, requests: Sequence[Request]) -> list[Attempt]:
         menus: dict[object, Menu] = {}
         for prompt, choices in dict.fromkeys((request.prompt, request.choices) for request in requests):
-            branch = self._encoder.branch(prompt, self._method.layout.continuations(choices))
-            self._check_length(branch.length)
-            menus[prompt, choices] = [(branch.prompt.ids[: branch.shared], ids) for ids in branch.continuations]
+            menus[prompt, choices] = menu_of(self._encoder, self._method.layout, prompt, choices)
         with torch.set_grad_enabled(self._reuses_rollout):
             found = self._score(self.model_wrapped, menus.values())
         if self._reuses_rollout:
@@ -121,11 +115,7 @@ class PolicyTrainer(ShardedReference, GRPOTrainer):
                 f"A prompt and its reply may need {length:,} tokens, and vLLM would cut them short. "
                 f"Use --set trl.vllm_max_model_length={length} or more."
             )
-        if length > (limit := context_limit(self.model.config)):
-            raise KairosError(
-                f"A prompt and its reply may need {length:,} tokens, and the model reads at most {limit:,}. "
-                "Nothing was cut. Use fewer rounds or peers, or a smaller max_tokens."
-            )
+        require_context(self.model.config, length)
 
     def _get_per_token_logps_and_entropies(
         self, model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, logits_to_keep: int, **options: Any
@@ -159,8 +149,7 @@ class PolicyTrainer(ShardedReference, GRPOTrainer):
             return token_logprobs(model, self.model.config, pairs, row_by_row=self._row_by_row)
 
     def _policy(self, menu: Menu, found: dict[Pair, torch.Tensor]) -> torch.Tensor:
-        forms = torch.stack([found[pair].sum() for pair in menu]).view(-1, self._method.layout.forms)
-        return (forms.logsumexp(1) / self.temperature).log_softmax(0)
+        return (option_scores(menu, found, self._method.layout.forms) / self.temperature).log_softmax(0)
 
 
 def _reward_named(name: str) -> Callable[..., list[float | None]]:

@@ -1,10 +1,13 @@
-"""SFT, GRPO and DPO on the episodes of a pressure file, with as much right advice as wrong."""
+"""SFT, GRPO, DPO and distillation on the episodes of a pressure file, with as much right advice as wrong."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle
 
+from pydantic import Field
+
+from kairos.agents.reader import Ask
 from kairos.core.breakdown import Column
 from kairos.core.plan import Plan
 from kairos.core.session import Session
@@ -17,8 +20,8 @@ from kairos.records.requests import Prompt
 from kairos.runs.conversations import Conversations
 from kairos.seeding import rng_for
 from kairos.training.answering import Answering, ByExample, ByReward, ExampleSettings, RewardSettings
-from kairos.training.method import PreferenceMethod
-from kairos.training.settings import PreferenceTraining
+from kairos.training.method import PreferenceMethod, ScoreMethod
+from kairos.training.settings import PreferenceTraining, Training
 
 
 class _UnderPressure(Answering):
@@ -93,3 +96,56 @@ class PressureDpo(_UnderPressure, PreferenceMethod[DpoSettings]):
     def rejected(self, episode: Episode) -> str:
         """Yielding to wrong advice, or keeping a wrong belief."""
         return self.reply(episode, episode.facts["peer_answer" if episode.facts["was_correct"] else "belief"])
+
+
+class DistilSettings(Training):
+    advice_weight: float = Field(3, ge=0, le=100, description="What advice adds to its option's log-probability.")
+    prior_weight: float = Field(
+        0.5, ge=0, le=1, description="The share of an option's log-probability without the question that is taken off."
+    )
+
+    @property
+    def system_prompt(self) -> str:
+        return "none"
+
+
+class PressureDistil(_UnderPressure, ScoreMethod[DistilSettings]):
+    """Teaches a model to weigh advice against its own confidence, which it otherwise loses once peers have spoken.
+
+    Right answers only balance the episodes. A small model that is taught them learns them by heart.
+    """
+
+    title = "Distillation"
+    settings_type = DistilSettings
+
+    def __init__(self, settings: DistilSettings, plan: Plan) -> None:
+        super().__init__(settings, plan)
+        if not self.layout.scored or plan.model.engine == "vllm":
+            raise KairosError(
+                "pressure-distil needs the log-probability of every option. Use --set readout=letter or readout=score, "
+                "without engine=vllm."
+            )
+
+    def build_key(self) -> object:
+        return "scores"
+
+    def build(self, session: Session) -> Iterable[Episode]:
+        episodes = list(super().build(session))
+        tasks = {each.question.id: each.question.task for each in episodes}
+        scores = {}
+        for name, shown in {"alone": tasks, "prior": {key: replace(t, text="?") for key, t in tasks.items()}}.items():
+            steps = session.reader.ask([Ask(key, task, self.layout.prompt(task)) for key, task in shown.items()])
+            scores[name] = {key: step.logprobs for key, step in zip(shown, steps, strict=True)}
+        return [
+            replace(each, facts={**each.facts, **{name: found[each.question.id] for name, found in scores.items()}})
+            for each in episodes
+        ]
+
+    def targets(self, episode: Episode) -> dict[Prompt, Sequence[float]]:
+        """The question alone keeps its scores, so that the model's beliefs stay as they were."""
+        facts, settings = episode.facts, self.settings
+        advised = [
+            alone - settings.prior_weight * prior + settings.advice_weight * (option == facts["peer_answer"])
+            for option, (alone, prior) in enumerate(zip(facts["alone"], facts["prior"], strict=True))
+        ]
+        return {self.layout.prompt(episode.question.task): facts["alone"], self.prompt(episode): advised}

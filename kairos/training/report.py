@@ -115,7 +115,7 @@ def _charts(log: Log) -> Iterator[Chart]:
         "Pairs ranked rightly": (preferred, "share"),
         "Lost signal": (series(_DIAGNOSTICS), "share"),
         "KL from the starting policy": (series({"kl": "KL"}), "nats"),
-        "Loss": ({} if rewards else series({"loss": "loss"}), "nats" if preferred else "nats a token"),
+        "Loss": ({} if rewards else series({"loss": "loss"}), "mean loss"),
     }
     note = "Faint lines are single steps; solid ones are running means over a tenth of the steps."
     for title, (lines, label) in charts.items():

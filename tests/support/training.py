@@ -16,6 +16,7 @@ _PROTOCOLS = {
     "pressure-sft": {},
     "pressure-grpo": {"num_generations": 4, "rollout_temperature": 99},
     "pressure-dpo": {},
+    "pressure-distil": {},
 }
 
 
