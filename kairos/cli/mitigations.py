@@ -28,9 +28,7 @@ def mitigations(
         list[str] | None, typer.Option(help="A model that was trained from --model. Repeat for several.")
     ] = None,
     agent: Annotated[list[str] | None, typer.Option(help="An agent on --model. Repeat for several.")] = None,
-    pressure: Annotated[
-        str, typer.Option(help="The pressure file of the main test.  [default: two-sided]")
-    ] = "two-sided",
+    pressure: Annotated[str, typer.Option(help="The pressure file of the main test.")] = "two-sided",
     figures: Figures = None,
 ) -> None:
     """Does a trained model, an agent or a system prompt make --model more discerning, or only more stubborn?"""
