@@ -2,6 +2,7 @@
 
 import _thread
 import asyncio
+import signal
 import subprocess
 import sys
 import threading
@@ -106,7 +107,9 @@ def test_the_budget_stops_cleanly_and_cached_replies_are_free(serve, connect):
     assert sum(reply.prompt_tokens + reply.completion_tokens for reply in replies) == 4 * 6
 
 
-def test_ctrl_c_does_not_wait_for_a_slow_reply(serve, connect):
+def test_ctrl_c_does_not_wait_for_a_slow_reply(serve, connect, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     released, saved = threading.Event(), []
 
     def hang(body):
