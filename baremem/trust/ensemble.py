@@ -17,6 +17,7 @@ _TRACKING_PRIOR = 6.0
 """Against 1 for each other vote."""
 _SWITCH = 0.003
 """The chance, at each outcome, that another rule becomes the best."""
+_LEAST_KEPT = 1e-6
 _AGREEMENT_STEP = 0.03
 _SUREST = 0.995
 
@@ -30,6 +31,8 @@ class Forecast:
     """Of each named answer, and last of any one option that nobody named."""
     skills: np.ndarray
     """Each source's reliability on this question, the own answer's last."""
+    own_by_rule: np.ndarray
+    """The own answer's reliability."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Ensemble:
         prior = np.array([_TRACKING_PRIOR] + [1.0] * 2 * len(_SIGNED)) * used
         self._prior = prior / prior.sum()
         self.weights = self._prior.copy()
+        self.kept = np.ones_like(prior)
+        """The share of each weight that has outlasted the rounds since the last outcome."""
 
     def forecast(self, heard: RoundAnswers, shifts: Sequence[float] = ()) -> Forecast:
         """`shifts` move each source's log-odds for this question, the own answer's last."""
@@ -76,14 +81,19 @@ class Ensemble:
         discounted = without_echoes(votes, abs(votes), self.agreement.independence(ballot, overall))
         by_rule = ballot.chances(np.concatenate([[tracked_votes], votes, discounted]))
         # Until an outcome arrives, only tracking knows anything.
-        weights = np.eye(len(by_rule))[0] if self._prior[0] and not self.counts.any() else self.weights
-        mixed = weights @ np.concatenate([[tracked], skills, skills])
-        return Forecast(ballot, standing, by_rule, weights @ by_rule, mixed)
+        weights = np.eye(len(by_rule))[0] if self._prior[0] and not self.counts.any() else self.weights * self.kept
+        weights = weights / weights.sum()
+        every = np.concatenate([[tracked], skills, skills])
+        return Forecast(ballot, standing, by_rule, weights @ by_rule, weights @ every, every[:, -1])
 
     def listen(self, forecast: Forecast) -> Pending:
         """Learn what the round that was just forecast says without its outcome."""
         self.rounds += 1
         self.agreement.notice(forecast.ballot)
+        if forecast.ballot.heard.own is not None and self.counts.any():
+            # Without outcomes a record goes stale. Its rule then predicts the own answer worse than tracking does.
+            predicted = _chance_of_own(forecast)
+            self.kept = np.clip(self.kept * predicted / predicted[0], _LEAST_KEPT, 1.0)
         return Pending(self.rounds, forecast, self.tracking.listen(forecast.ballot, forecast.standing))
 
     def verify(self, pending: Pending, outcomes: Sequence[bool | None]) -> None:
@@ -99,6 +109,7 @@ class Ensemble:
         right[-1] = not right.any()
         weights = self.weights * ((1 - error) * (pending.forecast.by_rule @ right) + error / ballot.choices)
         self.weights = (1 - _SWITCH) * weights / weights.sum() + _SWITCH * self._prior
+        self.kept = np.ones_like(weights)
 
     def record(self, heard: RoundAnswers, outcomes: Sequence[bool]) -> None:
         """Learn whether each peer was right, in a round that had no vote."""
@@ -146,3 +157,10 @@ class Ensemble:
                 for rule in self.tracking, self.similar, self.agreement:
                     rule.forget(slot)
         return [self.slots[name] for name in names]
+
+
+def _chance_of_own(forecast: Forecast) -> np.ndarray:
+    """What each rule would have given the own answer from the advice alone, by undoing Bayes' rule."""
+    ballot, skills = forecast.ballot, forecast.own_by_rule
+    right = forecast.by_rule @ ballot.said[-1]
+    return np.asarray(1 / (right / skills + (1 - right) * (ballot.choices - 1) / (1 - skills)))

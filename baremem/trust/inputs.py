@@ -1,5 +1,6 @@
 """Check what a caller gives `Trust`, and tell which of its answers mean the same."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import SupportsFloat
 
@@ -12,6 +13,7 @@ from kairos.errors import KairosError
 from kairos.records.questions import LETTERS
 
 MOST_DIMENSIONS = 16_384
+_WHOLE = re.compile(r"^(-?\d+)\.0$")
 
 
 class Answers:
@@ -84,7 +86,7 @@ def _plain(answer: Hashable) -> Hashable:
     Blank text is no answer, nor is the NaN of an empty cell.
     """
     if isinstance(answer, float | np.floating):
-        answer = None if np.isnan(answer) else str(answer).removesuffix(".0")
-    if isinstance(answer, str | int | np.integer):
-        return " ".join(str(answer).casefold().split()).removesuffix(".") or None
+        answer = None if np.isnan(answer) else str(answer)
+    if isinstance(answer, str | int | np.integer | np.bool_):
+        return _WHOLE.sub(r"\1", " ".join(str(answer).casefold().split()).removesuffix(".")) or None
     return answer

@@ -96,6 +96,26 @@ def test_poor_feedback_costs_little_against_answering_alone(kind, feedback):
     assert play(rounds, told=told) >= alone(rounds) + (0.1 if kind == "honest" else -0.04)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_peers_who_turn_after_the_last_outcome_lose_their_records(seed):
+    trust, lies = Trust(), rounds_of("all tell one lie")
+    play(stream(KINDS["honest"], seed, 100), trust)
+    assert play(lies, trust, told=lambda _: None) >= alone(lies) - 0.04
+
+
+def test_records_outlast_the_last_outcome_while_the_peers_stay_the_same():
+    trust, rounds = Trust(), rounds_of("specialists, by one word", 450)
+    play(rounds[:150], trust)
+    assert play(rounds[150:], trust, told=lambda _: None) > 0.85
+
+
+@pytest.mark.parametrize(("given", "right"), [(np.True_, True), ("1.0", 1.0), ("-3.0", -3), (np.float32(2), "2")])
+def test_one_value_in_two_types_is_one_answer(given, right):
+    trust = Trust()
+    trust.update(trust.choose({"ada": given, "bob": "version 1.0"}), right)
+    assert (trust.counts("ada"), trust.counts("bob")) == ((1, 0), (0, 1))
+
+
 def test_old_outcomes_that_arrive_last_do_not_restore_a_traitor():
     trust, rounds = Trust(), rounds_of("betrayal", 120)
     choices = [trust.choose(each.advice, each.own, options=OPTIONS) for each in rounds]
