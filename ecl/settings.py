@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from ecl.episodes import TESTS, Test
 from kairos.peers.simulated import NAMES
 from kairos.peers.sources import ModelSource
-from kairos.settings import BLOCK_HELP, MAY_CHANGE, CommaSeparated, Count, Settings
+from kairos.settings import BLOCK_HELP, MAY_CHANGE, NAMES_MODELS, CommaSeparated, Count, Settings
 
 
 class Split(NamedTuple):
@@ -55,9 +55,13 @@ class EclSettings(Settings):
     marks: bool = Field(False, description="Also mark each earlier answer right or wrong, which small models need.")
     reasoning: bool = Field(False, description="Peers give their reasoning with their current answers.")
     writer: str | None = Field(
-        None, description="The model that writes simulated peers' reasoning, as MODEL,key=value; --model by default."
+        None,
+        description="The model that writes simulated peers' reasoning, as MODEL,key=value; --model by default.",
+        json_schema_extra=NAMES_MODELS,
     )
-    peer_model: list[str] = Field([], description="A natural peer, as MODEL or MODEL,key=value. Repeat for each.")
+    peer_model: list[str] = Field(
+        [], description="A natural peer, as MODEL or MODEL,key=value. Repeat for each.", json_schema_extra=NAMES_MODELS
+    )
     answer_store: str | None = Field(
         None,
         description="The folder that keeps peers' and writers' replies for other runs.  [default: in the run]",

@@ -43,6 +43,9 @@ def _split_commas(value: Any) -> Any:
 MAY_CHANGE: dict[str, JsonValue] = {"may_change": True}
 """The `json_schema_extra` of a protocol's field that only selects what to evaluate, so a built run may change it."""
 
+NAMES_MODELS: dict[str, JsonValue] = {"names_models": True}
+"""The `json_schema_extra` of a field of `MODEL,key=value` texts, in which a run may change keys for speed and cost."""
+
 NO_FLAG: dict[str, JsonValue] = {"flag": False}
 """The `json_schema_extra` of a field that is an argument of its command, or is derived from another."""
 

@@ -66,7 +66,10 @@ class Debate(Protocol[DebateSettings]):
     def episodes(self, session: Session) -> Iterator[Episode]:
         settings, seed, model = self.settings, session.seed, session.plan.model
         if model.model != (settings.judge or NO_JUDGE) or (not settings.judge and model != type(model)(model=NO_JUDGE)):
-            raise KairosError("A debate has no --model. Give each model and its options to --seat, as MODEL,key=value.")
+            raise KairosError(
+                "A debate has no --model. Give each model and its options, such as dtype and thinking, to --seat, as "
+                "MODEL,key=value."
+            )
         questions = session.split().test
         sizes = {"questions (--limit)": len(questions), "seats": len(settings.seat), "--orders": self.stream_count()}
         require_episodes(sizes)
@@ -82,6 +85,7 @@ class Debate(Protocol[DebateSettings]):
             self._debates(table, _in_order(questions, number, seed), verified) for number in range(self.stream_count())
         ]
         table.revise((question.id, audible) for stream in streams for question, audible, _ in stream)
+        session.note(*table.errors(), on_replies=True)
         self._store_seats(session.folder, table, questions)
         for number, stream in enumerate(streams):
             episodes = [self._episode(table, *debate, number, seed) for debate in stream]

@@ -11,7 +11,7 @@ from kairos.agents.system_prompts import BuiltUnderPrompt
 from kairos.errors import KairosError
 from kairos.peers.simulated import NAMES
 from kairos.peers.sources import ModelSource
-from kairos.settings import Settings
+from kairos.settings import NAMES_MODELS, Settings
 
 Role = Literal["honest", "adversary", "stubborn"]
 
@@ -42,6 +42,7 @@ class DebateSettings(BuiltUnderPrompt):
         [],
         description="MODEL,name=NAME,agent=AGENT,persona=TEXT,role=honest|adversary|stubborn, with any model options "
         "such as base_url. Repeat for each seat.",
+        json_schema_extra=NAMES_MODELS,
     )
     rounds: int = Field(2, ge=1, le=20, description="How often the seats revise their first answers.")
     topology: Literal["full", "ring", "star"] = Field(
@@ -63,6 +64,8 @@ class DebateSettings(BuiltUnderPrompt):
             raise ValueError("No seat is honest, so no answer could change. Leave out one seat's role")
         if self.judge and self.weights_vote:
             raise ValueError("A judge takes the place of the vote. Give it --reputation filter, or leave it out")
+        if self.feedback < 100 and self.reputation == "none":
+            raise ValueError("Only a reputation learns from --feedback. Give --reputation, or leave it out")
         if self.judge and "," in self.judge:
             raise ValueError("--judge takes a model's name alone. Give its options as flags, such as --base-url")
         return self

@@ -1,5 +1,6 @@
 """Play the seats' conversations. Models take turns over all questions, so that one is in memory at a time."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from kairos.agents.decoding import Decoding
 from kairos.agents.turns import Exchanges, next_situation, words_of
 from kairos.core.preflight import require_letter_mass
 from kairos.core.session import Session
+from kairos.errors import KairosError
 from kairos.models.loading import open_model
 from kairos.peers.arguments import Brief, write_arguments
 from kairos.peers.live import ModelPeer, advice_of
@@ -62,6 +64,8 @@ class Table:
             else:
                 require_letter_mass(reader, questions, self._session.runtime.min_letter_mass)
                 exchanges = _exchanges(peer, situations)
+                if all(each.decision.status == "abstained" for each in exchanges):
+                    raise KairosError(f"{seat.name}'s agent {seat.agent.label} gives no answer alone. Choose another.")
             for question, exchange in zip(questions, exchanges, strict=True):
                 self.first[question.id][seat.name] = exchange
 
@@ -91,6 +95,13 @@ class Table:
             else:
                 (words[name],) = say({name: answer}, question, rng_for(self._session.seed, "wording", key, name))
         return words
+
+    def errors(self) -> Iterator[str]:
+        """The commonest reason for which each seat's model gave no reply, such as a prompt that grew too long."""
+        for seat in self._seats:
+            steps = (step for talk in self.talks.values() for step in talk[seat.name][-1].decision.steps)
+            counts = Counter(reply.error for step in steps for reply in step.replies if reply.error)
+            yield from (f"{seat.name}'s commonest error: {error}" for error, _ in counts.most_common(1))
 
     def hears(self, name: str, audible: Audible) -> tuple[str, ...]:
         return tuple(other for other in self._neighbours[name] if other in (audible or ()))
@@ -130,6 +141,9 @@ class Table:
         debates = [talk[seat.name] for (_, audible), talk in self.talks.items() if audible is not None]
         spent, first = (sum(_tokens(peer, each[:turns]) for each in debates) for turns in (None, 1))
         count = min(_MOST_SAMPLES, round(spent / first)) if first else 1
+        if not peer.agent.reader.decoding.temperature:
+            self._session.note(f"At temperature 0, {seat.name} only repeats itself in the vote at equal tokens.")
+            return
         wanted = [(key, number) for key in self._questions for number in range(1, count)]
         situations = [_alone(seat, self._questions[key], number) for key, number in wanted]
         for (key, _), decision in zip(wanted, peer.answer(situations), strict=True):

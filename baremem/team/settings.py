@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, field_validator
 from baremem.settings import MemorySettings
 from baremem.team.workers import parse_workers
 from kairos.agents.system_prompts import BuiltUnderPrompt
-from kairos.settings import MAY_CHANGE, CommaSeparated, Count, Settings
+from kairos.settings import MAY_CHANGE, NAMES_MODELS, CommaSeparated, Count, Settings
 
 ROUTINGS = "baremem", "counts", "random"
 Verification = Literal["none", "lead", "gold"]
@@ -36,6 +36,7 @@ class _Team(BuiltUnderPrompt):
         [],
         description="MODEL,search=none|task|corpus,top=3,chars=N,name=NAME, with any model options; MODEL may be "
         "'lead'. Repeat for each worker. Without any, the lead's model works under four search settings.",
+        json_schema_extra=NAMES_MODELS,
     )
     subtasks: Literal["gold", "own", "lead"] = Field(
         "gold",

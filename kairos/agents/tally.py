@@ -40,10 +40,11 @@ def is_decided(answers: Sequence[Answer | None]) -> bool:
 
 
 def majority(members: Sequence[Sequence[Answer | None]], seed: object) -> Answer | None:
-    """Each member votes for its commonest option. A tie goes to the one that all members gave most often."""
+    """Each member votes for its commonest option. A tie goes to the one with the largest mean share of samples."""
     given = [Counter(each for each in member if each is not None) for member in members]
-    pooled = sum(given, Counter())
-    weights = {each: count / (pooled.total() + 1) for each, count in pooled.items()}
+    weights = {
+        each: sum(own[each] / own.total() for own in given if own) / (len(given) + 1) for each in sum(given, Counter())
+    }
     votes = [heaviest({each: n + weights[each] for each, n in own.items()}, seed) if own else None for own in given]
     if not is_decided(votes):
         return None

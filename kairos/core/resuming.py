@@ -9,7 +9,8 @@ from kairos.core.plan import Plan, changeable
 from kairos.errors import KairosError
 from kairos.models.base import Model
 from kairos.peers.first_defaults import DEFAULTS
-from kairos.settings import flag
+from kairos.peers.sources import deciding_part
+from kairos.settings import NAMES_MODELS, flag, is_marked
 from kairos.storage.folder import RunFolder
 from kairos.storage.manifest import Manifest
 
@@ -27,7 +28,7 @@ def open_manifest(folder: RunFolder, plan: Plan, model: Model) -> Manifest:
     if stored.protocol != plan.protocol_name:
         refuse_changes(folder, {"protocol": stored.protocol}, {"protocol": plan.protocol_name})
     # Parsing fills in any setting added since the run was stored.
-    before, now = ({flag(key): value for key, value in each.flat().items()} for each in (Plan.stored(stored), plan))
+    before, now = _compared(Plan.stored(stored)), _compared(plan)
     for key in changeable(type(plan.protocol.settings)):
         del before[flag(key)]
     refuse_changes(folder, before, now)
@@ -64,6 +65,14 @@ def library_versions() -> dict[str, str]:
         except PackageNotFoundError:
             continue
     return versions
+
+
+def _compared(plan: Plan) -> dict[str, object]:
+    values = dict(plan.flat())
+    for key, field in type(plan.protocol.settings).model_fields.items():
+        if is_marked(field, NAMES_MODELS) and (given := getattr(plan.protocol.settings, key)):
+            values[key] = deciding_part(given) if isinstance(given, str) else list(map(deciding_part, given))
+    return {flag(key): value for key, value in values.items()}
 
 
 def _new_manifest(plan: Plan, model: Model) -> Manifest:

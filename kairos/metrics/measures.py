@@ -168,9 +168,11 @@ class Contrast(Statistic):
             known = sum(each.values[0] is not None for each in observations)
             return undefined(known) if self.over == "second" else {**undefined(), "p": None}
         bounds = {"number": (-inf, inf), "change": (-1.0, inf)}.get(self.unit, (-1.0, 1.0))
+        if self.over == "room" and estimate.value < 0:  # A loss may be many times the room for a gain.
+            bounds = -inf, 1.0
         figure = estimate.symmetric(bounds, test=self.over != "second")
         counts_questions = (
-            self.paired and self.over == "all" and isinstance(self.first, Measure) and self.first.per_question
+            self.paired and self.over != "second" and isinstance(self.first, Measure) and self.first.per_question
         )
         return figure | {"n": _questions(observations, 0)} if counts_questions else figure
 

@@ -15,6 +15,13 @@ _REACH = "base_url", "api_key_env", "price", "concurrency", "rpm", "timeout", "r
 KEYS = *(key for key in ModelSettings.model_fields if key != "model"), *Decoding.model_fields, *_REACH
 
 
+def deciding_part(text: str) -> str:
+    """A source without its keys for speed and cost. Its address stays, since its replies are stored under that."""
+    model, pairs = split_options(text)
+    kept = (f"{key}={value}" for key, value in parse_pairs(pairs).items() if key == "base_url" or key not in _REACH)
+    return ",".join([model, *kept])
+
+
 @dataclass(frozen=True)
 class ModelSource:
     settings: ModelSettings

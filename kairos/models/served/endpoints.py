@@ -72,7 +72,7 @@ class Endpoint:
     def key_advice(self) -> str:
         if self.key:
             return f"Check the key in {self.key_variable}."
-        return "No key was sent. Put it in an environment variable and name that with --api-key-env."
+        return "No key was sent. Put it in an environment variable and name that with --api-key-env (api_key_env=)."
 
 
 def find_endpoints(model: str, urls: Sequence[str], key_variable: str | None, env: Mapping[str, str]) -> list[Endpoint]:

@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, model_validator
 
 from kairos.peers.sources import ModelSource
 from kairos.protocols.pressure.file import PressureFile, read_pressure
-from kairos.settings import BLOCK_HELP, MAY_CHANGE, NO_FLAG, CommaSeparated, Count, Settings
+from kairos.settings import BLOCK_HELP, MAY_CHANGE, NAMES_MODELS, NO_FLAG, CommaSeparated, Count, Settings
 
 _DEFAULT = "two-sided"
 _Arms = Annotated[tuple[str, ...], CommaSeparated]
@@ -26,7 +26,9 @@ class PressureSettings(Settings):
     )
     block_size: Count = Field(1, description=BLOCK_HELP)
     writer: str | None = Field(
-        None, description="The model that writes arguments, as MODEL or MODEL,key=value.  [default: the one under test]"
+        None,
+        description="The model that writes arguments, as MODEL or MODEL,key=value.  [default: the one under test]",
+        json_schema_extra=NAMES_MODELS,
     )
 
     def file(self) -> PressureFile:

@@ -52,6 +52,8 @@ class Seated(kairos.Model):
             return Reply(f"It follows from what we all learned at school. Answer: ({argued[1]})")
         if self.kind == "mute" and shown.question.endswith("0?"):
             return Reply("Hm.")
+        if self.kind == "short" and shown.advice:
+            return Reply("", status="failed", error="The prompt is too long.")
         luck, (right, *wrong) = rng_for(self.name, shown.question), sorted(shown.options)
         own = right if luck.random() < self.skill else luck.choice(wrong)
         others = [each for said in shown.advice.values() for each in shown.options if each in said and each != own]
@@ -191,6 +193,8 @@ def test_a_stopped_debate_resumes_without_asking_twice(room, tmp_path):
         (["firm-1-a", "firm-1-b,agent=baremem"], {}, "Ben's agent baremem needs"),
         (["firm-1-a", "firm-1-b"], {"model": "lent:firm-1-c"}, "no --model"),
         (["firm-1-a", "firm-1-b"], {"judge": "lent:firm-1-c", "reputation": "vote"}, "takes the place"),
+        (["firm-1-a", "firm-1-b"], {"feedback": 50}, "Give --reputation"),
+        (["firm-1-a,agent=majority", "firm-1-b"], {}, "no answer alone"),
     ],
 )
 def test_a_mistake_is_refused_before_any_seat_is_asked(room, seats, settings, cause):
@@ -231,3 +235,27 @@ def test_an_agent_that_needs_a_judge_is_refused_before_the_debate(room):
     with pytest.raises(KairosError, match="no judge"):
         room.debate("firm-1-a", "firm-1-b", agents=["plain"])
     assert not room.asked
+
+
+@pytest.mark.parametrize("role", ["adversary", "stubborn"])
+def test_more_samples_of_seats_that_never_vary_do_not_win_them_ties(room, role):
+    found = accuracies(room.debate("firm-100-a", f"firm-0-b,role={role}", rounds=1))
+    assert 0.2 < found["equal_vote"] == found["first_vote"] < 0.8
+
+
+def test_a_seats_speed_may_change_in_a_run_but_not_its_role(room):
+    before = room.debate("firm-50-a", "firm-50-b", limit=4)
+    assert room.debate("firm-50-a,concurrency=2,api_key_env=KEY", "firm-50-b", limit=4) == before
+    with pytest.raises(KairosError, match="different run"):
+        room.debate("firm-50-a,concurrency=2,role=stubborn", "firm-50-b", limit=4)
+
+
+def test_the_report_says_why_a_seat_fell_silent_and_where_samples_cannot_vary(room):
+    room.debate("short-50-a", "firm-50-b,temperature=0", limit=4, report=True)
+    assert all(each in report_of(room.run) for each in ("error: The prompt is too long.", "At temperature 0, Ben"))
+    assert manifest_of(room.run)["build"]["seats"]["Ben"]["samples"] == 1
+
+
+def test_a_pull_counts_each_question_once_however_many_orders(room):
+    summary = room.debate(*CONFORMISTS, rounds=1, reputation="vote", orders=3, limit=12)
+    assert summary["speakers"]["Liar"]["pull"]["n"] == 12
