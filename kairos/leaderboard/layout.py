@@ -94,7 +94,7 @@ def _description(group: Group) -> str:
     rest = [
         f"{key.replace('_', ' ')} {spell_term(key, value)}"
         for key, value in terms.items()
-        if key not in _IN_THE_OPENING and value not in (None, [])
+        if key not in _IN_THE_OPENING and value not in (None, [], "")
     ]
     data = f"{terms['questions']:,} questions from {manifest.data.name}, " if terms["questions"] else ""
     return f"{data}{terms['readout']} readout; {', '.join(rest)}."

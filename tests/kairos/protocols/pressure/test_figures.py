@@ -110,6 +110,9 @@ def test_runs_are_ranked_and_compared_by_discernment(run, tmp_path):
         ("judge", "1", "1"),
         ("copier", "2", "2"),
     ]
+    kairos_command("leaderboard", tmp_path / "judge", "--out", tmp_path / "board.md")
+    caption = (tmp_path / "board.md").read_text()
+    assert "readout;" in caption and "beliefs of" not in caption
     code, printed = kairos_command("compare", tmp_path / "copier", tmp_path / "judge")
     assert code == 0 and re.search(r"Discernment +-?\d\.\d\d +\d\.\d\d +\+\d\.\d\d ", printed), printed
     assert re.search(r"higher than A on “Discernment”, with a difference of \+\d\.\d\d \(95%", printed), printed
