@@ -28,7 +28,8 @@ def run_warnings(manifest: Manifest) -> list[str]:
 def leak_warnings(floors: Mapping[str, Floor]) -> list[str]:
     return [
         f"Under '{level}', choosing {floor['rule']} scores {floor['accuracy']['value']:.0%} without reading the "
-        "question, so the peers give the answer away. Build again in a new folder, on four or more options."
+        "question, so the peers give the answer away. Judge agents against that score, or build again in a new "
+        "folder, on four or more options and with peers who share their wrong answers."
         for level, floor in floors.items()
         if leaks(floor)
     ]
