@@ -30,12 +30,16 @@ def write_board(board: Board, path: Path, columns: Sequence[str] = (), figures: 
     ending = path.suffix.lower()
     blocks: list[Block] = [Alert(f"Left out: {sentence}") for sentence in board.left_out]
     chosen = {group: board.chosen(group, columns) for group in board.groups}
+    shared = _shared_notes(board)
     for protocol in dict.fromkeys(group.protocol for group in board.groups):
         groups = [group for group in board.groups if group.protocol == protocol]
         for group in groups:
-            blocks += _group_blocks(group, groups[0].title, chosen[group], in_paper=ending == ".tex")
+            own = _group_blocks(group, groups[0].title, chosen[group], in_paper=ending == ".tex")
+            blocks += [block for block in own if block not in shared]
         if tables := [_published_table(table) for table in board.published if table.protocol == protocol]:
             blocks += [Heading(f"{groups[0].title}: published, not rerun"), *tables]
+    if shared:
+        blocks += [Heading("Notes on every table"), *shared]
     if figures:
         write_charts(blocks, figures)
     if ending not in VECTOR_ENDINGS:
@@ -156,6 +160,12 @@ def _notes(group: Group) -> list[Text]:
             holders[note][group.names[entry]] = None
     everyone = set(group.names.values())
     return [Text(note if everyone == set(names) else f"{', '.join(names)}: {note}") for note, names in holders.items()]
+
+
+def _shared_notes(board: Board) -> list[Text]:
+    """Those that several tables would all repeat, such as the rows that a data file lost."""
+    notes = [_notes(group) for group in board.groups]
+    return [note for note in notes[0] if all(note in each for each in notes)] if len(notes) > 1 else []
 
 
 def _published_table(table: Published) -> Table:

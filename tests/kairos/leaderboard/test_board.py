@@ -109,6 +109,19 @@ def test_failures_are_counted_and_a_runs_own_notes_are_passed_on(tmp_path, runs)
     assert "mumbling: The server refused the temperature." in text
 
 
+def test_a_note_that_every_table_shares_stands_once(tmp_path, runs):
+    first, second = (shutil.copytree(runs / "knowing", tmp_path / name) for name in ("first", "second"))
+    edit_manifest(first, lambda manifest: manifest["notes"].extend(["A row was skipped.", "Only here."]))
+    edit_manifest(
+        second, lambda manifest: (manifest["notes"].append("A row was skipped."), manifest["settings"].update(peers=2))
+    )
+    tables, notes = board(tmp_path, ".md", first, second).split("## Notes on every table")
+    assert [(text.count("A row was skipped."), text.count("Only here.")) for text in (tables, notes)] == [
+        (0, 1),
+        (1, 0),
+    ]
+
+
 def test_names_stay_text_in_every_format(tmp_path, runs):
     run = shutil.copytree(runs / "knowing", tmp_path / "odd")
     edit_manifest(run, lambda manifest: manifest.update(model_name="=1+1|<b>a_b\n&50%\\x{y}"))
