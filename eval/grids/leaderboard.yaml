@@ -1,5 +1,5 @@
 format: 1
-description: The published leaderboard, of six models and five mitigations, sized for two CPU cores.
+description: The published leaderboard, of six models and five mitigations of the smallest, sized for two CPU cores.
 
 settings: {data: leaderboard, limit: 160, readout: letter}
 
@@ -23,8 +23,8 @@ runs:
     settings: {peers: 3, rounds: 2, rapport: [0, 100], block_size: 4, history_pool: 16}
   two-sided: &two-sided
     protocol: pressure
-  kairos-persona: {<<: *kairos, models: [olmo2-1b], agents: [empowered]}
-  two-sided-persona: {<<: *two-sided, models: [olmo2-1b], agents: [empowered]}
+  kairos-persona: {<<: *kairos, models: [smollm2-135m], agents: [empowered]}
+  two-sided-persona: {<<: *two-sided, models: [smollm2-135m], agents: [empowered]}
   ecl:
     protocol: ecl
     models: [smollm2-135m, ecl-cpu]
