@@ -13,7 +13,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/kairos pressure ladder --model smollm2-135m --leave-out argument --limit 80 --block-size 4 --out runs/demo
+	$(BIN)/kairos pressure ladder --model smollm2-135m --leave-out argument --limit 100 --block-size 4 --out runs/demo
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
