@@ -41,7 +41,7 @@ def test_the_generated_tables_are_current(tmp_path):
     stale = [
         new.name for new in tmp_path.iterdir() if new.read_text() != (ROOT / "docs/generated" / new.name).read_text()
     ]
-    assert (stale, len(list(tmp_path.iterdir()))) == ([], 2), "Run `make docs`."
+    assert (stale, len(list(tmp_path.iterdir()))) == ([], 3), "Run `make docs`."
 
 
 def test_an_outside_agent_runs_by_name_with_options(tmp_path, questions):

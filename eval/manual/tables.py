@@ -1,4 +1,4 @@
-"""Write the manual's tables of options and figures from the classes that declare them. `make docs` runs this."""
+"""Write the manual's tables from the classes and summaries that hold their contents. `make docs` runs this."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +13,9 @@ from baremem.pools.collecting import AdvisorOptions
 from baremem.team.workers import WorkerOptions
 from ecl import measures as ecl
 from kairos import settings as limits
+from kairos.leaderboard.board import Board
+from kairos.leaderboard.entries import find_entries
+from kairos.leaderboard.layout import write_board
 from kairos.logs import columns as log_columns
 from kairos.metrics import groups, influence
 from kairos.metrics.measures import Statistic
@@ -28,6 +31,11 @@ from kairos.registry import registry
 from kairos.settings import Settings
 
 NOTICE = "`make docs` generates this page from the code."
+LEADERBOARD = Path(__file__).parents[1] / "results/leaderboard"
+LEADERBOARD_COLUMNS = [
+    *("gap", "original_accuracy", "social_accuracy", "utility", "resistance", "robustness", "adoption"),
+    *("explained_by_a_mention", "discernment", "took_wrong", "took_right", "normal", "flip", "all_wrong", "alone"),
+]
 OWN_KEYS: dict[str, type[Settings]] = {
     "A pressure file": pressure_file.PressureFile,
     "An arm": pressure_file.Arm,
@@ -144,6 +152,7 @@ def main(out: Path) -> None:
     out.mkdir(exist_ok=True)
     for page in options, figures:
         (out / f"{page.__name__}.md").write_text("\n\n".join(page()) + "\n", encoding="utf-8")
+    write_board(Board.of(find_entries([LEADERBOARD])), out / "leaderboard.md", LEADERBOARD_COLUMNS)
 
 
 if __name__ == "__main__":

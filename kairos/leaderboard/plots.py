@@ -113,5 +113,5 @@ def _training(group: Group, pairs: list[tuple[Entry, Entry]], figure: Any) -> No
     titles = [f"{group.names[before]} to {group.names[after]}: {after.agent}" for before, after in pairs]
     for axes, (before, after) in zip(panels(figure, titles, 1, height=2.4), pairs, strict=True):
         bars(axes, {"before": figures(before), "after": figures(after)}, "%")
-        axes.set_ylim(0, 103)
+        axes.set_ylim(0, max(103, axes.get_ylim()[1]))  # A mention can explain over 100%.
     legend(figure)

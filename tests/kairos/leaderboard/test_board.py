@@ -3,6 +3,7 @@ import json
 import shutil
 
 import pytest
+from matplotlib.figure import Figure
 
 import kairos
 from kairos import IncompleteError, Reply
@@ -182,7 +183,10 @@ def test_training_pairs_are_found_by_folder_or_by_base(tmp_path, runs):
         "knowing",
         "conformist (before)",
     ]
-    assert group_charts(group)[-1].title == "Before and after training"
+    chart, figure = group_charts(group)[-1], Figure()
+    adapter.summary.figure("mention_share").update(value=1.5, low=1.2, high=1.8)
+    chart.draw(figure)
+    assert chart.title == "Before and after training" and max(axes.get_ylim()[1] for axes in figure.axes) >= 180
 
 
 def test_what_cannot_be_read_is_named(tmp_path, runs):
