@@ -134,6 +134,8 @@ class Contrast(Statistic):
     """Divide by the second, for a relative change, which has no test; or by the room that it leaves, 1 − second."""
     paired: bool = True
     """False for groups that may hold different questions, which are then paired only as far as they share clusters."""
+    same_questions: bool = False
+    """Unpaired sides that were asked the same questions report the smaller one's n, and not the sum."""
     repeats_questions: bool = True
     """A question's trials tend to change together, which matters to the interval where few change."""
 
@@ -161,6 +163,8 @@ class Contrast(Statistic):
         for each in observations:
             sides[each.branch[0]].append(Observation(each.trial, each.values, each.other, each.branch[1:]))
         first, second = self.first.estimate(sides[0], end), self.second.estimate(sides[1], _opposite(end))
+        if first and second and self.same_questions:
+            return replace(first - second, n=min(first.n, second.n))
         return first and second and first - second
 
     def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
@@ -245,7 +249,7 @@ def lead(statistic: Statistic, other: str, title: str = "") -> Contrast:
 def change(statistic: Statistic, before: str, after: str) -> Contrast:
     """Between two models, whose own beliefs decide which questions a figure rests on."""
     unit: Unit = "number" if statistic.unit in ("number", "change") else "points"
-    return Contrast("", "", statistic.of(after), statistic.of(before), unit=unit, paired=False)
+    return Contrast("", "", statistic.of(after), statistic.of(before), unit=unit, paired=False, same_questions=True)
 
 
 def difference_from(statistic: Statistic, other: str) -> Contrast:

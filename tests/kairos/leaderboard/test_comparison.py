@@ -36,6 +36,12 @@ def test_two_agents_differ_by_their_summaries_paired_gap(run):
     assert "B is higher than A on “Takes wrong advice”" in kairos_command("compare", f"{run}:solo", f"{run}:plain")[1]
 
 
+def test_a_question_that_both_sides_answered_counts_once(run):
+    counts = {row["among"]: row["change"]["n"] for row in compare(f"{run}:solo", f"{run}:plain")["columns"]}
+    summary = summary_of(run, "plain")
+    assert (counts["Net effect"], counts["Adoption"]) == (summary["net_effect"]["n"], summary["adoption"]["n"])
+
+
 def test_a_clear_difference_in_accuracy_is_named_whichever_run_comes_first(tmp_path, run):
     better = make_run(tmp_path / "b", "knowing", knowing)
     assert "A is more accurate" in kairos_command("compare", better, f"{run}:plain")[1]
