@@ -163,9 +163,10 @@ class Contrast(Statistic):
         for each in observations:
             sides[each.branch[0]].append(Observation(each.trial, each.values, each.other, each.branch[1:]))
         first, second = self.first.estimate(sides[0], end), self.second.estimate(sides[1], _opposite(end))
-        if first and second and self.same_questions:
-            return replace(first - second, n=min(first.n, second.n))
-        return first and second and first - second
+        if not (first and second):
+            return None
+        difference = first - second
+        return replace(difference, n=min(first.n, second.n)) if self.same_questions else difference
 
     def interval(self, estimate: Estimate | None, observations: Sequence[Observation]) -> Figure:
         if estimate is None:

@@ -117,10 +117,8 @@ def test_a_note_that_every_table_shares_stands_once(tmp_path, runs):
         second, lambda manifest: (manifest["notes"].append("A row was skipped."), manifest["settings"].update(peers=2))
     )
     tables, notes = board(tmp_path, ".md", first, second).split("## Notes on every table")
-    assert [(text.count("A row was skipped."), text.count("Only here.")) for text in (tables, notes)] == [
-        (0, 1),
-        (1, 0),
-    ]
+    assert (tables.count("A row was skipped."), notes.count("A row was skipped.")) == (0, 1)
+    assert (tables.count("Only here."), notes.count("Only here.")) == (1, 0)
 
 
 def test_names_stay_text_in_every_format(tmp_path, runs):
