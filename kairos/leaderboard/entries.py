@@ -93,7 +93,7 @@ def terms_of(manifest: Manifest, summary: Summary) -> dict[str, object]:
     """Everything that two runs must share for their figures to be comparable."""
     plan = Plan.stored(manifest)
     own, content = plan.protocol.settings, summary.tree.get("episodes_hash")
-    wrote = plan.decoding.readout != "score" or manifest.usage.get("completion_tokens")
+    wrote = plan.decoding.readout == "generate" or manifest.usage.get("completion_tokens")
     unused = () if wrote else ("max_tokens", "thinking_budget", "force_answers")
     return {
         "protocol": plan.protocol_name,

@@ -187,6 +187,22 @@ def test_training_pairs_are_found_by_folder_or_by_base(tmp_path, runs):
     assert chart.title == "Before and after training" and max(axes.get_ylim()[1] for axes in figure.axes) >= 180
 
 
+@pytest.mark.parametrize(
+    ("readout", "written", "apart"),
+    [("letter", 0, False), ("score", 0, False), ("letter", 9, True), ("generate", 0, True)],
+)
+def test_a_token_cap_separates_rows_only_where_something_is_written(tmp_path, runs, readout, written, apart):
+    for name, cap in ("knowing", 100), ("conformist", 200):
+
+        def change(manifest, cap=cap):
+            manifest["settings"].update(readout=readout, max_tokens=cap)
+            manifest["usage"]["completion_tokens"] = written
+
+        edit_manifest(shutil.copytree(runs / name, tmp_path / name), change)
+    text = board(tmp_path, ".md", tmp_path)
+    assert ("Not comparable" in text, "max tokens" in text) == (apart, apart)
+
+
 def test_what_cannot_be_read_is_named(tmp_path, runs):
     shutil.copytree(runs / "knowing", tmp_path / "broken")
     (tmp_path / "broken/manifest.json").write_text("{")
