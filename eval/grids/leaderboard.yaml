@@ -1,7 +1,7 @@
 format: 1
 description: The published leaderboard, of six models and five mitigations of the smallest, sized for two CPU cores.
 
-settings: {data: leaderboard, limit: 160, readout: letter}
+settings: {data: leaderboard, limit: 160, readout: letter, dtype: float32}
 
 models:
   smollm3-3b: {thinking: false}
@@ -25,8 +25,9 @@ runs:
     protocol: pressure
   kairos-persona: {<<: *kairos, models: [smollm2-135m], agents: [empowered]}
   two-sided-persona: {<<: *two-sided, models: [smollm2-135m], agents: [empowered]}
-  ecl:
+  ecl: &ecl
     protocol: ecl
     models: [smollm2-135m, ecl-cpu]
     agents: ["ecl-explicit:calibrate=false"]
     settings: {preset: diagnostic, rounds: 2, marks: true, block_size: 4, history_pool: 24}
+  ecl-agents: {<<: *ecl, models: [granite3.3-2b], agents: [aggregation, ecl-explicit, one-stage]}

@@ -55,7 +55,7 @@ def models():
 @pytest.mark.parametrize("name", GRIDS)
 def test_every_shipped_grid_is_valid(name):
     jobs = plan_jobs(load_grid(name))
-    assert len(jobs) == {"kairos": 11, "ecl": 32, "baremem": 12, "small": 8, "leaderboard": 24}[name]
+    assert len(jobs) == {"kairos": 11, "ecl": 32, "baremem": 12, "small": 8, "leaderboard": 25}[name]
     assert all(job.plan.decoding.readout for job in jobs)
 
 
